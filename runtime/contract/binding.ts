@@ -1,0 +1,8 @@
+import type { HttpBinding } from "../http/binding.js";
+
+/** A tool written in code, whose function is its transport. */
+export interface CodeBinding {
+  protocol: "code";
+}
+
+export type Binding = HttpBinding | CodeBinding;

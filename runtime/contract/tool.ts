@@ -1,0 +1,127 @@
+import type { Json } from "../json.js";
+import type { ObjectSchema, Schema } from "../schema/schema.js";
+import type { AuthChoices } from "./api.js";
+import type { Binding } from "./binding.js";
+import type { Approval, ResourcePolicy } from "./policy.js";
+
+export type Effect = "read" | "write" | "destructive";
+
+/**
+ * How one of the operation's arguments, or a field inside one, differs from what the caller sees.
+ * A value under the operation's own name for something renamed, hidden or pinned is refused.
+ */
+export interface ArgumentRule {
+  /** The caller's name for it. */
+  name?: string;
+  /** The caller gives it at the top level, as `name`. */
+  lifted?: true;
+  /** The caller's words and their wire values; applied to each item of a list. */
+  enum?: Readonly<Record<string, Json>>;
+  /** Pinned to a constant. The objects above a pin are created if need be; lists are not. */
+  value?: Json;
+  /** Pinned to a path in the context, such as `tenant_id`, and then coerced to and checked against `schema`. */
+  from?: string;
+  schema?: Schema;
+  /** The caller cannot give it, nor anything inside it but lifted fields. */
+  hidden?: true;
+  sensitive?: true;
+  /** The value is a list, and `fields` is about each item. */
+  list?: true;
+  /** Sent as `{}` when nothing fills it, because the operation requires it. */
+  always?: true;
+  fields?: ArgumentRules;
+}
+
+/** By the operation's name for each argument or field. */
+export type ArgumentRules = Readonly<Record<string, ArgumentRule>>;
+
+/** Sets of the operation's top-level arguments that stand in for each other. A set counts once all of it is given. */
+export interface Choice {
+  options: readonly (readonly string[])[];
+  /** One set must be given; with `when`, only if one of those arguments is. */
+  required?: true;
+  when?: readonly string[];
+  /** No more than one set may be given. */
+  exclusive?: true;
+}
+
+/**
+ * Result keys and their paths in the reply. `fields` shapes the value at `path`. A shape that meets a list is
+ * applied to each item, unless its paths begin with an index or `[]`. A missing value leaves its key out.
+ */
+export interface ResultShape {
+  readonly [key: string]: string | { path: string; fields: ResultShape };
+}
+
+/** Where the value at `path` is not `equals` (default true), the call failed, for the reason at the path `message`. */
+export interface Success {
+  path: string;
+  equals?: Json;
+  message?: string;
+}
+
+/** Without it, a read pages by the transport's own `next`, such as a Link header. */
+export interface Paging {
+  /** A path in the caller's arguments. */
+  param: string;
+  /** The path of its next value in the unshaped reply; `[]` takes the last item. Without it, `param` counts up. */
+  next?: string;
+  /** The path of a value in the unshaped reply that is false, null, missing or an empty list on the last page. */
+  more?: string;
+}
+
+/** What an override or `defineTool` may set on any tool. */
+export interface ToolSettings {
+  result_shape?: ResultShape;
+  response_mode?: "full" | "extract" | "summary";
+  success?: Success;
+  paging?: Paging;
+  timeout_ms?: number;
+  max_input_bytes?: number;
+  max_return_bytes?: number;
+
+  permissions?: readonly string[];
+  resource_policy?: ResourcePolicy;
+  approval?: Approval;
+  /** `key` is a path in the operation's arguments: each of its values has a limit of its own. */
+  rate_limit?: { per_minute: number; key?: string };
+
+  /** `attempts` includes the first; `delay_ms` is the first pause, and each later one is three times longer. */
+  retry?: { attempts?: number; delay_ms?: number };
+  /** The upstream tolerates the same request twice. Default: reads only; readers set it for the rest. */
+  repeatable?: boolean;
+  /** `field` is a path in the operation's arguments. */
+  idempotency?: { header: string } | { field: string };
+  /** The other tool is given the caller's arguments, as far as it has the same ones. */
+  fallback?: { tool: string } | { value: Json };
+  polling?: boolean;
+  redirect?: { keywords: readonly string[]; to: string };
+}
+
+declare const types: unique symbol;
+
+/**
+ * One operation as a model or a program calls it. The caller's arguments match `input`; `arguments` turns them
+ * into the operation's arguments; `binding` puts those on the wire.
+ */
+export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
+  name: string;
+  api: string;
+  operation: string;
+  operation_id?: string;
+  tags?: readonly string[];
+  description: string;
+  /** The spec's whole text, where `description` is cut from it. */
+  details?: string;
+  deprecated?: true;
+  effect: Effect;
+  input: ObjectSchema;
+  /** The upstream's reply, before shaping. Absent where the spec does not say. */
+  output?: Schema;
+  arguments?: ArgumentRules;
+  choices?: readonly Choice[];
+  auth?: AuthChoices;
+  binding: Binding;
+  /** Never set: it carries the types that `reach.call` checks. */
+  readonly [types]?: { args: Args; result: Result };
+}
