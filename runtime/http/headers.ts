@@ -1,0 +1,32 @@
+export type ReplyHeaders = Readonly<Record<string, string | string[] | undefined>>;
+
+/** The client writes these itself. Another value could end a request early or send it to another site. */
+export const FRAMING_HEADERS: ReadonlySet<string> = new Set([
+  "connection",
+  "content-length",
+  "expect",
+  "keep-alive",
+  "te",
+  "trailer",
+  "transfer-encoding",
+  "upgrade",
+]);
+
+export const isToken = (text: string): boolean => /^[\w!#$%&'*+.^`|~-]+$/.test(text);
+
+export const isHeaderText = (text: string): boolean => /^[\t\x20-\x7e\xa0-\xff]*$/.test(text);
+
+export const isCookieText = (text: string): boolean => isHeaderText(text) && !text.includes(";");
+
+/** The last value, where a header that should come once is repeated. */
+export function headerOf(headers: ReplyHeaders, name: string): string | undefined {
+  const value = headers[name];
+  return Array.isArray(value) ? value.at(-1) : value;
+}
+
+/** `text/html` of `Text/HTML; charset=utf-8`. */
+export const essenceOf = (mediaType: string): string => (mediaType.split(";", 1)[0] ?? "").trim().toLowerCase();
+
+export const isJsonType = (essence: string): boolean => /[/+](?:x-)?json$|\/x-amz-json-/.test(essence);
+
+export const isJsonLinesType = (essence: string): boolean => /\/(?:x-)?(?:nd-?json|jsonl|json-?lines)$/.test(essence);

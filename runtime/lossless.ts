@@ -1,0 +1,75 @@
+import { isRecord, setOwn } from "./json.js";
+
+/** 2^53 has 16 digits. */
+const LONG_DIGITS = /\d{16}/;
+const LONG_INTEGER = /^-?\d{16,}$/;
+
+/** `JSON.parse`, but an integer beyond 2^53 keeps every digit, as a decimal string or a bigint. */
+export function parseJson(text: string, big: "string" | "bigint"): unknown {
+  const rounded: unknown = JSON.parse(text);
+  if (!LONG_DIGITS.test(text)) return rounded;
+  const quoted = quoteBigIntegers(text);
+  if (quoted.length === text.length) return rounded;
+  const exact: unknown = JSON.parse(quoted);
+  return big === "string" ? exact : withBigints(rounded, exact);
+}
+
+/** `JSON.stringify`, but a bigint is written as bare digits. */
+export function stringifyJson(value: unknown): string {
+  return (holdsBigint(value) ? write(value) : JSON.stringify(value)) ?? "null";
+}
+
+/** The text must be valid JSON. */
+function quoteBigIntegers(text: string): string {
+  const token = /"|-?\d[\d.eE+-]*/g;
+  let result = "";
+  let copied = 0;
+  for (let match = token.exec(text); match !== null; match = token.exec(text)) {
+    const [found] = match;
+    if (found === '"') token.lastIndex = endOfString(text, token.lastIndex);
+    else if (LONG_INTEGER.test(found) && !Number.isSafeInteger(Number(found))) {
+      result += `${text.slice(copied, match.index)}"${found}"`;
+      copied = token.lastIndex;
+    }
+  }
+  return result + text.slice(copied);
+}
+
+function endOfString(text: string, start: number): number {
+  for (let quote = text.indexOf('"', start); ; quote = text.indexOf('"', quote + 1)) {
+    let backslashes = 0;
+    while (text[quote - backslashes - 1] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return quote + 1;
+  }
+}
+
+/** The two readings differ only at big integers, where one has a number and the other its digits. */
+function withBigints(rounded: unknown, exact: unknown): unknown {
+  type Holder = Record<string, unknown>;
+  const root: Holder = { value: rounded };
+  const pending: [Holder, Holder][] = [[root, { value: exact }]];
+  for (const [target, source] of pending) {
+    for (const [key, value] of Object.entries(target)) {
+      const digits = source[key];
+      if (typeof value === "number" && typeof digits === "string") setOwn(target, key, BigInt(digits));
+      else if (typeof value === "object" && value !== null) pending.push([value as Holder, digits as Holder]);
+    }
+  }
+  return root.value;
+}
+
+function holdsBigint(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return typeof value === "bigint";
+  return (Array.isArray(value) ? value : Object.values(value)).some(holdsBigint);
+}
+
+function write(value: unknown): string | undefined {
+  if (typeof value === "bigint") return String(value);
+  if (Array.isArray(value)) return `[${Array.from(value, (item) => write(item) ?? "null").join(",")}]`;
+  if (!isRecord(value) || typeof value.toJSON === "function") return JSON.stringify(value);
+  const members = Object.entries(value).flatMap(([key, member]) => {
+    const text = write(member);
+    return text === undefined ? [] : `${JSON.stringify(key)}:${text}`;
+  });
+  return `{${members.join(",")}}`;
+}
