@@ -1,0 +1,90 @@
+import type { ArgumentRule, ArgumentRules } from "../contract/index.js";
+import { isRecord, own, setOwn } from "../json.js";
+import { formatPath, type Step } from "../path.js";
+import { Stop } from "../result.js";
+import { cached, canonical } from "../values.js";
+
+type Fields = Readonly<Record<string, unknown>>;
+
+/** Gives the value of a rule with `from`. */
+export type FromContext = (from: string, rule: ArgumentRule) => unknown;
+
+export const isPinned = (rule: ArgumentRule): boolean => rule.value !== undefined || rule.from !== undefined;
+
+export const callerName = (rules: ArgumentRules | undefined, name: string): string => own(rules, name)?.name ?? name;
+
+/** Turns the caller's arguments into the operation's. */
+export function applyRules(rules: ArgumentRules | undefined, given: Fields, fromContext: FromContext): Fields {
+  if (rules === undefined) return given;
+
+  const applyToObject = (fields: ArgumentRules, value: Fields, path: readonly Step[]): Fields => {
+    const result: Record<string, unknown> = {};
+    const taken = new Set(path.length === 0 ? liftedNames(rules) : []);
+    for (const [key, rule] of Object.entries(fields)) {
+      const name = rule.name ?? key;
+      const isOffered = !rule.hidden && !isPinned(rule);
+      if (isOffered && !rule.lifted) taken.add(name);
+      const member = applyToMember(rule, isOffered ? own(rule.lifted ? given : value, name) : undefined, [
+        ...path,
+        name,
+      ]);
+      if (member !== undefined) setOwn(result, key, member);
+    }
+    for (const [key, member] of Object.entries(value)) {
+      if (taken.has(key)) continue;
+      if (Object.hasOwn(fields, key)) throw cannotBeGiven([...path, key]);
+      setOwn(result, key, member);
+    }
+    return result;
+  };
+
+  const applyToMember = (rule: ArgumentRule, value: unknown, path: readonly Step[]): unknown => {
+    if (rule.value !== undefined) return rule.value;
+    if (rule.from !== undefined) return fromContext(rule.from, rule);
+    const holdsPins = !rule.list && [...eachRule(rule.fields)].some(([, inner]) => isPinned(inner));
+    if (Array.isArray(value) && !holdsPins) {
+      return value.map((item, index) =>
+        applyToMember({ enum: rule.enum, fields: rule.fields }, item, [...path, index]),
+      );
+    }
+    const word = typeof value === "string" ? own(rule.enum, value) : undefined;
+    if (word !== undefined) return word;
+    if (isRecord(value)) return rule.fields ? applyToObject(rule.fields, value, path) : value;
+    if (rule.list) return value;
+
+    const filled = rule.fields ? applyToObject(rule.fields, {}, path) : {};
+    if (Object.keys(filled).length === 0) return value === undefined && rule.always ? {} : value;
+    if (value === undefined || value === null) return filled;
+    // Any other form would go without the pinned fields.
+    throw new Stop("invalid_arguments", `${formatPath(path)} must be an object.`);
+  };
+
+  return applyToObject(rules, given, []);
+}
+
+export const cannotBeGiven = (path: readonly Step[]): Stop =>
+  new Stop("invalid_arguments", `${formatPath(path)} cannot be given here. Leave it out.`);
+
+/** Each rule, with the operation's field names that lead to it. */
+export function* eachRule(
+  rules: ArgumentRules | undefined,
+  above: readonly string[] = [],
+): Generator<[path: string[], rule: ArgumentRule]> {
+  for (const [key, rule] of Object.entries(rules ?? {})) {
+    yield [[...above, key], rule];
+    yield* eachRule(rule.fields, [...above, key]);
+  }
+}
+
+const lifted = new WeakMap<ArgumentRules, string[]>();
+
+const liftedNames = (rules: ArgumentRules): string[] =>
+  cached(lifted, rules, () =>
+    [...eachRule(rules)].filter(([, rule]) => rule.lifted).map(([path, rule]) => rule.name ?? path.at(-1) ?? ""),
+  );
+
+/** The caller's word for a wire value, which may have been spelled as text. */
+export function callerWord(rule: ArgumentRule | undefined, wire: unknown): unknown {
+  const spell = (value: unknown) => (typeof value === "string" ? value : canonical(value));
+  return Object.entries(rule?.enum ?? {}).find(([, value]) => spell(value) === spell(wire))?.[0] ?? wire;
+}

@@ -1,0 +1,5 @@
+import type { Tool } from "../contract/index.js";
+import type { Services } from "../services.js";
+import { describeTool } from "./describe-tool.js";
+
+export const BUILTINS: readonly ((services: Services) => Tool)[] = [describeTool];

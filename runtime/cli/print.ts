@@ -1,0 +1,37 @@
+import { once } from "node:events";
+
+/** Writes to stdout, and waits while its reader is behind. */
+export async function print(text: string): Promise<void> {
+  if (process.stdout.destroyed || process.stdout.write(`${text}\n`)) return;
+  await once(process.stdout, "drain").catch(() => {});
+}
+
+export const printJson = (value: unknown): Promise<void> => print(JSON.stringify(value, null, 2));
+
+/** A JSON array with an item on each line, which is never held whole as text. */
+export async function printJsonArray(items: Iterable<unknown> | AsyncIterable<unknown>): Promise<void> {
+  let previous: string | undefined;
+  await print("[");
+  for await (const item of items) {
+    if (previous !== undefined) await print(`${previous},`);
+    previous = JSON.stringify(item);
+  }
+  await print(previous === undefined ? "]" : `${previous}\n]`);
+}
+
+/** Outside text on one line, with nothing that a terminal would obey. */
+export const plain = (text: string): string => text.replace(/[\p{Cc}\p{Bidi_Control}]+/gu, " ");
+
+export function formatTable(rows: readonly (readonly (string | number | undefined)[])[]): string {
+  const cells = rows.map((row) => row.map((cell) => plain(String(cell ?? "-"))));
+  const widths: number[] = [];
+  for (const row of cells) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
+  return cells
+    .map((row) =>
+      row
+        .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}

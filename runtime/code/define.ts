@@ -1,0 +1,111 @@
+import type { z } from "zod";
+import { formatProblems } from "../arguments/problems.js";
+import type { Context } from "../context.js";
+import type {
+  ArgumentRules,
+  Effect,
+  ObjectSchema,
+  Schema,
+  SchemaTable,
+  Tool,
+  ToolSettings,
+} from "../contract/index.js";
+import { mapValues, own } from "../json.js";
+import type { Step } from "../path.js";
+import { Stop } from "../result.js";
+import { mapChildren, refTo, resolve } from "../schema/schema.js";
+import { stepsOf } from "../steps.js";
+
+/** What a tool written in code knows about the call that it serves. */
+export interface Invocation {
+  context: Context;
+  call_id: string;
+  /** Fires on a time-out or a cancellation. */
+  signal: AbortSignal;
+}
+
+export interface CodeTool<Args = unknown, Result = unknown> extends Tool<Args, Result> {
+  /** The schemas that `input` and `output` refer to. */
+  schemas: SchemaTable;
+  /** Checks what `input` cannot express, and gives the function that makes one attempt. */
+  bind(args: Readonly<Record<string, unknown>>): Promise<(invocation: Invocation) => unknown>;
+}
+
+export interface ToolDefinition<Input extends z.ZodType, Result> extends ToolSettings {
+  name: string;
+  description: string;
+  /** Default `write`. */
+  effect?: Effect;
+  input: Input;
+  output?: z.ZodType;
+  /** Paths of arguments that the audit masks. */
+  sensitive?: readonly string[];
+  run(args: z.output<Input>, invocation: Invocation): Result | Promise<Result>;
+}
+
+/** Thrown by a tool's `run` to say that it failed and changed nothing. Any other error leaves a write in doubt. */
+export class ToolError extends Error {
+  constructor(
+    message: string,
+    readonly options: { retryable?: boolean; details?: unknown } = {},
+  ) {
+    super(message);
+  }
+}
+
+export const isCodeTool = (tool: Tool): tool is CodeTool => tool.binding.protocol === "code";
+
+export function defineTool<Input extends z.ZodType, Result>(
+  definition: ToolDefinition<Input, Result>,
+): CodeTool<z.input<Input>, Result> {
+  const { input, output, run, sensitive = [], effect = "write", ...settings } = definition;
+  if (!/^[A-Za-z_][A-Za-z0-9_]{0,63}$/.test(settings.name)) {
+    throw new TypeError(`"${settings.name}" is no tool name: use up to 64 letters, digits and underscores.`);
+  }
+  const accepted = jsonSchemaOf(input, "input");
+  if (accepted.root.type !== "object") throw new TypeError(`The input of ${settings.name} must be a z.object().`);
+  const returned = output && jsonSchemaOf(output, "output");
+  return {
+    ...settings,
+    api: "code",
+    operation: settings.name,
+    effect,
+    input: { properties: {}, additionalProperties: false, ...accepted.root } as ObjectSchema,
+    output: returned?.root,
+    arguments: sensitive.reduce(
+      (rules: ArgumentRules | undefined, path) => markSensitive(rules, stepsOf(path)),
+      undefined,
+    ),
+    binding: { protocol: "code" },
+    schemas: { ...accepted.table, ...returned?.table },
+    async bind(args) {
+      const parsed = await input.safeParseAsync(args);
+      if (parsed.success) return (invocation) => run(parsed.data, invocation);
+      const problems = parsed.error.issues.map(({ path, message }) => ({
+        path: path.filter((step) => typeof step !== "symbol"),
+        text: `is refused: ${message.replace(/\.?$/, ".")}`,
+      }));
+      throw new Stop("invalid_arguments", formatProblems(problems));
+    },
+  };
+}
+
+function markSensitive(rules: ArgumentRules | undefined, steps: readonly Step[]): ArgumentRules {
+  const [key = "", ...rest] = steps.filter((step) => typeof step === "string");
+  const rule = own(rules, key);
+  const mark = rest.length === 0 ? { sensitive: true as const } : { fields: markSensitive(rule?.fields, rest) };
+  return { ...rules, [key]: { ...rule, ...mark } };
+}
+
+/** Asks the schema itself, so that Reach need not import zod. */
+function jsonSchemaOf(type: z.ZodType, side: "input" | "output"): { root: Schema; table: SchemaTable } {
+  const options = { target: "draft-2020-12", libraryOptions: { unrepresentable: "any" } };
+  const { $schema, $defs = {}, ...root } = type["~standard"].jsonSchema[side](options);
+  const relink = (schema: Schema): Schema => {
+    const linked = mapChildren(schema, relink);
+    return schema.$ref ? { ...linked, ...refTo(side + schema.$ref.replace(/^#(\/\$defs\/)?/, "_")) } : linked;
+  };
+  const table = mapValues({ ...($defs as SchemaTable), "": root as Schema }, relink);
+  const named = Object.fromEntries(Object.entries(table).map(([name, schema]) => [`${side}_${name}`, schema]));
+  return { root: resolve(refTo(`${side}_`), named), table: named };
+}

@@ -1,0 +1,42 @@
+import { checkerFor } from "../arguments/checker.js";
+import { brokenChoices } from "../arguments/choices.js";
+import { takeArguments } from "../arguments/intake.js";
+import { formatProblems } from "../arguments/problems.js";
+import { applyRules, type FromContext } from "../arguments/rules.js";
+import type { Context } from "../context.js";
+import { readPath } from "../path.js";
+import type { Entry } from "../registry.js";
+import { Stop } from "../result.js";
+import { stepsOf } from "../steps.js";
+import type { Call, Fields } from "./call.js";
+
+/** Coerces and validates the caller's arguments, and turns them into the operation's. */
+export function checkArguments(entry: Entry, taken: Fields, context: Context): Pick<Call, "given" | "args"> {
+  const { tool, api, input } = entry;
+  const checker = checkerFor(api.schemas);
+  const { value, problems } = checker.check(input, taken);
+  const given = value as Fields;
+  const invalid = (sentences: string[]) =>
+    new Stop("invalid_arguments", `${sentences.join(" ")} Fix the arguments and call ${tool.name} again.`);
+  if (problems.length > 0) throw invalid([formatProblems(problems), ...brokenChoices(tool, given)]);
+  const broken = brokenChoices(tool, given);
+  if (broken.length > 0) throw invalid(broken);
+  return { given, args: applyRules(tool.arguments, checker.encode(input, given) as Fields, pinsFrom(entry, context)) };
+}
+
+export function pinsFrom({ tool, api }: Entry, context: Context): FromContext {
+  return (from, { schema = {} }) => {
+    const denied = (fault: string) =>
+      new Stop(
+        "denied",
+        `${tool.name} needs context.${from}, which ${fault} Only the host can supply it: tell the user.`,
+      );
+    const found = readPath(context, stepsOf(from));
+    if (found === undefined || found === null || found === "") throw denied("is missing.");
+    if (Array.isArray(found) && found.length === 0) throw denied("is empty.");
+    const checker = checkerFor(api.schemas);
+    const { value, problems } = checker.check(schema, takeArguments({ found }).found);
+    if (problems[0]) throw denied(problems[0].text);
+    return checker.encode(schema, value);
+  };
+}

@@ -1,0 +1,82 @@
+export type ErrorCode =
+  | "unknown_tool"
+  | "invalid_arguments"
+  | "denied"
+  | "approval_required"
+  | "repeated_call"
+  | "redirected"
+  | "rate_limited"
+  | "circuit_open"
+  | "timeout"
+  | "upstream_error"
+  | "outcome_unknown"
+  | "cancelled"
+  | "misconfigured";
+
+export interface CallError {
+  code: ErrorCode;
+  /** What happened, and what to do next. */
+  message: string;
+  /** The same call may succeed later. */
+  retryable: boolean;
+  /** The upstream's own word for the outcome, such as `404`. */
+  status?: string;
+  /** The upstream's own account. */
+  details?: unknown;
+  approval_id?: string;
+  /** The result of the call that this one repeats. */
+  previous?: CallResult;
+  retry_after_ms?: number;
+  /** The tool to call instead. */
+  to?: string;
+}
+
+/** A list, text or object of which only `kept` of `total` items, characters or fields are shown. */
+export interface Cut {
+  /** In `data`; empty for `data` itself. */
+  path: string;
+  kept: number;
+  total: number;
+}
+
+export interface Truncation {
+  message: string;
+  cuts: Cut[];
+}
+
+/** What a successful call gives. */
+export interface Output<Data = unknown, Args = Record<string, unknown>> {
+  data: Data;
+  /** What went wrong or was left out, beside partial data. */
+  errors?: readonly string[];
+  /** The complete arguments of the call that gives the next page. */
+  next_page?: Args;
+  truncated?: Truncation;
+  /** The upstream was down, and `data` comes from the named tool or from a fixed value. */
+  fallback?: { tool?: string; reason: string };
+}
+
+export interface Succeeded<Data = unknown, Args = Record<string, unknown>> extends Output<Data, Args> {
+  ok: true;
+  /** This is the stored result of an earlier call with the same `idempotency_key`. */
+  replayed?: true;
+  call_id: string;
+}
+
+export interface Failed {
+  ok: false;
+  error: CallError;
+  call_id: string;
+}
+
+export type CallResult<Data = unknown, Args = Record<string, unknown>> = Succeeded<Data, Args> | Failed;
+
+/** Thrown by a step to end the call with an error. */
+export class Stop extends Error {
+  readonly error: CallError;
+
+  constructor(code: ErrorCode, message: string, more: Partial<CallError> = {}) {
+    super(message);
+    this.error = { code, message, retryable: false, ...more };
+  }
+}

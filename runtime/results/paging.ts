@@ -1,0 +1,65 @@
+import { callerName, callerWord, isPinned } from "../arguments/rules.js";
+import type { Paging, Tool } from "../contract/index.js";
+import { isRecord, own } from "../json.js";
+import { readPath } from "../path.js";
+import type { Place } from "../schema/place.js";
+import { fieldsOf, stepsOf } from "../steps.js";
+import type { Answer } from "../transport.js";
+import { withField } from "../values.js";
+import { decodeBytes } from "./bytes.js";
+
+type Fields = Readonly<Record<string, unknown>>;
+
+/** The caller's arguments with the changes for the next page, not yet coerced. Undefined on the last page. */
+export function nextArguments(tool: Tool, input: Place, given: Fields, answer: Answer): Fields | undefined {
+  if (tool.paging !== undefined) return byPaging(tool.paging, input, given, answer.data);
+  return tool.effect === "read" && answer.next ? byTransport(tool, input, given, answer.next) : undefined;
+}
+
+const isEmpty = (value: unknown) => !value || (Array.isArray(value) && value.length === 0);
+
+function byPaging({ param, next, more }: Paging, input: Place, given: Fields, data: unknown): Fields | undefined {
+  if (more !== undefined && isEmpty(readPath(data, stepsOf(more)))) return undefined;
+  const path = fieldsOf(param);
+  const name = path.at(-1) ?? "";
+  const place = input.at(path);
+  if (next === undefined) {
+    const count = countItems(data);
+    if (count === 0 && more === undefined) return undefined;
+    const isOffset = /offset|skip|^start(_?(at|index))?$/i.test(name);
+    const [facet] = place.facets;
+    const current = Number(readPath(given, path) ?? facet?.default ?? (isOffset ? 0 : (facet?.minimum ?? 1)));
+    return Number.isFinite(current) ? withField(given, path, current + (isOffset ? count : 1)) : undefined;
+  }
+  let token = readPath(data, stepsOf(next));
+  while (Array.isArray(token) && !place.has("array")) token = token.at(-1);
+  if (isEmpty(token)) return undefined;
+  if (typeof token === "string" && place.isBytes) token = decodeBytes(token);
+  // Some replies give the next page's whole address, which holds the value.
+  else if (typeof token === "string" && /^(https?:\/)?\/[^?]*\?/.test(token)) {
+    token = new URLSearchParams(token.slice(token.indexOf("?"))).get(name) ?? token;
+  }
+  return withField(given, path, token);
+}
+
+/** The length of the reply's longest list that lies in no other. */
+function countItems(data: unknown): number {
+  if (Array.isArray(data)) return data.length;
+  return isRecord(data) ? Object.values(data).reduce((most: number, value) => Math.max(most, countItems(value)), 0) : 0;
+}
+
+function byTransport(tool: Tool, input: Place, given: Fields, changes: NonNullable<Answer["next"]>): Fields {
+  let next = given;
+  for (const [key, spelled] of Object.entries(changes)) {
+    const rule = own(tool.arguments, key);
+    const name = callerName(tool.arguments, key);
+    if ((rule && (rule.hidden || isPinned(rule))) || !input.fields.has(name)) continue;
+    const place = input.child(name);
+    const values = [spelled].flat().map((text) => (place.isBytes ? decodeBytes(text) : callerWord(rule, text)));
+    // A list that comes back as `a,b` has not changed.
+    const current = own(given, name);
+    if (Array.isArray(current) && String(current) === String(values)) continue;
+    next = withField(next, [name], place.has("array") ? values : values.at(-1));
+  }
+  return next;
+}

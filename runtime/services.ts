@@ -1,0 +1,50 @@
+import type { Authenticator } from "./auth/index.js";
+import type { Context } from "./context.js";
+import type { Api, Policy } from "./contract/index.js";
+import { own } from "./json.js";
+import type { ReachOptions } from "./options.js";
+import { Registry } from "./registry.js";
+import { Stop } from "./result.js";
+import type { Transport } from "./transport.js";
+import { type Protocol, TRANSPORTS } from "./transports.js";
+import { cached } from "./values.js";
+
+const DEFAULT_MAX_REPLY_BYTES = 32 * 2 ** 20;
+
+/** What the calls of one Reach share. */
+export class Services {
+  readonly registry: Registry;
+  readonly policy: Policy;
+  #authenticator?: Promise<Authenticator<Context>>;
+  readonly #env: NonNullable<ReachOptions["env"]>;
+  readonly #transports = new Map<Protocol, Promise<Transport>>();
+
+  constructor(readonly options: ReachOptions) {
+    this.#env = options.env ?? process.env;
+    this.registry = new Registry(options.catalog, options.tools ?? []);
+    this.policy = options.catalog?.policy ?? {};
+  }
+
+  authenticator(): Promise<Authenticator<Context>> {
+    const settings = { env: this.#env, credentials: this.options.credentials };
+    this.#authenticator ??= import("./auth/index.js").then(({ createAuthenticator }) => createAuthenticator(settings));
+    return this.#authenticator;
+  }
+
+  urlOf(api: Api): string | undefined {
+    return own(this.options.urls, api.name) ?? (this.#env[`${api.env_prefix}_URL`] || undefined);
+  }
+
+  transport(protocol: Protocol): Promise<Transport> {
+    const create = own(TRANSPORTS, protocol);
+    if (create === undefined)
+      throw new Stop("misconfigured", `This release has no ${protocol} transport. Upgrade reach-gen.`);
+    const { maxReplyBytes = DEFAULT_MAX_REPLY_BYTES } = this.options;
+    return cached(this.#transports, protocol, () => create({ maxReplyBytes }));
+  }
+
+  async close(): Promise<void> {
+    const opened = [...this.#transports.values(), this.#authenticator];
+    await Promise.allSettled(opened.map(async (part) => (await part)?.close()));
+  }
+}

@@ -1,0 +1,9 @@
+import type { Binding } from "./contract/index.js";
+import type { Transport, TransportOptions } from "./transport.js";
+
+export type Protocol = Exclude<Binding["protocol"], "code">;
+
+/** Each transport is imported when its first tool is called. */
+export const TRANSPORTS: Readonly<Record<Protocol, (options: TransportOptions) => Promise<Transport>>> = {
+  http: async (options) => (await import("./http/transport.js")).createHttpTransport(options),
+};

@@ -1,0 +1,69 @@
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { dist, project } from "./command.js";
+import { integer, read, scratch, setUp, write } from "./support.js";
+
+const tools = [
+  read("get", { id: integer }),
+  write("post", {}, { approval: undefined }),
+  write("wipe", {}, { effect: "destructive", approval: undefined }),
+];
+
+test("reach list shows what the caller may use", async () => {
+  const { reach } = project((await setUp(tools)).catalog);
+  const [text, all] = await Promise.all([reach("list"), reach("list", "--all", "--format", "json")]);
+  expect(text.stdout).toBe(
+    "TOOL  EFFECT  APPROVAL  DESCRIPTION\nget   read    none      The tool get.\npost  write   confirm   The tool post.\n",
+  );
+  expect(all.json().map(({ name }) => name)).toEqual(["get", "post", "wipe"]);
+  expect(all.json()[0].input).toEqual({ type: "object", properties: { id: integer }, additionalProperties: false });
+});
+
+test("reach call needs --yes for a write, and refuses a destructive tool", async () => {
+  const { catalog, requests } = await setUp(tools);
+  const { reach } = project(catalog);
+  const [get, post, wipe] = await Promise.all([
+    reach("call", "get", '{"id":"1"}'),
+    reach("call", "post"),
+    reach("call", "wipe", "--yes"),
+  ]);
+  expect([get.status, get.json().ok]).toEqual([0, true]);
+  expect([post.status, post.json().error.code]).toEqual([1, "approval_required"]);
+  expect([wipe.status, wipe.json().error.code]).toEqual([1, "denied"]);
+  expect((await reach("call", "post", "--yes", "{}")).status).toBe(0);
+  expect(requests.map(({ url }) => url)).toEqual(["/get?id=1", "/post"]);
+});
+
+test("reach.config.ts adds options", async () => {
+  const { cwd, reach } = project((await setUp(tools)).catalog);
+  const config = `import type { ReachOptions } from "reach-gen/runtime";
+    import { ToolError } from "reach-gen/runtime";
+    export default { confirm: () => !ToolError } satisfies ReachOptions;`;
+  writeFileSync(join(cwd, "reach.config.ts"), config);
+  expect((await reach("call", "post")).json().error.code).toBe("denied");
+});
+
+test.each([
+  [["list", "--from", "nowhere"], "There is no nowhere/reach.lock.json. Run reach-gen first"],
+  [["list", "--context", "[]"], "--context must be a JSON object"],
+  [["lst"], "Did you mean list?"],
+])("reach %j is bad usage", async (args, message) => {
+  const result = await project({ apis: [], tools: [], policy: {} }).reach(...args);
+  expect(result).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
+});
+
+test("importing the runtime and listing tools loads no heavy library", () => {
+  const folder = scratch();
+  const hooks = `export const resolve = (name, context, next) => {
+    if (/^(zod|ajv|undici|libsql|pg|re2js|graphql|@grpc|@opentelemetry)/.test(name)) throw new Error(name);
+    return next(name, context);
+  };`;
+  writeFileSync(join(folder, "hooks.mjs"), hooks);
+  const main = `(await import("node:module")).register("./hooks.mjs", import.meta.url);
+    console.log((await import("${pathToFileURL(dist("runtime/index.js"))}")).createReach().list());`;
+  writeFileSync(join(folder, "main.mjs"), main);
+  expect(execFileSync(process.execPath, [join(folder, "main.mjs")]).toString()).toBe("[]\n");
+});
