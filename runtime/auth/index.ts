@@ -100,7 +100,9 @@ function credentialOf(api: Api, name: string): Credential {
 
 /** The first way that can be filled. Where the user has a credential of their own, only a way that uses it. */
 function chooseWay(api: Api, ways: NonNullable<Api["auth"]>, user: UserCredentials, env: Variables): Filled[] {
-  const personal = Object.entries(user).some(([key, value]) => key !== "shared" && value !== undefined);
+  const personal = Object.entries(user).some(
+    ([key, value]) => key !== "shared" && value !== undefined && value !== null,
+  );
   const wanted = new Set<string>();
   for (const names of ways) {
     const credentials = names.map((name) => credentialOf(api, name));

@@ -80,7 +80,8 @@ export function compileBody(binding: HttpBinding, queryNames: readonly string[])
 function encodeWhole(value: unknown, { content_type: contentType }: HttpBody, essence: string): Payload {
   if (isJsonType(essence)) return { contentType, body: stringifyJson(value) };
   if (isJsonLinesType(essence) && Array.isArray(value)) {
-    return { contentType, body: value.map((item) => `${stringifyJson(item)}\n`).join("") };
+    const lead = essence.endsWith("-seq") ? "\x1e" : "";
+    return { contentType, body: value.map((item) => `${lead}${stringifyJson(item)}\n`).join("") };
   }
   if (essence.startsWith("multipart/")) refuse("must be an object, with a key for each part.");
   if (typeof value === "object" && value !== null && !isUpload(value)) {

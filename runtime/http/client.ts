@@ -3,6 +3,7 @@ import type { Agent } from "undici";
 import { scrubError } from "../auth/scrub.js";
 import type { Api } from "../contract/index.js";
 import type { Attempt, Failure, TransportOptions } from "../transport.js";
+import { INTERNAL_ADDRESS, isInternalLiteral, isPublic, lookupPublic } from "./addresses.js";
 import { exchange, type Hop, type Received } from "./exchange.js";
 import { failureOf } from "./failure.js";
 import { essenceOf, headerOf } from "./headers.js";
@@ -14,6 +15,8 @@ const MAX_REDIRECTS = 5;
 
 export interface Outgoing extends Hop {
   tls?: Tls;
+  /** A redirect may lead to these even where they are internal. */
+  origins?: readonly string[];
   /** A `write` follows only the redirects that can neither lose nor repeat it. */
   redirects: "read" | "write" | "none";
 }
@@ -31,17 +34,31 @@ export interface HttpClient {
 
 export function createHttpClient({ maxReplyBytes }: TransportOptions): HttpClient {
   const pools = new Map<SecureContext | undefined, Promise<Agent>>();
+  const publicPools: typeof pools = new Map();
   const tlsByApi = new WeakMap<Api, Tls>();
 
-  async function sendHop(hop: Hop, secureContext: SecureContext | undefined, signal: AbortSignal) {
-    let pool = pools.get(secureContext);
+  async function sendHop(hop: Hop, signal: AbortSignal, secureContext?: SecureContext, publicOnly = false) {
+    const among = publicOnly ? publicPools : pools;
+    let pool = among.get(secureContext);
     if (!pool) {
+      const connect = { secureContext, lookup: publicOnly ? lookupPublic : undefined };
       // The attempt's signal is the only time limit on a reply.
-      const options = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 65_536, connect: { secureContext } };
+      const options = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 65_536, connect };
       pool = import("undici").then(({ Agent }) => new Agent(options));
-      pools.set(secureContext, pool);
+      among.set(secureContext, pool);
     }
     return exchange(await pool, hop, signal, maxReplyBytes);
+  }
+
+  /** An API on the internet may not use a redirect to have us read from our own network. */
+  async function sendForeign(hop: Hop, signal: AbortSignal, outgoing: Outgoing): Promise<Received | Failure> {
+    const publicOnly = !outgoing.origins?.includes(hop.origin) && (await isPublic(outgoing.origin));
+    if (!publicOnly || !isInternalLiteral(hop.origin)) {
+      const reply = await sendHop(hop, signal, outgoing.tls?.foreign, publicOnly);
+      if (reply.status !== INTERNAL_ADDRESS) return reply;
+    }
+    const message = `The redirect to ${hop.origin} was not followed, because it leads from a public address to an internal one.`;
+    return { ok: false, status: INTERNAL_ADDRESS, message, applied: "no", transient: false };
   }
 
   async function follow(outgoing: Outgoing, attempt: Sending): Promise<Received | Failure> {
@@ -51,7 +68,7 @@ export function createHttpClient({ maxReplyBytes }: TransportOptions): HttpClien
     // After a 303 the write lies behind us, and what follows only fetches its result.
     let written = false;
     for (let count = 0; ; count++) {
-      let reply = await sendHop(hop, foreign ? outgoing.tls?.foreign : outgoing.tls?.own, signal);
+      let reply = await (foreign ? sendForeign(hop, signal, outgoing) : sendHop(hop, signal, outgoing.tls?.own));
       if (!("ok" in reply) && outgoing.redirects !== "none" && isRedirect(reply)) {
         const writing: boolean = outgoing.redirects === "write" && !written;
         written ||= writing && reply.status === 303;
@@ -82,8 +99,9 @@ export function createHttpClient({ maxReplyBytes }: TransportOptions): HttpClien
     },
 
     async close() {
-      const open = [...pools.values()];
+      const open = [...pools.values(), ...publicPools.values()];
       pools.clear();
+      publicPools.clear();
       await Promise.all(open.map(async (pool) => (await pool).destroy()));
     },
   };

@@ -26,7 +26,7 @@ export function decodeBody({ headers, body, flaw }: Received, expected: Expected
   if (essence === "text/event-stream") return { data: eventsOf(new TextDecoder().decode(body), !flaw), events: true };
   if (body.length === 0) return { data: null };
   if (isJsonLinesType(essence) && expected !== "file") {
-    const lines = new TextDecoder().decode(body).split("\n");
+    const lines = new TextDecoder().decode(body).split(essence.endsWith("-seq") ? "\x1e" : "\n");
     if (flaw) lines.pop();
     return { data: lines.filter((line) => line.trim() !== "").map(jsonOrText), events: true };
   }

@@ -29,4 +29,5 @@ export const essenceOf = (mediaType: string): string => (mediaType.split(";", 1)
 
 export const isJsonType = (essence: string): boolean => /[/+](?:x-)?json$|\/x-amz-json-/.test(essence);
 
-export const isJsonLinesType = (essence: string): boolean => /\/(?:x-)?(?:nd-?json|jsonl|json-?lines)$/.test(essence);
+export const isJsonLinesType = (essence: string): boolean =>
+  /\/(?:x-)?(?:nd-?json|jsonl|json-?lines|json-seq)$/.test(essence);

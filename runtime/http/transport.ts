@@ -36,7 +36,7 @@ export function createHttpTransport(options: TransportOptions): Transport {
     prepare({ tool, api, args, url }) {
       const { binding, build, expected } = planFor(tool, api, url);
       const redirects = tool.effect === "read" ? "read" : "write";
-      const outgoing = { ...build(args), tls: client.loadTls(api), redirects } as const;
+      const outgoing = { ...build(args), tls: client.loadTls(api), origins: api.origins, redirects } as const;
 
       return async (attempt) => {
         const { secrets } = attempt;
@@ -57,8 +57,10 @@ export function createHttpTransport(options: TransportOptions): Transport {
 
 function expectedOf(tool: Tool, api: Api): Expected {
   const output = resolve(tool.output ?? {}, api.schemas);
-  if (output.format === "binary") return "file";
-  return typesOf(output).includes("string") ? "text" : "data";
+  const branches = output.format === undefined && output.anyOf ? output.anyOf : [output];
+  const bodies = branches.map((branch) => resolve(branch, api.schemas)).filter(({ type }) => type !== "null");
+  if (bodies.length > 0 && bodies.every(({ format }) => format === "binary")) return "file";
+  return bodies.length > 0 && bodies.every((body) => typesOf(body).includes("string")) ? "text" : "data";
 }
 
 const noting = (answer: Answer, note: string): Answer => ({ ...answer, errors: [...(answer.errors ?? []), note] });

@@ -20,6 +20,7 @@ test.each([
   ["image/png", Buffer.from([0x89, 0x50]), { base64: "iVA=", content_type: "image/png" }],
   ["application/octet-stream", "words", "words"],
   ["application/octet-stream", "\0", { base64: "AA==", content_type: "application/octet-stream" }],
+  ["application/json-seq", '\x1e{\n"a":1}\n\x1e2\n', [{ a: 1 }, 2]],
   ["application/x-ndjson", '{"a":1}\r\n\n{"a":2}', [{ a: 1 }, { a: 2 }]],
   [
     "text/event-stream",
@@ -30,10 +31,13 @@ test.each([
   expect(await replyTo(typed(type, body))).toEqual({ ok: true, status: "200", data });
 });
 
-test("a downloaded file is not parsed", async () => {
-  const reply = await replyTo(typed("application/json", '{ "a": 1.0 }'), {}, { tool: { output: DOWNLOAD_SCHEMA } });
-  expect(reply.data).toBe('{ "a": 1.0 }');
-});
+test.each([DOWNLOAD_SCHEMA, { anyOf: [DOWNLOAD_SCHEMA, { type: "null" }] }])(
+  "file %# is not parsed",
+  async (output) => {
+    const reply = await replyTo(typed("application/json", '{ "a": 1.0 }'), {}, { tool: { output } });
+    expect(reply.data).toBe('{ "a": 1.0 }');
+  },
+);
 
 test.each([
   ["gzip", gzipSync],

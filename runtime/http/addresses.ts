@@ -1,0 +1,34 @@
+import { lookup } from "node:dns";
+import { lookup as resolveHost } from "node:dns/promises";
+import { BlockList, isIP, type LookupFunction } from "node:net";
+
+const INTERNAL = new BlockList();
+for (const range of "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16 ::/127 fc00::/7 fe80::/10".split(
+  " ",
+)) {
+  const [network = "", bits] = range.split("/");
+  INTERNAL.addSubnet(network, Number(bits), isIP(network) === 6 ? "ipv6" : "ipv4");
+}
+
+export const INTERNAL_ADDRESS = "INTERNAL_ADDRESS";
+
+const hostOf = (origin: string): string => new URL(origin).hostname.replace(/^\[|\]$/g, "");
+
+const isInternal = ({ address }: { address: string }): boolean =>
+  isIP(address) !== 0 && INTERNAL.check(address, isIP(address) === 6 ? "ipv6" : "ipv4");
+
+/** The origin is written as an address of this machine or its private network. Those skip `lookupPublic`. */
+export const isInternalLiteral = (origin: string): boolean => isInternal({ address: hostOf(origin) });
+
+export async function isPublic(origin: string): Promise<boolean> {
+  const addresses = await resolveHost(hostOf(origin), { all: true }).catch(() => []);
+  return addresses.length === 0 || !addresses.every(isInternal);
+}
+
+/** Judges the very addresses that are connected to, so a name cannot change its answer in between. */
+export const lookupPublic: LookupFunction = (hostname, options, callback) =>
+  lookup(hostname, options, (error, found, family) => {
+    if (error || !(typeof found === "string" ? [{ address: found }] : found).some(isInternal)) {
+      callback(error, found, family);
+    } else callback(Object.assign(new Error("an internal address"), { code: INTERNAL_ADDRESS }), []);
+  });
