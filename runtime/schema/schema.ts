@@ -33,6 +33,7 @@ export interface Schema {
   minItems?: number;
   maxItems?: number;
   uniqueItems?: boolean;
+  contains?: Schema;
 
   properties?: Readonly<Record<string, Schema>>;
   required?: readonly string[];
@@ -49,6 +50,9 @@ export interface Schema {
   /** Only what a reader could not merge into one schema. */
   allOf?: readonly Schema[];
   not?: Schema;
+  if?: Schema;
+  then?: Schema;
+  else?: Schema;
 }
 
 export interface ObjectSchema extends Schema {
@@ -80,7 +84,16 @@ export function resolve(schema: Schema, table: SchemaTable): Schema {
   return current;
 }
 
-const SINGLE_KEYS = ["items", "additionalProperties", "propertyNames", "not"] as const;
+const SINGLE_KEYS = [
+  "items",
+  "contains",
+  "additionalProperties",
+  "propertyNames",
+  "not",
+  "if",
+  "then",
+  "else",
+] as const;
 const LIST_KEYS = ["prefixItems", "anyOf", "oneOf", "allOf"] as const;
 const MAP_KEYS = ["properties", "patternProperties"] as const;
 

@@ -1,0 +1,111 @@
+import type { Api, Schema, Tool } from "../runtime/contract/index.js";
+import { mapValues } from "../runtime/json.js";
+import { reachableNames } from "../runtime/schema/schema.js";
+import type { NamedSource } from "./discover.js";
+import { checkOrigins } from "./origins.js";
+import { Auth } from "./overrides/auth.js";
+import { Defaults } from "./overrides/defaults.js";
+import type { Made } from "./overrides/links.js";
+import type { ApiOverrides } from "./overrides/schema.js";
+import type { Scope } from "./overrides/scope.js";
+import { selectOperations } from "./overrides/select.js";
+import { applyOverrides, ToolSettings } from "./overrides/tool.js";
+import type { Problem } from "./problems.js";
+import { compareText, defined, unlessEmpty } from "./util.js";
+
+export interface SkippedOperation {
+  operation: string;
+  reason: Problem;
+}
+
+export interface BuiltApi {
+  api: Api;
+  slug: string;
+  /** Its tools, still without their names. */
+  made: Made[];
+  skipped: SkippedOperation[];
+  excluded: number;
+}
+
+export interface ApiJob {
+  source: NamedSource;
+  overrides: ApiOverrides;
+  scope: Scope;
+  locked: Api | undefined;
+  problems: Problem[];
+  warnings: Problem[];
+  progress(text: string): void;
+}
+
+/** Reads one API and applies its overrides. Throws BadInput if its spec cannot be used at all. */
+export async function buildApi({
+  source,
+  overrides,
+  scope,
+  locked,
+  problems,
+  warnings,
+  progress,
+}: ApiJob): Promise<BuiltApi> {
+  const { name } = source;
+  const envPrefix = `REACH_${source.slug.toUpperCase()}`;
+  const warn = (problem: Problem): void => void warnings.push(problem);
+  const read = await source.read({
+    envPrefix,
+    overrides,
+    warn,
+    stale: (path, message) => scope.at(...path).stale(message),
+    progress: (done, total) => progress(`Reading ${name}: ${done} of ${total} operations`),
+  });
+
+  const selection = selectOperations(read, overrides, scope, warn);
+  const skipped = selection.skipped.map(({ operation, reason, faulty }) => ({ operation, reason: reason(), faulty }));
+  // With nothing left to generate, the faults are the spec's as a whole.
+  if (selection.selected.length === 0)
+    problems.push(...skipped.filter(({ faulty }) => faulty).map(({ reason }) => reason));
+
+  const table = read.api.schemas;
+  const auth = new Auth(read, overrides, envPrefix, scope);
+  const defaults = new Defaults(overrides.defaults ?? {}, scope.at("defaults"));
+  const made = selection.selected.map((selected): Made => {
+    const settings = new ToolSettings(selected, defaults);
+    return {
+      tool: applyOverrides(selected, settings, { name, table, defaults, auth }),
+      operation: selected.operation,
+      settings,
+      table,
+    };
+  });
+  defaults.reportUnused();
+
+  const tools = made.map(({ tool }) => tool);
+  const { credentials, auth: choices } = auth.forApi(tools);
+  const tokenUrls = Object.values(credentials ?? {}).map((one) => one.type === "oauth2" && one.token_url);
+  const named = [
+    ...(read.baseUrl && overrides.base_url === undefined ? [read.baseUrl] : []),
+    ...made.flatMap(({ operation }) => operation.server ?? []),
+    ...(read.tokenUrls ?? []).filter(({ url }) => tokenUrls.includes(url)),
+  ];
+  const { schemas: _, ...described } = read.api;
+  const api = defined<Api>({
+    name,
+    env_prefix: envPrefix,
+    ...described,
+    base_url: overrides.base_url ?? read.api.base_url,
+    origins: unlessEmpty(checkOrigins({ name, named, overrides, locked }, problems)),
+    headers: overrides.headers && mapValues(overrides.headers, String),
+    tls: overrides.tls,
+    credentials,
+    auth: choices,
+    schemas: Object.fromEntries(
+      [...reachableNames(tools.flatMap(schemasOf), table)].sort(compareText).map((key) => [key, table[key] ?? {}]),
+    ),
+  });
+  return { api, slug: source.slug, made, skipped, excluded: selection.excluded };
+}
+
+function schemasOf({ input, output, arguments: rules }: Tool): Schema[] {
+  const pinned = (level: Tool["arguments"]): Schema[] =>
+    Object.values(level ?? {}).flatMap((rule) => [...(rule.schema ? [rule.schema] : []), ...pinned(rule.fields)]);
+  return [input, ...(output ? [output] : []), ...pinned(rules)];
+}

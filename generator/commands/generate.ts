@@ -1,0 +1,63 @@
+import { resolve } from "node:path";
+import { LOCK_FILE } from "../../runtime/contract/catalog.js";
+import type { Lock } from "../../runtime/contract/index.js";
+import { LockError, readLock } from "../../runtime/lock.js";
+import { build } from "../build.js";
+import { renderOutput } from "../emit/modules.js";
+import { writeOutput } from "../emit/write.js";
+import { BadInput, displayPath } from "../problems.js";
+import { counted } from "../util.js";
+import { summarise } from "./summary.js";
+import { EXIT, printProblems, withProgress } from "./terminal.js";
+
+export interface GenerateOptions {
+  specs: string;
+  out: string;
+  overrides?: string;
+  verify?: boolean;
+}
+
+export function previousLock(out: string): Lock | undefined {
+  const file = resolve(out, LOCK_FILE);
+  try {
+    return readLock(file);
+  } catch (error) {
+    throw error instanceof LockError ? new BadInput({ at: { file }, message: error.message }) : error;
+  }
+}
+
+/** `reach-gen SPECS`. Gives the exit status, or throws BadInput. */
+export async function generate(options: GenerateOptions): Promise<number> {
+  const { out } = options;
+  const { built, typeErrors, written } = await withProgress(async (progress) => {
+    const locked = previousLock(out);
+    const built = await build({ ...options, locked, progress });
+    if (built.problems.length > 0) throw new BadInput(...built.problems);
+    progress("Writing modules");
+    const files = renderOutput(built);
+    if (options.verify) progress("Checking types");
+    const typeErrors = options.verify ? (await import("../emit/verify.js")).verifyOutput(out, files) : [];
+    return { built, typeErrors, written: typeErrors.length === 0 ? writeOutput(out, files, locked) : undefined };
+  });
+
+  printProblems(built.warnings, "warning: ");
+  if (!written) {
+    console.error(`${counted(printProblems(typeErrors), "type error")} in the generated code. Nothing was written.`);
+    return EXIT.finding;
+  }
+  const changes = [
+    written.changed > 0 && `${counted(written.changed, "file")} written`,
+    written.removed > 0 && `${written.removed} removed`,
+  ];
+  const outcome = [...changes, !changes.some(Boolean) && "up to date", options.verify && "types checked"]
+    .filter(Boolean)
+    .join(", ");
+  console.log(
+    [
+      ...summarise(built.apis),
+      "",
+      `${counted(built.catalog.tools.length, "tool")} in ${displayPath(resolve(out))}: ${outcome}.`,
+    ].join("\n"),
+  );
+  return EXIT.fine;
+}

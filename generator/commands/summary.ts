@@ -1,0 +1,83 @@
+import type { Effect, SchemaTable, Tool } from "../../runtime/contract/index.js";
+import { DEFAULT_MAX_INPUT_BYTES } from "../../runtime/contract/names.js";
+import { reachableNames } from "../../runtime/schema/schema.js";
+import type { BuiltApi } from "../build-api.js";
+import { formatProblem, printable } from "../problems.js";
+import { counted } from "../util.js";
+
+const BYTES_PER_TOKEN = 4.3;
+/** Past this, tool definitions crowd out the conversation, and models choose worse. */
+const MANY_TOKENS = 20_000;
+
+/** What a model pays to see these tools. It stops counting where an input would be folded. */
+function estimateTokens(tools: readonly Tool[], table: SchemaTable): number {
+  const known = new Map<string, { bytes: number; uses: Set<string> }>();
+  const measure = (name: string) => {
+    const schema = table[name] ?? {};
+    const entry = known.get(name) ?? {
+      bytes: Buffer.byteLength(JSON.stringify(schema)),
+      uses: reachableNames([schema], {}),
+    };
+    known.set(name, entry);
+    return entry;
+  };
+  const bytes = tools.map(({ name, description, input, max_input_bytes: most = DEFAULT_MAX_INPUT_BYTES }) => {
+    let size = Buffer.byteLength(JSON.stringify(input));
+    const used = reachableNames([input], {});
+    for (const next of used) {
+      if (size >= most) break;
+      size += measure(next).bytes;
+      for (const inner of measure(next).uses) used.add(inner);
+    }
+    return Buffer.byteLength(name + description) + Math.min(size, most);
+  });
+  return Number((bytes.reduce((sum, size) => sum + size, 0) / BYTES_PER_TOKEN).toPrecision(2));
+}
+
+function table(rows: readonly (readonly string[])[]): string[] {
+  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  return rows.map((row) =>
+    row
+      .map((cell, column) => (column === 0 ? cell.padEnd(widths[0] ?? 0) : cell.padStart(widths[column] ?? 0)))
+      .join("  "),
+  );
+}
+
+/** Tools per API and effect, their cost, and what was left out. */
+export function summarise(apis: readonly BuiltApi[]): string[] {
+  const number = (value: number): string => value.toLocaleString("en-US");
+  let totalTokens = 0;
+  const rows = apis.map(({ api, made, skipped, excluded }) => {
+    const tools = made.map(({ tool }) => tool);
+    const withEffect = (effect: Effect): number => tools.filter((tool) => tool.effect === effect).length;
+    const tokens = estimateTokens(tools, api.schemas);
+    totalTokens += tokens;
+    const counts = [
+      tools.length,
+      withEffect("read"),
+      withEffect("write"),
+      withEffect("destructive"),
+      skipped.length,
+      excluded,
+    ];
+    return [printable(api.name), ...counts.map(number), `~${number(tokens)}`];
+  });
+  const lines = table([["API", "tools", "read", "write", "destructive", "skipped", "excluded", "tokens"], ...rows]);
+
+  for (const { api, skipped } of apis.filter((one) => one.skipped.length > 0)) {
+    lines.push("", printable(`Skipped ${counted(skipped.length, "operation")} of ${api.name}:`));
+    for (const { operation, reason } of skipped) {
+      lines.push(
+        `  ${printable(operation)}: ${reason.at.line === undefined ? printable(reason.message) : formatProblem(reason)}`,
+      );
+    }
+  }
+  const notes = apis
+    .filter(({ api, made }) => api.base_url === undefined && made.some(({ operation }) => !operation.server))
+    .map(({ api }) =>
+      printable(`${api.name} has no server address: set base_url in the overrides, or ${api.env_prefix}_URL.`),
+    );
+  if (totalTokens > MANY_TOKENS)
+    notes.push('That is many tokens to show a model at once. Narrow the tools with "include" in the overrides.');
+  return notes.length > 0 ? [...lines, "", ...notes] : lines;
+}

@@ -1,0 +1,117 @@
+import { LOCK_FILE, LOCK_FORMAT_VERSION } from "../../runtime/contract/catalog.js";
+import type { Api, Lock, Tool } from "../../runtime/contract/index.js";
+import { shapedSchema } from "../../runtime/schema/select.js";
+import type { Build } from "../build.js";
+import { words } from "../naming/words.js";
+import { claim, compareText, digest, groupBy, isEmpty } from "../util.js";
+import { docComment, identifier, literal } from "./syntax.js";
+import { fill } from "./templates.js";
+import { schemaComment, TypePrinter } from "./types.js";
+
+/** Text by path, relative to the output folder and with forward slashes. The lock comes last. */
+export type OutputFiles = Map<string, string>;
+
+/** Git may change line ends on checkout, which is no edit. */
+export const fileDigest = (text: string): string =>
+  digest(text.includes("\r") ? text.replaceAll("\r\n", "\n") : text, 16);
+
+/** Names that the API's own modules have, or that Windows refuses. */
+const RESERVED_FILE = /^(api|types|con|prn|aux|nul|com\d|lpt\d)$/;
+
+function fileName(text: string): string {
+  const name = words(text).join("-").slice(0, 80) || "tools";
+  return RESERVED_FILE.test(name) ? `${name}-tools` : name;
+}
+
+const capitalised = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);
+
+function names(list: readonly string[], [open, close]: "{}" | "[]", indent = ""): string {
+  const oneLine = open === "{" ? `{ ${list.join(", ")} }` : `[${list.join(", ")}]`;
+  return oneLine.length <= 80
+    ? oneLine
+    : `${open}\n${list.map((name) => `${indent}  ${name},\n`).join("")}${indent}${close}`;
+}
+
+function toolsModule(tools: readonly Tool[], api: Api, identifiers: ReadonlyMap<Tool, string>): string {
+  const printer = new TypePrinter("types.");
+  const entries = tools.map((tool) => {
+    const name = identifiers.get(tool) ?? "";
+    const [argsType, resultType] = [`${capitalised(name)}Args`, `${capitalised(name)}Result`];
+    const shape = tool.response_mode === "full" ? undefined : tool.result_shape;
+    const result = shape ? shapedSchema(tool.output ?? {}, shape, api.schemas) : (tool.output ?? {});
+    return {
+      identifier: name,
+      argsType,
+      resultType,
+      argsDeclaration: printer.declaration(argsType, tool.input),
+      resultDeclaration: printer.declaration(resultType, result),
+      comment: docComment(`${tool.description}\n\n\`${tool.operation}\``, tool.deprecated ? ["@deprecated"] : []),
+      data: literal(tool),
+    };
+  });
+  return fill("tools", { tools: entries, usesTable: printer.usesTable });
+}
+
+function typesModule(api: Api): string {
+  const printer = new TypePrinter("");
+  const types = Object.entries(api.schemas).map(([name, schema]) => ({
+    comment: schemaComment(schema),
+    declaration: printer.declaration(name, schema),
+  }));
+  return fill("types", { types, usesReach: printer.usesReach });
+}
+
+/** Renders a catalog as TypeScript modules and the lock. */
+export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">): OutputFiles {
+  const files: OutputFiles = new Map();
+  // Compared with a capital first, as the names of their types will be.
+  const taken = new Set<string>();
+  const claimIdentifier = (name: string): string => name.charAt(0) + claim(taken, capitalised(name), "_").slice(1);
+  const identifiers = new Map<Tool, string>(
+    catalog.tools.map((tool) => [tool, claimIdentifier(identifier(tool.name))]),
+  );
+
+  const imports: { names: string; path: string }[] = [];
+  const toolModules: string[] = [];
+  const typeModules: { namespace: string; path: string }[] = [];
+  const apiIdentifiers: string[] = [];
+  for (const { api, slug, made } of apis) {
+    const folder = slug.replaceAll("_", "-").replace(/^(con|prn|aux|nul|com\d|lpt\d)$/, "$1-api");
+    const apiIdentifier = claimIdentifier(identifier(`${slug}_api`));
+    apiIdentifiers.push(apiIdentifier);
+    imports.push({ names: `{ ${apiIdentifier} }`, path: `${folder}/api` });
+    files.set(`${folder}/api.ts`, fill("api", { identifier: apiIdentifier, data: literal(api) }));
+    if (!isEmpty(api.schemas)) {
+      typeModules.push({
+        namespace: capitalised(claimIdentifier(identifier(`${slug}_types`))),
+        path: `${folder}/types`,
+      });
+      files.set(`${folder}/types.ts`, typesModule(api));
+    }
+    const groups = [...groupBy(made, ({ operation }) => fileName(operation.group))].sort(([a], [b]) =>
+      compareText(a, b),
+    );
+    for (const [group, members] of groups) {
+      const tools = members.map(({ tool }) => tool);
+      const path = `${folder}/${group}`;
+      toolModules.push(path);
+      imports.push({
+        names: names(
+          tools.map((tool) => identifiers.get(tool) ?? ""),
+          "{}",
+        ),
+        path,
+      });
+      files.set(`${path}.ts`, toolsModule(tools, api, identifiers));
+    }
+  }
+  const lists = { apis: names(apiIdentifiers, "[]", "  "), tools: names([...identifiers.values()], "[]", "  ") };
+  files.set(
+    "index.ts",
+    fill("index", { imports, toolModules, typeModules, ...lists, policy: literal(catalog.policy, "  ") }),
+  );
+
+  const digests = Object.fromEntries([...files].map(([path, text]) => [path, fileDigest(text)]));
+  const lock: Lock = { format_version: LOCK_FORMAT_VERSION, ...catalog, files: digests };
+  return files.set(LOCK_FILE, `${JSON.stringify(lock, null, "\t")}\n`);
+}

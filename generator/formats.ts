@@ -1,0 +1,5 @@
+import { findOpenApis } from "./openapi/find.js";
+import type { FindApis } from "./reader.js";
+
+/** Every spec format that Reach reads. */
+export const FORMATS: readonly FindApis[] = [findOpenApis];

@@ -1,0 +1,116 @@
+import type { Choice, ObjectSchema, Schema } from "../../runtime/contract/index.js";
+import type { HttpBinding, HttpBody, HttpParameter } from "../../runtime/http/binding.js";
+import { nameArguments } from "../naming/argument-names.js";
+import { sentences } from "../prose.js";
+import type { ArgumentSource } from "../reader.js";
+import { defined, unlessEmpty } from "../util.js";
+import type { Body } from "./body.js";
+import type { Parameter } from "./parameters.js";
+
+export interface Input {
+  input: ObjectSchema;
+  choices?: Choice[];
+  sources: Record<string, ArgumentSource>;
+  wire: Pick<HttpBinding, "parameters" | "body">;
+}
+
+interface Argument {
+  name: string;
+  prefix: string;
+  schema: Schema;
+  required: boolean;
+  wire?: HttpParameter;
+  role?: "field" | "whole" | "extra";
+}
+
+const PRECEDENCE = ["path", "query", "querystring", "header", "cookie", "body"];
+
+function bodyArguments({ flat, schema, required }: Body): Argument[] {
+  const prefix = "body";
+  if (!flat) return [{ name: "body", prefix, schema, required: required === true, role: "whole" }];
+  const fields = Object.entries(flat.fields).map(
+    ([name, field]): Argument => ({
+      name,
+      prefix,
+      schema: field,
+      required: required !== false && flat.required.includes(name),
+      role: "field",
+    }),
+  );
+  return flat.extra
+    ? [...fields, { name: "extra_fields", prefix, schema: flat.extra, required: false, role: "extra" }]
+    : fields;
+}
+
+/** Lays an operation's parameters and body side by side as a tool's arguments. */
+export function buildInput(parameters: readonly Parameter[], body: Body | undefined): Input {
+  const all = [
+    ...parameters.map((parameter): Argument => ({ ...parameter, prefix: parameter.wire.in })),
+    ...(body ? bodyArguments(body) : []),
+  ];
+  const named = [...nameArguments(all, PRECEDENCE)].map(([argument, key]) => ({ ...argument, key }));
+
+  const properties: Record<string, Schema> = {};
+  const sources: Record<string, ArgumentSource> = {};
+  const wires: Record<string, HttpParameter> = {};
+  for (const { key, name, schema, wire, role } of named) {
+    // A name in another script is all that some specs say about a field.
+    const lost = /[^\p{ASCII}]/u.test(name);
+    properties[key] = lost ? { ...schema, description: sentences(name, schema.description) } : schema;
+    const place = (["header", "query", "cookie"] as const).find((one) => one === wire?.in);
+    const open = role === "whole" || role === "extra" || wire?.in === "querystring";
+    sources[key] = defined({ name, place, open: open || undefined });
+    if (wire) wires[key] = key === name ? wire : { ...wire, name };
+  }
+  const required = named.filter((argument) => argument.required).map(({ key }) => key);
+  const input = defined<ObjectSchema>({
+    type: "object",
+    properties,
+    required: unlessEmpty(required),
+    additionalProperties: false,
+  });
+
+  const inBody = named.filter(({ role }) => role !== undefined);
+  if (!body || (inBody.length === 0 && !body.required))
+    return { input, sources, wire: { parameters: unlessEmpty(wires) } };
+
+  const fields = new Map(inBody.filter(({ role }) => role === "field").map(({ name, key }) => [name, key]));
+  const extra = inBody.find(({ role }) => role === "extra");
+  const wire = defined<HttpBody>({
+    ...body.wire,
+    // Servers that were never told a body is optional tend to refuse a request without one.
+    required: (body.flat ? body.required !== false : body.required) || undefined,
+    argument: inBody.find(({ role }) => role === "whole")?.key,
+    renamed: unlessEmpty(
+      Object.fromEntries([...fields].filter(([name, key]) => name !== key).map(([name, key]) => [key, name])),
+    ),
+    extra: extra && { argument: extra.key, declared: [...fields.keys()] },
+  });
+  const choices = choicesOf(
+    body,
+    fields,
+    inBody.map(({ key }) => key),
+  );
+  return { input, sources, choices: unlessEmpty(choices), wire: { parameters: unlessEmpty(wires), body: wire } };
+}
+
+/** What the body needs that a list of required arguments cannot say. */
+function choicesOf({ flat, required }: Body, fields: ReadonlyMap<string, string>, keys: string[]): Choice[] {
+  if (!flat) return [];
+  const keysOf = (names: readonly string[]): string[] => names.map((name) => fields.get(name) ?? name);
+  const when = required === false ? keys : undefined;
+  const choices: Choice[] = [];
+  if (when && flat.required.length > 0 && keys.length > 1)
+    choices.push({ options: [keysOf(flat.required)], required: true, when });
+  if (flat.options) {
+    choices.push(
+      defined({
+        options: flat.options.sets.map(keysOf),
+        required: true,
+        when,
+        exclusive: flat.options.exclusive || undefined,
+      }),
+    );
+  }
+  return choices;
+}

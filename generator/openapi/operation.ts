@@ -1,0 +1,97 @@
+import { isDeepStrictEqual } from "node:util";
+import type { HttpBinding } from "../../runtime/http/binding.js";
+import { inferPaging } from "../paging.js";
+import { describe, plainText } from "../prose.js";
+import type { Operation, OperationLabel } from "../reader.js";
+import { defined } from "../util.js";
+import { readBody } from "./body.js";
+import { buildInput } from "./input.js";
+import { candidateNames, type Endpoint, effectOf, pathPrefix } from "./naming.js";
+import { declaredParameters, isArgument, readParameter } from "./parameters.js";
+import { flag, type Raw } from "./raw.js";
+import { readResponses } from "./responses.js";
+import { readRoute } from "./route.js";
+import type { SchemaTableBuilder } from "./schema/table.js";
+import type { Security } from "./security.js";
+import type { Servers } from "./servers.js";
+import type { Spec } from "./spec.js";
+import { upgradeBody, upgradeParameter } from "./swagger2.js";
+
+export interface DeclaredOperation extends Endpoint {
+  label: OperationLabel;
+  pathItem: Raw;
+  raw: Raw;
+}
+
+/** What all operations of a spec share. */
+export interface Reading {
+  spec: Spec;
+  schemas: SchemaTableBuilder;
+  security: Security;
+  servers: Servers;
+  allMechanical: boolean;
+}
+
+const IDEMPOTENCY_HEADER = /^(x-)?idempotency-key$/i;
+
+function requestBodyOf({ method, raw }: DeclaredOperation, parameters: readonly Raw[], spec: Spec): Raw | undefined {
+  const body = spec.version === "2.0" ? upgradeBody(parameters, raw, spec) : spec.follow(raw.requestBody);
+  // OpenAPI 3.0 ignores a body on GET and DELETE, but real APIs need those that they require, and DELETE's.
+  const isIgnored = method === "HEAD" || (method === "GET" && spec.version === "3.0" && !flag(body?.required));
+  return isIgnored ? undefined : body;
+}
+
+/** Throws a SpecFault. */
+export function readOperation(declared: DeclaredOperation, reading: Reading): Operation {
+  const { method, raw, pathItem, label } = declared;
+  const { spec, schemas, security, servers } = reading;
+  const names = candidateNames(declared, reading.allMechanical);
+  const hint = names[0]?.join(" ") ?? "";
+  const effect = effectOf(declared);
+  const auth = security.choices(raw.security);
+
+  const listed = declaredParameters([pathItem, raw], spec);
+  const route = readRoute(declared.path, listed);
+  const keyHeader = route.parameters.find(
+    (one) => effect !== "read" && one.in === "header" && IDEMPOTENCY_HEADER.test(String(one.name)),
+  );
+  const parameters = route.parameters
+    .filter((one) => isArgument(one) && one !== keyHeader && !security.isCredential(one, auth))
+    .map((one) => readParameter(spec.version === "2.0" ? upgradeParameter(one) : one, spec, schemas));
+  const rawBody = requestBodyOf(declared, listed, spec);
+  const { input, choices, sources, wire } = buildInput(
+    parameters,
+    rawBody && readBody(rawBody, `${hint} body`, spec, schemas),
+  );
+  const { output, accept } = readResponses(raw, `${hint} reply`, spec, schemas);
+  const server = servers.own(raw, pathItem);
+
+  const prose = raw.summary === undefined && raw.description === undefined ? pathItem : raw;
+  return {
+    ...label,
+    names,
+    group: label.tags?.find((tag) => /^\p{ASCII}+$/u.test(tag)) ?? pathPrefix(declared.path),
+    sources,
+    server,
+    tool: defined({
+      ...describe(plainText(prose.summary), plainText(prose.description), label.operation),
+      deprecated: flag(raw.deprecated) || undefined,
+      effect,
+      input,
+      output,
+      choices,
+      paging: effect === "read" ? inferPaging(input, output, schemas.table) : undefined,
+      repeatable: method === "PUT" || method === "DELETE" || undefined,
+      idempotency: keyHeader && { header: String(keyHeader.name) },
+      auth: isDeepStrictEqual(auth, security.auth) ? undefined : auth,
+      binding: defined<HttpBinding>({
+        protocol: "http",
+        method,
+        path: route.path,
+        server: server?.url,
+        ...wire,
+        accept,
+      }),
+    }),
+  };
+}

@@ -1,0 +1,96 @@
+import type { Encoding, HttpParameter, ParameterLocation, ParameterStyle } from "../../runtime/http/binding.js";
+import { isRecord } from "../../runtime/json.js";
+import { type Schema, typesOf } from "../../runtime/schema/schema.js";
+import { plainText } from "../prose.js";
+import { withoutNullBranch } from "../schemas.js";
+import { defined } from "../util.js";
+import { byPreference } from "./media.js";
+import { flag, type Raw, record, text } from "./raw.js";
+import { examplesOf } from "./schema/keywords.js";
+import type { SchemaTableBuilder } from "./schema/table.js";
+import type { Spec } from "./spec.js";
+
+export interface Parameter {
+  name: string;
+  required: boolean;
+  schema: Schema;
+  wire: HttpParameter;
+}
+
+const LOCATIONS: readonly string[] = ["path", "query", "header", "cookie", "querystring"];
+const STYLES: readonly ParameterStyle[] = [
+  "simple",
+  "label",
+  "matrix",
+  "form",
+  "cookie",
+  "spaceDelimited",
+  "pipeDelimited",
+  "tabDelimited",
+  "deepObject",
+];
+/** OpenAPI ignores the first three. The rest belong to the connection, and would let a value redirect the request. */
+const MANAGED_HEADER =
+  /^(accept|content-type|authorization|host|content-length|transfer-encoding|connection|accept-encoding)$/i;
+
+/** The parameters of a path item and its operation. The operation's replace those of the same name and place. */
+export function declaredParameters(owners: readonly Raw[], spec: Spec): Raw[] {
+  const parameters = new Map<string, Raw>();
+  for (const owner of owners) {
+    const declared = owner.parameters ?? [];
+    if (!Array.isArray(declared)) throw spec.fault('"parameters" must be a list.', owner, "parameters");
+    for (const [index, item] of declared.entries()) {
+      const parameter = spec.follow(item);
+      const [name, place] = [text(parameter.name), text(parameter.in) ?? ""];
+      const known = spec.version === "2.0" ? ["path", "query", "header", "cookie", "body", "formData"] : LOCATIONS;
+      if (!known.includes(place) || !(name || place === "body")) {
+        const message = `A parameter needs a "name", and an "in" that is one of ${known.join(", ")}.`;
+        throw spec.fault(message, declared, index);
+      }
+      const key = place === "body" ? "" : place === "header" ? name?.toLowerCase() : name;
+      parameters.set(`${place} ${key}`, parameter);
+    }
+  }
+  return [...parameters.values()];
+}
+
+export function isArgument(parameter: Raw): boolean {
+  return (
+    LOCATIONS.includes(String(parameter.in)) &&
+    !(parameter.in === "header" && MANAGED_HEADER.test(String(parameter.name)))
+  );
+}
+
+/** The `style`, `explode` and `allowReserved` of a parameter or a form field, as far as they are given. */
+export function readEncoding(raw: Raw): Encoding {
+  return defined({
+    style: STYLES.find((style) => style === raw.style),
+    explode: flag(raw.explode),
+    allow_reserved: flag(raw.allowReserved) || undefined,
+  });
+}
+
+export function readParameter(raw: Raw, spec: Spec, schemas: SchemaTableBuilder): Parameter {
+  const name = String(raw.name);
+  const place = raw.in as ParameterLocation;
+  const content = record(raw.content);
+  const [contentType] = byPreference(Object.keys(content));
+  const media = contentType === undefined ? undefined : spec.follow(content[contentType]);
+  // Specs that were half converted from Swagger keep the type on the parameter.
+  const node = media?.schema ?? (isRecord(raw.schema) || raw.type === undefined ? raw.schema : raw);
+  const schema = { ...schemas.convert([node ?? (media ? {} : { type: "string" })], "request", name) };
+
+  const description = plainText(raw.description);
+  if (description) schema.description = description;
+  if (flag(raw.deprecated)) schema.deprecated = true;
+  const resolved = schemas.resolve(withoutNullBranch(schema));
+  const examples = resolved.enum ? [] : examplesOf(raw, typesOf(resolved));
+  if (examples.length > 0) schema.examples = examples;
+
+  const wire: HttpParameter = { in: place, ...(media ? { content_type: contentType } : readEncoding(raw)) };
+  const usual = place === "path" || place === "header" ? "simple" : "form";
+  const fits = place === "path" || !/label|matrix/.test(wire.style ?? "");
+  if (wire.style === usual || !fits || (usual === "simple" && wire.style === "form")) delete wire.style;
+  if (wire.style === undefined && wire.explode === (usual === "form")) delete wire.explode;
+  return { name, required: place === "path" || flag(raw.required) === true, schema, wire };
+}

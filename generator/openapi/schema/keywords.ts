@@ -1,0 +1,168 @@
+import { isDeepStrictEqual } from "node:util";
+import { isRecord, type Json } from "../../../runtime/json.js";
+import type { Schema, SchemaType } from "../../../runtime/schema/schema.js";
+import { plainText, sentences } from "../../prose.js";
+import type { Direction } from "../../schemas.js";
+import { unique } from "../../util.js";
+import { flag, list, type Raw, text } from "../raw.js";
+import { portablePattern } from "./pattern.js";
+
+const COUNTS = ["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"] as const;
+
+/** Keys that narrow what a value may be, unions aside. */
+export const CONSTRAINT_KEYS: ReadonlySet<string> = new Set([
+  ...COUNTS,
+  ...`type format enum const pattern minimum maximum exclusiveMinimum exclusiveMaximum multipleOf items prefixItems
+    uniqueItems contains properties required additionalProperties unevaluatedProperties patternProperties propertyNames
+    dependentRequired not if discriminator contentEncoding contentMediaType`.split(/\s+/),
+]);
+
+const TYPE_NAMES = new Map<string, SchemaType>([
+  ...(["string", "number", "integer", "boolean", "object", "array", "null"] as const).map(
+    (type) => [type, type] as const,
+  ),
+  ["file", "string"],
+  ["int", "integer"],
+  ["long", "integer"],
+  ["float", "number"],
+  ["double", "number"],
+  ["bool", "boolean"],
+]);
+
+/** The types that a node names. None means any. */
+export function declaredTypes(node: Raw): SchemaType[] {
+  if (node.type === undefined) return [];
+  const named = (type: unknown): SchemaType[] => {
+    const known = TYPE_NAMES.get(String(type).toLowerCase());
+    return known ? [known] : [];
+  };
+  return Array.isArray(node.type) ? unique(node.type.flatMap(named)) : named(node.type ?? "");
+}
+
+function numeric(value: unknown): number | undefined {
+  const number = typeof value === "string" && value.trim() !== "" ? Number(value) : value;
+  // A larger one was rounded when the file was read, and is a type's own limit anyway.
+  return typeof number === "number" && Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : undefined;
+}
+
+/** A value from the spec in the schema's own type, since specs write `default: "10"` and `enum: [1]` for a string. */
+export function asTyped(value: unknown, types: readonly SchemaType[]): Json | undefined {
+  const allows = (type: SchemaType): boolean => types.length === 0 || types.includes(type);
+  if (value === null) return allows("null") ? null : undefined;
+  if (typeof value === "object") return allows(Array.isArray(value) ? "array" : "object") ? (value as Json) : undefined;
+  if (typeof value === "string" && allows("string")) return value;
+  const [number, truth] = [numeric(value), flag(value)];
+  if (truth !== undefined && allows("boolean")) return truth;
+  if (number !== undefined && (allows("number") || (allows("integer") && Number.isInteger(number)))) return number;
+  return (number ?? truth) !== undefined && allows("string") ? String(value) : undefined;
+}
+
+function withoutRepeats(values: readonly Json[]): Json[] {
+  return [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
+}
+
+/** The values that every node allows. Where they share none, a later node is taken to replace an earlier one. */
+export function allowedValues(nodes: readonly Raw[], types: readonly SchemaType[]): Json[] | undefined {
+  let allowed: Json[] | undefined;
+  for (const node of nodes) {
+    const listed = node.const === undefined ? list(node.enum) : [node.const];
+    if (listed.length === 0) continue;
+    const typed = listed.map((value) => (value === null ? null : asTyped(value, types)));
+    // An enum that its own type cannot hold says nothing reliable.
+    if (typed.includes(undefined)) continue;
+    const values = withoutRepeats(typed as Json[]);
+    const shared = allowed?.filter((value) => values.some((other) => isDeepStrictEqual(value, other)));
+    allowed = shared?.length ? shared : values;
+  }
+  return allowed;
+}
+
+function tighten(
+  schema: Schema,
+  key: (typeof COUNTS)[number] | `${"m" | "exclusiveM"}${"inimum" | "aximum"}`,
+  value?: number,
+): void {
+  if (value !== undefined) schema[key] = (/min/i.test(key) ? Math.max : Math.min)(value, schema[key] ?? value);
+}
+
+/** Adds a node's bounds, pattern and format to the schema. The stricter bound wins. */
+export function addBounds(schema: Schema, node: Raw): void {
+  if (typeof node.format === "string" && node.format !== "enum" && node.format !== node.type)
+    schema.format ??= node.format;
+  if (node.type === "file") schema.format = "binary";
+  else if (node.contentEncoding === "base64") schema.format = "byte";
+  else if (
+    typeof node.contentMediaType === "string" &&
+    !node.contentEncoding &&
+    !/json|^text/.test(node.contentMediaType)
+  ) {
+    schema.format = "binary";
+  }
+  for (const key of COUNTS) {
+    const count = node[key] === undefined ? undefined : numeric(node[key]);
+    if (count !== undefined && Number.isInteger(count) && count >= Number(key.startsWith("min")))
+      tighten(schema, key, count);
+  }
+  for (const [key, exclusive] of [
+    ["minimum", "exclusiveMinimum"],
+    ["maximum", "exclusiveMaximum"],
+  ] as const) {
+    if (node[key] !== undefined) tighten(schema, flag(node[exclusive]) ? exclusive : key, numeric(node[key]));
+    if (node[exclusive] !== undefined) tighten(schema, exclusive, numeric(node[exclusive]));
+  }
+  if (node.multipleOf !== undefined && (numeric(node.multipleOf) ?? 0) > 0)
+    schema.multipleOf ??= numeric(node.multipleOf);
+  if (flag(node.uniqueItems)) schema.uniqueItems = true;
+
+  const source = text(node.pattern);
+  if (!source) return;
+  const pattern = portablePattern(source);
+  if (pattern === undefined) schema.description = sentences(schema.description, `Pattern: ${plainText(source)}`);
+  else if (schema.pattern === undefined || schema.pattern === pattern) schema.pattern = pattern;
+  else schema.allOf = [...(schema.allOf ?? []), { pattern }];
+}
+
+const MAX_EXAMPLES = 2;
+const MAX_EXAMPLE_LENGTH = 200;
+
+/** `example`, and `examples` as a list or as OpenAPI's map of Example Objects. */
+export function examplesOf(node: Raw, types: readonly SchemaType[]): Json[] {
+  if (node.example === undefined && node.examples === undefined && node["x-example"] === undefined) return [];
+  const named = isRecord(node.examples) ? Object.values(node.examples).filter(isRecord) : [];
+  const all = [
+    node.example,
+    node["x-example"],
+    ...list(node.examples),
+    ...named.map((one) => one.dataValue ?? one.value),
+  ];
+  const typed = all.flatMap((value) => {
+    const example = value === undefined || value === "" ? undefined : asTyped(value, types);
+    return example === undefined || example === null || JSON.stringify(example).length > MAX_EXAMPLE_LENGTH
+      ? []
+      : [example];
+  });
+  return withoutRepeats(typed).slice(0, MAX_EXAMPLES);
+}
+
+/** A title is mostly the field's name again, but some tools put its comment there. */
+export function descriptionOf(node: Raw): string {
+  const title = node.description === undefined ? plainText(node.title) : "";
+  return plainText(node.description) || (/( \S+){3}|[^\p{ASCII}]/u.test(title) ? title : "");
+}
+
+/** Adds what the nodes say for the reader's sake. The first to say a thing wins. */
+export function addNotes(
+  schema: Schema,
+  nodes: readonly Raw[],
+  types: readonly SchemaType[],
+  direction: Direction,
+): void {
+  for (const node of nodes) {
+    if (flag(node.deprecated)) schema.deprecated = true;
+    if (direction === "response") continue;
+    const fallback = node.default === undefined || "default" in schema ? undefined : asTyped(node.default, types);
+    if (fallback !== undefined && (schema.enum?.includes(fallback) ?? true)) schema.default = fallback;
+    const examples = schema.examples || schema.enum ? [] : examplesOf(node, types);
+    if (examples.length > 0) schema.examples = examples;
+  }
+}

@@ -1,0 +1,205 @@
+import { basename, dirname } from "node:path";
+import { reachableNames, refTo, resolve, type Schema } from "../../../runtime/schema/schema.js";
+import { MAX_NESTING, MAX_SCHEMAS_PER_VALUE } from "../../limits.js";
+import { typeName } from "../../naming/type-names.js";
+import { BadInput } from "../../problems.js";
+import { type Direction, orNull } from "../../schemas.js";
+import { fileStem } from "../../source/workspace.js";
+import { append, claim, compareText } from "../../util.js";
+import { type Raw, record } from "../raw.js";
+import { type Spec, SpecFault, type Target } from "../spec.js";
+import { cutBareCycles } from "./cycles.js";
+import { Discriminators } from "./discriminator.js";
+import { asAlias, collectFacets, isNullable } from "./facets.js";
+import { addNotes, declaredTypes, descriptionOf } from "./keywords.js";
+import { mergeFacets } from "./merge.js";
+
+/** A schema that is met again is repeated up to this many parts, and named beyond, so that output cannot multiply. */
+const MAX_REPEATED_PARTS = 40;
+
+const STRUCTURAL_STEP =
+  /^(components|schemas|definitions|\$defs|paths|properties|items|schema|content|responses|requestBody|requestBodies|parameters|allOf|oneOf|anyOf|\d+|\w+\/.+)$/;
+
+interface Converted {
+  /** Undefined while it is being converted. */
+  schema?: Schema;
+  parts: number;
+  name?: string;
+}
+
+/** Converts a spec's schemas to JSON Schema 2020-12, and collects the named ones in the API's table. */
+export class SchemaTableBuilder {
+  readonly table: Record<string, Schema> = {};
+  readonly #discriminators: Discriminators;
+  readonly #taken = new Set<string>();
+  readonly #reserved = { request: new Map<unknown, string>(), response: new Map<unknown, string>() };
+  readonly #names = { request: new Map<unknown, string>(), response: new Map<unknown, string>() };
+  readonly #converted = { request: new Map<unknown, Converted>(), response: new Map<unknown, Converted>() };
+  readonly #ids = new Map<unknown, number>();
+  readonly #nodes = new Map<string, unknown>();
+  readonly #pending: { name: string; node: unknown; direction: Direction }[] = [];
+  readonly #faults = new Map<string, SpecFault>();
+  #parts = 0;
+  #made = 0;
+  #depth = 0;
+
+  constructor(private readonly spec: Spec) {
+    this.#discriminators = new Discriminators(spec);
+    // Reserved up front, so that a type's name does not depend on which operation meets it first.
+    const named = Object.entries(spec.schemas).sort(([a], [b]) => compareText(a, b));
+    for (const direction of ["response", "request"] as const) {
+      for (const [name, node] of named) this.#reserved[direction].set(node, this.#claim(typeName(name), direction));
+    }
+  }
+
+  /** The schema that the nodes make together, with all that it refers to in the table. Throws a SpecFault. */
+  convert(nodes: readonly unknown[], direction: Direction, hint: string): Schema {
+    const schema = this.#convert(nodes, direction, hint);
+    // A queue rather than recursion: chains of references are longer than any stack.
+    for (let next = this.#pending.pop(); next; next = this.#pending.pop()) {
+      try {
+        this.table[next.name] = this.#define(next.node, next.direction, next.name);
+      } catch (error) {
+        if (!(error instanceof SpecFault)) throw error;
+        this.table[next.name] = {};
+        this.#faults.set(next.name, error);
+      }
+    }
+    return schema;
+  }
+
+  resolve(schema: Schema): Schema {
+    return resolve(schema, this.table);
+  }
+
+  /** Completes the table. Gives a test for whether schemas need one that could not be read. */
+  finish(): (schemas: readonly Schema[]) => SpecFault | undefined {
+    for (const name of cutBareCycles(this.table)) {
+      const message = `This schema is made of more than ${MAX_NESTING} levels of unions. Flatten it.`;
+      this.#faults.set(name, this.spec.fault(message, this.#nodes.get(name)));
+    }
+    if (this.#faults.size === 0) return () => undefined;
+    const direct = (schemas: readonly Schema[]): string[] => [...reachableNames(schemas, {})];
+    const users = new Map<string, string[]>();
+    for (const [name, schema] of Object.entries(this.table))
+      for (const used of direct([schema])) append(users, used, name);
+    for (const [name, fault] of this.#faults) {
+      for (const user of users.get(name) ?? []) if (!this.#faults.has(user)) this.#faults.set(user, fault);
+    }
+    return (schemas) => direct(schemas).flatMap((name) => this.#faults.get(name) ?? [])[0];
+  }
+
+  #define(node: unknown, direction: Direction, name: string): Schema {
+    let alias = asAlias([node], this.spec);
+    for (let hops = 0; alias; hops++) {
+      if (hops === MAX_NESTING) {
+        const message = `This reference leads back to itself, or through more than ${MAX_NESTING} others. Point it at a schema.`;
+        throw this.spec.fault(message, node, "$ref");
+      }
+      alias = asAlias([alias.target.node], this.spec);
+    }
+    return this.#build([node], direction, name.replace(/Input$/, ""));
+  }
+
+  #convert(nodes: readonly unknown[], direction: Direction, hint: string): Schema {
+    const key = nodes.length === 1 ? nodes[0] : nodes.map((node) => this.#idOf(node)).join();
+    const known = this.#converted[direction].get(key);
+    if (known?.schema && known.parts <= MAX_REPEATED_PARTS) {
+      this.#parts += known.parts;
+      return known.schema;
+    }
+    if (known) {
+      known.name ??= this.#claim(typeName(hint), direction);
+      if (known.schema) this.table[known.name] = known.schema;
+      this.#parts++;
+      return refTo(known.name);
+    }
+
+    const converted: Converted = { parts: 0 };
+    const before = this.#parts++;
+    this.#converted[direction].set(key, converted);
+    this.#depth++;
+    try {
+      this.#checkLimits(nodes[0]);
+      const schema = this.#build(nodes, direction, hint);
+      if (converted.name) this.table[converted.name] = schema;
+      converted.schema = converted.name ? refTo(converted.name) : schema;
+      converted.parts = this.#parts - before;
+      return converted.schema;
+    } catch (error) {
+      this.#converted[direction].delete(key);
+      if (converted.name && error instanceof SpecFault) this.#faults.set(converted.name, error);
+      throw error;
+    } finally {
+      this.#depth--;
+    }
+  }
+
+  #checkLimits(node: unknown): void {
+    if (this.#depth > MAX_NESTING) {
+      throw this.spec.fault(`Schemas are nested more than ${MAX_NESTING} levels deep here. Use a plain $ref.`, node);
+    }
+    if (++this.#made % 50_000 === 0 && this.#made > this.spec.size * MAX_SCHEMAS_PER_VALUE) {
+      const message = `Merging allOf makes more than ${MAX_SCHEMAS_PER_VALUE} schemas for each value in this spec. Use fewer levels of it.`;
+      throw new BadInput({ at: this.spec.locate(node), message });
+    }
+  }
+
+  #build(nodes: readonly unknown[], direction: Direction, hint: string): Schema {
+    const alias = asAlias(nodes, this.spec);
+    if (alias) return this.#reference(alias.target, alias.notes, direction);
+
+    const convert = (parts: readonly unknown[], step: string): Schema =>
+      this.#convert(parts, direction, `${hint} ${step}`);
+    const parent = record(nodes[0]);
+    const subtypes = nodes.length === 1 && parent.discriminator ? this.#discriminators.subtypes(parent) : [];
+    if (subtypes.length > 0) {
+      const description = descriptionOf(parent);
+      const union = {
+        ...(description && { description }),
+        anyOf: subtypes.map((variant) => convert(variant, "Option")),
+      };
+      return isNullable(parent) ? orNull(union) : union;
+    }
+    const context = { spec: this.spec, direction, discriminators: this.#discriminators, convert };
+    return mergeFacets(collectFacets(nodes, this.spec), context);
+  }
+
+  #reference(target: Target, notes: readonly Raw[], direction: Direction): Schema {
+    let name = this.#names[direction].get(target.node);
+    if (name === undefined) {
+      name = this.#reserved[direction].get(target.node) ?? this.#nameAfter(target, direction);
+      this.#names[direction].set(target.node, name);
+      this.#nodes.set(name, target.node);
+      this.#pending.push({ name, node: target.node, direction });
+    }
+    const schema = refTo(name);
+    const description = notes.map(descriptionOf).find(Boolean);
+    if (description) schema.description = description;
+    addNotes(schema, notes, declaredTypes(record(target.node)), direction);
+    return notes.some(isNullable) ? orNull(schema) : schema;
+  }
+
+  #nameAfter({ file, pointer }: Target, direction: Direction): string {
+    const steps = [basename(dirname(file)), fileStem(file), ...pointer.filter((step) => !STRUCTURAL_STEP.test(step))];
+    const isTaken = (name: string): boolean => this.#taken.has(viewName(name, direction));
+    const short = typeName(steps.slice(steps.length > 3 ? -2 : -1).join(" "));
+    const inRoot = file === this.spec.document.file;
+    return this.#claim(isTaken(short) && !inRoot ? typeName(steps.slice(-2).join(" ")) : short, direction);
+  }
+
+  #claim(name: string, direction: Direction): string {
+    return claim(this.#taken, viewName(name, direction));
+  }
+
+  #idOf(node: unknown): number {
+    if (!this.#ids.has(node)) this.#ids.set(node, this.#ids.size);
+    return this.#ids.get(node) ?? 0;
+  }
+}
+
+/** A schema has two views: `Pet` in a reply, and `PetInput`, without its read-only fields, in a request. */
+function viewName(name: string, direction: Direction): string {
+  if (direction === "request") return name.endsWith("Input") ? name : `${name}Input`;
+  return name.endsWith("Input") ? `${name}Output` : name;
+}

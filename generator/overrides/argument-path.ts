@@ -1,0 +1,112 @@
+import type { ArgumentRules, SchemaTable } from "../../runtime/contract/index.js";
+import { own } from "../../runtime/json.js";
+import { EACH, formatPath, parsePath, type Step } from "../../runtime/path.js";
+import { facetsOf, type Schema } from "../../runtime/schema/schema.js";
+import { isMiss, selectPath } from "../../runtime/schema/select.js";
+import { didYouMean } from "../../runtime/suggest.js";
+import type { Operation } from "../reader.js";
+import { sample } from "../util.js";
+import { describeMiss } from "./miss.js";
+import type { Scope } from "./scope.js";
+
+/** A place in an operation's arguments: field names, with `[]` at each list. */
+export type ArgumentPath = readonly [string, ...(string | typeof EACH)[]];
+
+/** Finds the places in an operation's arguments that overrides name. */
+export class ArgumentPaths {
+  readonly names: readonly string[];
+
+  constructor(
+    readonly operation: Operation,
+    readonly table: SchemaTable,
+  ) {
+    this.names = Object.keys(operation.tool.input.properties);
+  }
+
+  specName(argument: string): string {
+    return own(this.operation.sources, argument)?.name ?? argument;
+  }
+
+  /** Resolves a key that uses the spec's names, and reports it if there is no such place. */
+  find(key: string, scope: Scope): ArgumentPath | undefined {
+    // The spec's own name may hold dots or brackets, so the longest that fits is the argument.
+    const ends = [key.length, ...[...key.matchAll(/[.[]/g)].map((match) => match.index).reverse()];
+    for (const end of ends) {
+      const head = key.slice(0, end);
+      const argument = this.names.includes(head) ? head : this.names.find((name) => this.specName(name) === head);
+      if (argument !== undefined) return this.#descend(argument, key.slice(end), scope);
+    }
+    const known = this.names.map((name) => this.specName(name));
+    const head = key.split(/[.[]/)[0] ?? key;
+    const others = known.length > 0 ? ` Its arguments are: ${sample(known)}.` : " It takes none.";
+    return scope.stale(`${this.operation.operation} has no argument "${head}".${didYouMean(head, known) || others}`);
+  }
+
+  #descend(argument: string, rest: string, scope: Scope): ArgumentPath | undefined {
+    let steps: Step[];
+    try {
+      steps = parsePath(`_${rest}`).slice(1);
+    } catch {
+      return scope.error(`"${argument}${rest}" is not a path: write it like items.price or items[].price.`);
+    }
+    const path: [string, ...(string | typeof EACH)[]] = [argument];
+    for (const step of steps) {
+      if (typeof step === "number")
+        return scope.error("An override is about every item of a list: write [] instead of an index.");
+      if (step === EACH) continue;
+      if (this.#isList(path)) path.push(EACH);
+      path.push(step);
+      const selection = selectPath(this.operation.tool.input, path, this.table);
+      if (isMiss(selection)) return scope.stale(describeMiss(`The input of ${this.operation.operation}`, selection));
+    }
+    return path;
+  }
+
+  /** The schema of the value there, or of each item's. */
+  schemaAt(path: readonly Step[]): Schema | undefined {
+    let end: Schema | undefined;
+    selectPath(this.operation.tool.input, path, this.table, (schema) => {
+      end = schema;
+      return { schema, optional: false };
+    });
+    return end;
+  }
+
+  #isList(path: ArgumentPath): boolean {
+    const facets = facetsOf(this.schemaAt(path) ?? {}, this.table);
+    return facets.some((facet) => facet.items) && !facets.some((facet) => facet.properties);
+  }
+
+  /** The other places where the upstream could be given a top-level argument's name. */
+  twins([argument, ...rest]: ArgumentPath): ArgumentPath[] {
+    const isOpen = (name: string): boolean => own(this.operation.sources, name)?.open === true;
+    const inBody = isOpen(argument) && rest.filter((step) => step !== EACH).length === 1;
+    if (rest.length > 0 && !inBody) return [];
+    const name = inBody ? String(rest.at(-1)) : this.specName(argument);
+    return this.names
+      .filter((other) => other !== argument)
+      .flatMap((other): ArgumentPath[] => {
+        if (isOpen(other)) {
+          const facets = facetsOf(this.schemaAt([other]) ?? {}, this.table);
+          if (facets[0]?.format === "binary" || facets[0]?.type === "string") return [];
+          return [this.#isList([other]) ? [other, EACH, name] : [other, name]];
+        }
+        return this.specName(other).toLowerCase() === name.toLowerCase() ? [[other]] : [];
+      });
+  }
+}
+
+/** The caller's path to one of the operation's arguments, if the caller can give it. */
+export function callerPath(path: readonly Step[], rules: ArgumentRules | undefined, input: Schema): string | undefined {
+  let steps: Step[] = [];
+  let level = rules;
+  let isReachable = true;
+  for (const step of path) {
+    const rule = typeof step === "string" ? own(level, step) : undefined;
+    if (typeof step === "string") level = rule?.fields;
+    if (rule?.lifted) [steps, isReachable] = [[], true];
+    else if (rule?.hidden || rule?.from !== undefined || rule?.value !== undefined) isReachable = false;
+    steps.push(rule?.name ?? step);
+  }
+  return isReachable && own(input.properties, String(steps[0])) ? formatPath(steps) : undefined;
+}

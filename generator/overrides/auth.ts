@@ -1,0 +1,145 @@
+import type { Api, Credential, Tool } from "../../runtime/contract/index.js";
+import { mapValues, own } from "../../runtime/json.js";
+import { didYouMean } from "../../runtime/suggest.js";
+import { basicCredential, bearerCredential, clientCredential, DEFAULT_CREDENTIAL } from "../credentials.js";
+import type { Operation, ReadApi } from "../reader.js";
+import { defined } from "../util.js";
+import type { ApiOverrides, AuthOverrides } from "./schema.js";
+import type { Scope } from "./scope.js";
+
+const KEYS: Readonly<Record<Credential["type"], readonly string[]>> = {
+  token: ["token_env", "header", "query", "cookie", "prefix"],
+  basic: ["username_env", "password_env"],
+  oauth2: ["token_url", "client_id_env", "client_secret_env", "scopes", "client_auth"],
+};
+
+type Adjustments = Omit<AuthOverrides, "type" | "replaces">;
+
+function adjusted(credential: Credential, changes: Adjustments, scope: Scope, keepsPrefix: boolean): Credential {
+  const usable = KEYS[credential.type];
+  for (const key of Object.keys(changes)) {
+    if (!usable.includes(key))
+      scope.at(key).error(`"${key}" does not apply to this kind of auth. Use ${usable.join(", ")}, or set "type".`);
+  }
+  const places = [changes.header, changes.query, changes.cookie].filter((place) => place !== undefined);
+  if (places.length > 1) scope.error('Give only one of "header", "query" and "cookie".');
+  if (credential.type !== "token" || places.length === 0) return { ...credential, ...changes };
+  const isSameHeader =
+    changes.header !== undefined && changes.header.toLowerCase() === credential.header?.toLowerCase();
+  return defined({
+    type: "token",
+    token_env: credential.token_env,
+    prefix: keepsPrefix || isSameHeader ? credential.prefix : undefined,
+    ...changes,
+  });
+}
+
+/** How one API authenticates: the spec's schemes, as far as the overrides leave them. */
+export class Auth {
+  readonly #read: ReadApi;
+  #credentials: Record<string, Credential>;
+  #choices: Api["auth"];
+  /** The overrides replace the spec's schemes, for every operation that has any. */
+  #isReplaced = false;
+  readonly #replaces: string[];
+  readonly #fixedHeaders: string[];
+
+  constructor(read: ReadApi, overrides: ApiOverrides, envPrefix: string, scope: Scope) {
+    this.#read = read;
+    this.#credentials = { ...read.api.credentials };
+    this.#choices = read.api.auth;
+    this.#fixedHeaders = Object.keys(overrides.headers ?? {});
+    this.#replaces = [overrides.auth?.replaces ?? []].flat();
+    if (overrides.auth) this.#override(overrides.auth, envPrefix, scope.at("auth"));
+
+    const known = read.operations.flatMap((operation) =>
+      Object.keys(operation.tool.input.properties).map((name) => specName(operation, name)),
+    );
+    for (const [index, name] of this.#replaces.entries()) {
+      if (!known.includes(name))
+        scope.at("auth", "replaces", index).stale(`No operation has a parameter "${name}".${didYouMean(name, known)}`);
+    }
+    for (const header of this.#fixedHeaders.filter((name) => /^(authorization|cookie)$/i.test(name))) {
+      scope
+        .at("headers", header)
+        .error('Fixed headers are written into the generated code. Use "auth" for a credential.');
+    }
+  }
+
+  #override({ type, replaces: _, ...changes }: AuthOverrides, envPrefix: string, scope: Scope): void {
+    const main = this.#read.mainCredential ?? DEFAULT_CREDENTIAL;
+    const fromSpec = own(this.#credentials, main) ?? bearerCredential(envPrefix);
+    if (type === undefined) {
+      const changed = adjusted(fromSpec, changes, scope, false);
+      // Schemes that shared the secret go on sharing it.
+      const isSame = (other: Credential): boolean => JSON.stringify(other) === JSON.stringify(fromSpec);
+      this.#credentials = {
+        ...mapValues(this.#credentials, (other) => (isSame(other) ? changed : other)),
+        [main]: changed,
+      };
+      if (main === DEFAULT_CREDENTIAL) this.#choices = [[main]];
+      return;
+    }
+    const specCredentials = [fromSpec, ...Object.values(this.#credentials)];
+    this.#isReplaced = true;
+    this.#credentials = {};
+    this.#choices = type === "none" ? undefined : [[DEFAULT_CREDENTIAL]];
+    if (type === "none") return;
+
+    const key = specCredentials.find((one) => one.type === "token" && one.prefix === undefined);
+    const tokenUrl = specCredentials.flatMap((one) => (one.type === "oauth2" ? [one.token_url] : []))[0];
+    const start: Record<typeof type, Credential> = {
+      bearer: bearerCredential(envPrefix),
+      api_key: { ...key, type: "token", token_env: `${envPrefix}_TOKEN` },
+      basic: basicCredential(envPrefix),
+      oauth2: clientCredential(envPrefix, tokenUrl ?? ""),
+    };
+    const credential = adjusted(start[type], changes, scope, changes.header !== undefined);
+    if (credential.type === "token" && !(credential.header ?? credential.query ?? credential.cookie)) {
+      scope.stale('Say where the key goes, with "header", "query" or "cookie".');
+    }
+    if (credential.type === "oauth2" && credential.token_url === "")
+      scope.stale('The spec has no client credentials flow. Give "token_url".');
+    this.#credentials[DEFAULT_CREDENTIAL] = credential;
+  }
+
+  /** The tool's own ways to authenticate, where they are not the API's. */
+  of(operation: Operation): Tool["auth"] {
+    const { auth } = operation.tool;
+    const isPublic = auth?.every((way) => way.length === 0);
+    if (this.#replaced(operation).length > 0 && isPublic) return undefined;
+    return this.#isReplaced && !isPublic ? undefined : auth;
+  }
+
+  /** The arguments that a credential or a fixed header fills. */
+  supplied(operation: Operation): string[] {
+    const used = (this.of(operation) ?? this.#choices ?? [])
+      .flat()
+      .flatMap((name) => own(this.#credentials, name) ?? []);
+    const filled = Object.entries(operation.sources ?? {}).filter(([, { name, place }]) => {
+      const names = [
+        ...used.map((one) => (one.type === "token" && place ? one[place] : undefined)),
+        ...(place === "header" ? this.#fixedHeaders : []),
+      ];
+      return names.some((other) => (place === "header" ? other?.toLowerCase() === name.toLowerCase() : other === name));
+    });
+    return [...filled.map(([argument]) => argument), ...this.#replaced(operation)];
+  }
+
+  #replaced(operation: Operation): string[] {
+    if (this.#replaces.length === 0) return [];
+    return Object.keys(operation.tool.input.properties).filter((name) =>
+      this.#replaces.includes(specName(operation, name)),
+    );
+  }
+
+  /** The API's keys, with only the credentials that these tools use. */
+  forApi(tools: readonly Tool[]): Pick<Api, "credentials" | "auth"> {
+    const auth = tools.some((tool) => !tool.auth) ? this.#choices : undefined;
+    const used = new Set([auth ?? [], ...tools.map((tool) => tool.auth ?? [])].flat(2));
+    const credentials = Object.entries(this.#credentials).filter(([name]) => used.has(name));
+    return { credentials: credentials.length > 0 ? Object.fromEntries(credentials) : undefined, auth };
+  }
+}
+
+const specName = (operation: Operation, argument: string): string => own(operation.sources, argument)?.name ?? argument;

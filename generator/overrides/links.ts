@@ -1,0 +1,75 @@
+import type { Policy, SchemaTable, Tool } from "../../runtime/contract/index.js";
+import { BUILT_IN_NAMES } from "../../runtime/contract/names.js";
+import { formatPath } from "../../runtime/path.js";
+import { didYouMean } from "../../runtime/suggest.js";
+import type { Operation } from "../reader.js";
+import { ArgumentPaths } from "./argument-path.js";
+import { checkReplyPaths } from "./result.js";
+import type { Scope } from "./scope.js";
+import type { ToolSettings } from "./tool.js";
+
+/** A tool, with what it was made from. */
+export interface Made {
+  tool: Tool;
+  operation: Operation;
+  settings: ToolSettings;
+  table: SchemaTable;
+}
+
+/** Checks what tools say about each other and about roles, once all have their names. */
+export function linkTools(made: readonly Made[], policy: Policy): void {
+  const byName = new Map<string, Made>();
+  for (const one of made) {
+    const { name } = one.tool;
+    const other = byName.get(name)?.tool;
+    if (other)
+      one.settings
+        .scopeOf("name")
+        .error(`"${name}" is already the name of ${other.operation} in ${other.api}. Choose another.`);
+    if (BUILT_IN_NAMES.some((builtIn) => builtIn === name))
+      one.settings.scopeOf("name").error(`"${name}" is a built-in tool. Choose another name.`);
+    byName.set(name, one);
+  }
+
+  for (const { tool, settings } of made) {
+    const linked = (name: string, scope: Scope, mustRead: boolean): Made | undefined => {
+      const target = byName.get(name);
+      if (!target) return scope.stale(`There is no tool "${name}".${didYouMean(name, byName.keys())}`);
+      if (mustRead && target.tool.effect !== "read")
+        return scope.stale(`"${name}" is not a read, so it cannot be run unasked.`);
+      return target;
+    };
+    const { fallback, redirect, resource_policy: resource } = tool;
+    if (fallback && "tool" in fallback) linked(fallback.tool, settings.scopeOf("fallback").at("tool"), true);
+    if (redirect) linked(redirect.to, settings.scopeOf("redirect").at("to"), false);
+    if (!resource) continue;
+
+    const scope = settings.scopeOf("resource_policy");
+    const roles = Object.keys(policy.roles ?? {});
+    for (const [index, role] of (resource.roles ?? []).entries()) {
+      if (policy.roles && !roles.includes(role))
+        scope.at("roles", index).error(`There is no role "${role}".${didYouMean(role, roles)}`);
+    }
+    const lookup = resource.owner && linked(resource.owner.tool, scope.at("owner", "tool"), true);
+    if (resource.owner && lookup) {
+      checkReplyPaths({ path: resource.owner.path }, lookup.operation, lookup.table, scope.at("owner"));
+      resource.owner.param = lookupArgument(resource.owner.param, lookup, scope.at("owner"));
+    }
+  }
+}
+
+/** The argument of the look-up that takes the resource: the one named, or its only required one. */
+function lookupArgument(named: string, { tool, operation, table }: Made, scope: Scope): string {
+  const paths = new ArgumentPaths(operation, table);
+  const required = (operation.tool.input.required ?? []).filter((name) =>
+    tool.input.required?.includes(tool.arguments?.[name]?.name ?? name),
+  );
+  const key = named || (required.length === 1 ? required[0] : undefined);
+  if (key === undefined)
+    return scope.stale(`Say with "param" which argument of "${tool.name}" takes the resource.`) ?? "";
+  const path = paths.find(key, scope.at("param"));
+  const others = required.filter((name) => name !== path?.[0]);
+  if (path && others.length > 0)
+    scope.stale(`"${tool.name}" also requires ${others.join(", ")}. Use a tool that needs only the resource.`);
+  return path ? formatPath(path) : "";
+}

@@ -1,0 +1,44 @@
+import { join, resolve } from "node:path";
+import { isRecord } from "../../runtime/json.js";
+import { attempt, type Location, type Problem } from "../problems.js";
+import { Document } from "../source/document.js";
+import type { KeyPath } from "../source/positions.js";
+import { isFile, readText } from "../source/workspace.js";
+import { SETTINGS_YAML } from "../source/yaml.js";
+import type { Overrides } from "./schema.js";
+
+export const OVERRIDES_FILE = "reach.overrides.yaml";
+
+export interface LoadedOverrides {
+  overrides: Overrides;
+  locate(path: KeyPath): Location;
+}
+
+/** Where the overrides are, or would be. Ignoring a `.yml` would silently drop every permission in it. */
+export function overridesPath(root: string, given?: string): string {
+  if (given !== undefined) return resolve(given);
+  const usual = join(root, OVERRIDES_FILE);
+  return [usual, usual.replace(/yaml$/, "yml")].find(isFile) ?? usual;
+}
+
+export async function loadOverrides(file: string, mustExist: boolean, problems: Problem[]): Promise<LoadedOverrides> {
+  const document =
+    mustExist || isFile(file) ? attempt(problems, () => new Document(file, readText(file), SETTINGS_YAML)) : undefined;
+  if (!document) return { overrides: {}, locate: () => ({ file }) };
+  problems.push(...document.duplicates);
+
+  // zod takes a tenth of a small run to load.
+  const [{ overridesSchema }, { validateDocument }] = await Promise.all([
+    import("./schema.js"),
+    import("./validate.js"),
+  ]);
+  const { value } = document;
+  // Keys that begin with `x-` are a place for YAML anchors.
+  const settings = isRecord(value)
+    ? Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith("x-")))
+    : (value ?? {});
+  return {
+    overrides: validateDocument(document, settings, overridesSchema, problems) ?? {},
+    locate: (path) => document.locate(path),
+  };
+}

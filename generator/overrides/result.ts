@@ -1,0 +1,82 @@
+import type { ResultShape, SchemaTable } from "../../runtime/contract/index.js";
+import { own, setOwn } from "../../runtime/json.js";
+import { EACH, formatPath, parsePath, type Step } from "../../runtime/path.js";
+import { isMiss, selectPath, shapedSchema } from "../../runtime/schema/select.js";
+import type { Operation } from "../reader.js";
+import { isEmpty } from "../util.js";
+import { describeMiss } from "./miss.js";
+import type { ShapeOverride } from "./schema.js";
+import type { Scope } from "./scope.js";
+
+type Shape = Record<string, string | { path: string; fields: Shape }>;
+
+/** Where in the overrides each key of a shape was written, by the keys down to it. */
+type Places = Map<string, Scope>;
+
+/** A list of paths keeps the reply's own nesting: `[id, customer.name]` gives `{ id, customer: { name } }`. */
+function addPath(
+  shape: Shape,
+  steps: readonly Step[],
+  keys: readonly string[],
+  scope: Scope,
+  places: Places,
+): undefined {
+  // A shape is applied to each item of a list anyway.
+  const [key, ...rest] = steps.slice(steps.findIndex((step) => step !== EACH));
+  if (typeof key !== "string")
+    return scope.error("This path does not begin with a field. Use a map, and give it a key.");
+  const end = rest.findIndex((step) => typeof step === "string");
+  const path = formatPath([key, ...(end === -1 ? rest : rest.slice(0, end))]);
+  const known = own(shape, key);
+  if (known !== undefined && (typeof known === "string" || end === -1 || known.path !== path)) {
+    return scope.error(`"${key}" is listed in two ways. Keep one, or use a map and give each its own key.`);
+  }
+  places.set(JSON.stringify([...keys, key]), scope);
+  const entry = end === -1 ? path : (known ?? { path, fields: {} });
+  setOwn(shape, key, entry);
+  if (typeof entry !== "string") addPath(entry.fields, rest.slice(end), [...keys, key], scope, places);
+}
+
+function normalise(written: ShapeOverride, keys: readonly string[], scope: Scope, places: Places): Shape {
+  const shape: Shape = {};
+  if (Array.isArray(written)) {
+    for (const [index, path] of written.entries()) addPath(shape, parsePath(path), keys, scope.at(index), places);
+    return shape;
+  }
+  if (isEmpty(written)) scope.error("A shape needs at least one field.");
+  for (const [key, entry] of Object.entries(written)) {
+    places.set(JSON.stringify([...keys, key]), scope.at(key));
+    const { path = formatPath([key]), fields } = typeof entry === "string" ? { path: entry, fields: undefined } : entry;
+    setOwn(
+      shape,
+      key,
+      fields ? { path, fields: normalise(fields, [...keys, key], scope.at(key, "fields"), places) } : path,
+    );
+  }
+  return shape;
+}
+
+const subjectOf = (operation: Operation): string => `The reply of ${operation.operation}`;
+
+/** A `result_shape` in the contract's one form, checked against the reply's schema. */
+export function readShape(written: ShapeOverride, operation: Operation, table: SchemaTable, scope: Scope): ResultShape {
+  const places: Places = new Map();
+  const shape = normalise(written, [], scope, places);
+  shapedSchema(operation.tool.output ?? {}, shape, table, (keys, miss) => {
+    (places.get(JSON.stringify(keys)) ?? scope).stale(describeMiss(subjectOf(operation), miss));
+  });
+  return shape;
+}
+
+/** Reports each of the keys whose path the reply does not have. */
+export function checkReplyPaths(
+  paths: Readonly<Record<string, string | undefined>>,
+  operation: Operation,
+  table: SchemaTable,
+  scope: Scope,
+): void {
+  for (const [key, path] of Object.entries(paths)) {
+    const selection = path === undefined ? undefined : selectPath(operation.tool.output ?? {}, parsePath(path), table);
+    if (selection && isMiss(selection)) scope.at(key).stale(describeMiss(subjectOf(operation), selection));
+  }
+}

@@ -1,0 +1,166 @@
+import { z } from "zod";
+import { NAME_PATTERN } from "../../runtime/contract/names.js";
+import { parsePath } from "../../runtime/path.js";
+
+const text = z.string().min(1);
+const count = z.int().positive();
+const size = z.int().nonnegative();
+const name = z.string().regex(NAME_PATTERN, "Use letters, digits and underscores, at most 64, and no digit first.");
+const variable = z.string().regex(/^[A-Za-z_]\w*$/, "Give the name of an environment variable, not its value.");
+const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "This is not a valid header name.");
+const headerValue = z.string().regex(/^[ -~]*$/, "A header can hold only printable ASCII.");
+const url = z
+  .url({ protocol: /^https?$/, error: "Give a whole URL that begins with http:// or https://." })
+  .refine((address) => !/^[^/]*\/\/[^/]*@/.test(address), "Keep credentials out of this file: use auth.");
+const path = text.superRefine((value, context) => {
+  try {
+    parsePath(value);
+  } catch (error) {
+    context.addIssue({ code: "custom", message: (error as Error).message });
+  }
+});
+/** A key with nothing under it is null in YAML. */
+const orEmpty = <T extends z.ZodType>(schema: T) => schema.nullish().transform((value) => value ?? undefined);
+
+export type ShapeOverride = string[] | { [key: string]: string | { path?: string; fields?: ShapeOverride } };
+
+const resultShape: z.ZodType<ShapeOverride> = z.lazy(() =>
+  z.union([
+    z.array(path).min(1),
+    z.record(text, z.union([path, z.strictObject({ path: path.optional(), fields: resultShape.optional() })])),
+  ]),
+);
+
+const parameter = z
+  .strictObject({
+    name: name.describe("The name that the model uses."),
+    description: text,
+    required: z.boolean(),
+    example: z.json(),
+    enum: z
+      .union([z.array(z.json()).min(1), z.record(text, z.json())])
+      .describe("A list narrows the values; a map gives words to wire values."),
+    value: z.json().describe("Always send this, and hide the argument."),
+    from: path
+      .regex(/^context\../, 'Begin with "context.", as in context.tenant_id.')
+      .describe("Fill from the host's context."),
+    hidden: z.boolean(),
+    sensitive: z.boolean().describe("Mask the value in the audit."),
+    format: text,
+    pattern: text,
+    minLength: size,
+    maxLength: size,
+    minimum: z.number(),
+    maximum: z.number(),
+    exclusiveMinimum: z.number(),
+    exclusiveMaximum: z.number(),
+    multipleOf: z.number().positive(),
+    minItems: size,
+    maxItems: size,
+    uniqueItems: z.boolean(),
+  })
+  .partial();
+
+const toolSettings = z
+  .strictObject({
+    description: text,
+    use_when: text,
+    avoid_when: text,
+    params: orEmpty(z.record(text, parameter)).describe("By the spec's name; dots reach nested fields."),
+    expose: z.array(text).describe("Only these paths become arguments, lifted to the top."),
+    result_shape: resultShape.describe("Result keys and their paths in the reply, or a list of paths to keep."),
+    response_mode: z.enum(["full", "extract"]),
+    success: z
+      .strictObject({ path, equals: z.json().optional(), message: path.optional() })
+      .describe("Failure inside a 200."),
+    paging: z.strictObject({ param: text, next: path.optional(), more: path.optional() }),
+    effect: z.enum(["read", "write", "destructive"]),
+    timeout_ms: count.max(2 ** 31 - 1),
+    max_input_bytes: count.min(512),
+    max_return_bytes: count.min(256),
+    permissions: z.array(text),
+    resource_policy: z
+      .strictObject({
+        rule: z.enum(["self_only", "self_or_role", "any", "scoped"]),
+        roles: z.array(text).min(1),
+        param: text,
+        result: path,
+        owner: z.strictObject({ tool: name, path, param: text.optional() }),
+      })
+      .partial(),
+    approval: z.enum(["none", "confirm", "dual", "deny"]),
+    rate_limit: z.strictObject({ per_minute: count, key: text.optional() }),
+    retry: z.union([z.literal(false), z.strictObject({ attempts: count.max(10), delay_ms: size }).partial()]),
+    repeatable: z.boolean().describe("The upstream tolerates the same request twice."),
+    idempotency: z.union([z.strictObject({ header: headerName }), z.strictObject({ field: text })]),
+    fallback: z.union([z.strictObject({ tool: name }), z.strictObject({ value: z.json() })]),
+    polling: z.boolean(),
+    redirect: z.strictObject({ keywords: z.array(text).min(1), to: name }),
+  })
+  .partial();
+
+const tool = toolSettings.extend({ name: name.optional() });
+
+const auth = z
+  .strictObject({
+    type: z.enum(["bearer", "api_key", "basic", "oauth2", "none"]).describe("Default: the spec's scheme."),
+    token_env: variable,
+    header: headerName,
+    query: text,
+    cookie: text,
+    prefix: headerValue,
+    username_env: variable,
+    password_env: variable,
+    token_url: url,
+    client_id_env: variable,
+    client_secret_env: variable,
+    scopes: z.array(text),
+    client_auth: z.enum(["basic", "body"]),
+    replaces: z.union([text, z.array(text)]).describe("The ordinary parameters that the credential stands in for."),
+  })
+  .partial();
+
+const selectors = z
+  .array(text)
+  .describe('Operation ids, operations such as "GET /orders", or "tag:NAME"; * is a wildcard.');
+
+const api = z
+  .strictObject({
+    base_url: url,
+    origins: z.array(url).describe("Further origins that may receive this API's credentials."),
+    variables: z.record(text, z.union([z.string(), z.number()])).describe("Values for the spec's server variables."),
+    headers: z.record(headerName, z.union([headerValue, z.int(), z.boolean()])).describe("Sent with every request."),
+    tls: z.strictObject({ ca: text, cert: text, key: text }).partial(),
+    auth,
+    include: selectors,
+    exclude: selectors,
+    defaults: orEmpty(toolSettings).describe("For all tools of this API."),
+    tools: orEmpty(z.record(text, z.union([z.null(), tool, z.array(tool).min(1)]))).describe(
+      "By operation id or operation.",
+    ),
+  })
+  .partial();
+
+export const overridesSchema = z
+  .strictObject({
+    roles: z.record(
+      text,
+      z.strictObject({ permissions: z.array(text), data_scope: z.enum(["own", "team", "all"]).optional() }),
+    ),
+    rate_limit: z.strictObject({ global_per_minute: count, per_app: count, per_user: count }).partial(),
+    circuit_breaker: z.strictObject({ error_threshold: count, window_seconds: count, open_ms: count }).partial(),
+    apis: orEmpty(z.record(text, orEmpty(api))),
+  })
+  .partial()
+  .meta({ title: "reach.overrides.yaml" });
+
+export type Overrides = z.output<typeof overridesSchema>;
+export type ApiOverrides = z.output<typeof api>;
+export type AuthOverrides = z.output<typeof auth>;
+export type ToolOverrides = z.output<typeof tool>;
+export type ParameterOverrides = z.output<typeof parameter>;
+
+/** For editors. */
+export function overridesJsonSchema(): Record<string, unknown> {
+  return z.toJSONSchema(overridesSchema, { io: "input", target: "draft-7", reused: "ref" });
+}

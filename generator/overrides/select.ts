@@ -1,0 +1,110 @@
+import { didYouMean } from "../../runtime/suggest.js";
+import { formatProblem, type Problem } from "../problems.js";
+import type { Operation, OperationLabel, ReadApi, Skipped } from "../reader.js";
+import { append, sample } from "../util.js";
+import type { ApiOverrides, ToolOverrides } from "./schema.js";
+import type { Scope } from "./scope.js";
+
+/** One tool to be: an operation, and its entry under `tools` if it has one. */
+export interface Selected {
+  operation: Operation;
+  overrides: ToolOverrides;
+  scope: Scope;
+}
+
+export interface Selection {
+  selected: Selected[];
+  skipped: Skipped[];
+  excluded: number;
+}
+
+/** `*` is the only special character, since paths are full of the braces and slashes that globs give a meaning. */
+export function matchesGlob(glob: string, text: string): boolean {
+  const [first = "", ...parts] = glob.split("*");
+  const last = parts.pop();
+  if (last === undefined) return glob === text;
+  let position = first.length;
+  for (const part of parts) {
+    const found = text.indexOf(part, position);
+    if (found === -1) return false;
+    position = found + part.length;
+  }
+  return text.startsWith(first) && text.length - last.length >= position && text.endsWith(last);
+}
+
+const keysOf = ({ operation, operation_id }: OperationLabel): string[] =>
+  operation_id ? [operation_id, operation] : [operation];
+
+function matching(labels: readonly OperationLabel[], selectors: readonly string[], scope: Scope): Set<OperationLabel> {
+  const tagsOf = (label: OperationLabel): string[] => (label.tags ?? []).map((tag) => `tag:${tag}`);
+  return new Set(
+    selectors.flatMap((selector, index) => {
+      const namesOf = selector.startsWith("tag:") ? tagsOf : keysOf;
+      const found = labels.filter((label) => namesOf(label).some((name) => matchesGlob(selector, name)));
+      if (found.length > 0) return found;
+      const hint = didYouMean(
+        selector,
+        labels.flatMap((label) => [...keysOf(label), ...tagsOf(label)]),
+      );
+      scope
+        .at(index)
+        .stale(`"${selector}" matches no operation.${hint || ' Use an operation id, "GET /path" or "tag:NAME".'}`);
+      return [];
+    }),
+  );
+}
+
+/** Decides which operations become tools. Naming one under `tools` includes it; `exclude` beats both. */
+export function selectOperations(
+  read: ReadApi,
+  overrides: ApiOverrides,
+  scope: Scope,
+  warn: (problem: Problem) => void,
+): Selection {
+  const labels = [...read.operations, ...read.skipped];
+  const included = overrides.include && matching(labels, overrides.include, scope.at("include"));
+  const excluded = matching(labels, overrides.exclude ?? [], scope.at("exclude"));
+  const byKey = new Map<string, (Operation | Skipped)[]>();
+  for (const label of labels) for (const key of new Set(keysOf(label))) append(byKey, key, label);
+
+  const entries = new Map<OperationLabel, Selected[]>();
+  for (const [key, entry] of Object.entries(overrides.tools ?? {})) {
+    const at = scope.at("tools", key);
+    const [operation, ...others] = byKey.get(key) ?? [];
+    if (!operation) {
+      at.stale(
+        `No operation is called "${key}".${didYouMean(key, byKey.keys()) || ' Use its id, or the form "GET /path".'}`,
+      );
+    } else if (others.length > 0) {
+      const options = [operation, ...others].map((label) => `"${label.operation}"`);
+      at.stale(`Several operations have the id "${key}". Name one of: ${sample(options)}.`);
+    } else if (excluded.has(operation)) {
+      warn(at.problem(`"${key}" is excluded, so these overrides have no effect.`));
+    } else if ("reason" in operation) {
+      at.stale(`"${key}" cannot be a tool. ${formatProblem(operation.reason())}`);
+    } else if (entries.has(operation)) {
+      at.error(
+        `${operation.operation} already has overrides under another key. For several tools, use one key and a list.`,
+      );
+    } else if (Array.isArray(entry)) {
+      const unnamed = entry.flatMap((one, index) => (one.name === undefined ? [index] : []));
+      for (const index of unnamed.slice(1)) at.at(index).error('Each further tool of an operation needs a "name".');
+      entries.set(
+        operation,
+        entry.map((one, index) => ({ operation, overrides: one, scope: at.at(index) })),
+      );
+    } else {
+      entries.set(operation, [{ operation, overrides: entry ?? {}, scope: at }]);
+    }
+  }
+
+  const isWanted = (label: OperationLabel): boolean =>
+    !excluded.has(label) && (!included || included.has(label) || entries.has(label));
+  return {
+    selected: read.operations
+      .filter(isWanted)
+      .flatMap((operation) => entries.get(operation) ?? { operation, overrides: {}, scope }),
+    skipped: read.skipped.filter(isWanted),
+    excluded: labels.filter((label) => !isWanted(label)).length,
+  };
+}

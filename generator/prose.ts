@@ -1,0 +1,121 @@
+import { decodeHTMLStrict } from "entities/decode";
+
+const BLOCK_TAGS = "p|div|ul|ol|dl|table|h[1-6]|pre|blockquote|details|section|aside|hr|note|important";
+const INLINE_TAGS =
+  "a|b|i|u|s|em|strong|span|small|sub|sup|font|img|tt|kbd|var|abbr|mark|center|summary|tbody|thead|fullname|dd";
+const tag = (names: string): RegExp => new RegExp(`</?(?:${names})(?:\\s[^<>]{0,2000})?/?>`, "gi");
+const [BLOCK, INLINE, BREAK, CELL, CODE] = [BLOCK_TAGS, INLINE_TAGS, "br|tr|dt", "td|th", "code"].map(tag) as [
+  RegExp,
+  RegExp,
+  RegExp,
+  RegExp,
+  RegExp,
+];
+
+/** Sentences that only point at pages which a model cannot open. */
+const POINTER =
+  /(?<=^|[.!?:] |\n)(?:For (?:more|further|additional) (?:information|info|details)\b[^.[\n]{0,200}|(?:To )?(?:learn|read|find out) more\b[^.[\n]{0,200}|Related guides?: |See (?:also )?)["“]?\[[^[\]\n]{1,200}\]\([^()\s]{1,500}\)[."”]{0,2}(?= [A-Z]|\n|$) ?/gi;
+const INVISIBLE = /[^\P{Cc}\n]|[\u200b\u202a-\u202e\u2066-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
+const NEEDS_WORK = /[<&[*#\n\r\t]| {2}|[^ -~]/;
+
+/** Removes from each `open` to its `close`, in one pass however many are left unclosed. */
+function without(text: string, open: string, close: string): string {
+  const [first = "", ...rest] = text.split(open);
+  return (
+    first +
+    rest.map((part) => (part.includes(close) ? part.slice(part.indexOf(close) + close.length) : open + part)).join("")
+  );
+}
+
+function stripHtml(text: string): string {
+  const visible = without(without(without(text, "<!--", "-->"), "<script", "</script>"), "<style", "</style>");
+  // Markup inside a code span is an example, as is any tag that HTML doesn't have: `<token>`.
+  const stripped = visible.split(/(`[^`\n]*`)/).map((part, index) =>
+    index % 2 === 1
+      ? part
+      : part
+          .replace(/<li(?:\s[^<>]{0,2000})?>\s{0,20}(?:<p>)?/gi, "\n- ")
+          .replace(/(?:<\/p>\s{0,20})?<\/li>/gi, "")
+          .replace(BLOCK, "\n\n")
+          .replace(BREAK, "\n")
+          .replace(CELL, " ")
+          .replace(CODE, "`")
+          .replace(INLINE, ""),
+  );
+  return stripped.join("");
+}
+
+/** A spec's HTML or Markdown as the plain text that a model needs. */
+export function plainText(source: unknown): string {
+  if (typeof source !== "string") return "";
+  if (!NEEDS_WORK.test(source)) return source.trim();
+  let text = source.replace(/\r\n?|[\u2028\u2029]/g, "\n");
+  if (text.includes("<")) text = stripHtml(text);
+  if (text.includes("&")) text = decodeHTMLStrict(text);
+  text = text.replace(/[ \t\u00a0]+/g, " ").replace(INVISIBLE, "");
+  if (text.includes("](")) {
+    text = text
+      .replace(POINTER, "")
+      .replace(/!\[[^[\]\n]{0,200}\]\([^()\s]{0,2000}\)/g, "")
+      .replace(/\[([^[\]]{1,200})\]\((?:[^()\s]|\([^()\s]{0,100}\)){1,500}(?: "[^"\n]{0,200}")?\)/g, "$1");
+  }
+  if (text.includes("**")) text = text.replace(/(?<![\w*/`])\*\*(\w[^*\n]{0,200})\*\*/g, "$1");
+  if (!text.includes("\n")) return text.trim();
+  return text
+    .replace(/ *\n */g, "\n")
+    .replace(/^(?:> ?)+/gm, "")
+    .replace(/^#{1,6} /gm, "")
+    .replace(
+      /\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]\n?/g,
+      (_, kind: string) => `${kind[0]}${kind.slice(1).toLowerCase()}: `,
+    )
+    .replace(/(?<=[a-z,]) ?\n(?=[a-z])/g, " ")
+    .replace(/\n{3,}/g, "\n\n")
+    .trim();
+}
+
+export const asSentence = (text: string): string =>
+  /[\p{L}\p{N})`]$/u.test(text) && !/[^\0-\u2e7f]$/.test(text) ? `${text}.` : text;
+
+/** Joins what there is, as sentences. */
+export function sentences(...parts: (string | false | undefined)[]): string {
+  return parts
+    .filter((part): part is string => Boolean(part))
+    .map(asSentence)
+    .join(" ");
+}
+
+// Some providers have refused longer descriptions, and a model pays for each on every turn.
+const MAX_DESCRIPTION = 1024;
+const WARNING =
+  /\b(warning|caution|important|irreversibl[ey]|permanent(ly)?|cannot be (undone|reversed|recovered)|deprecated)\b/i;
+
+/** The text's opening and its warnings, within the limit. */
+function abridge(text: string): string {
+  const pieces = text.split(/(?<=[.!?] |[。！？\n])/);
+  const kept = new Set<number>();
+  let room = MAX_DESCRIPTION;
+  const keep = (piece: string, index: number): boolean => {
+    if (kept.has(index)) return true;
+    if (piece.length > room) return false;
+    room -= piece.length;
+    kept.add(index);
+    return true;
+  };
+  if (!keep(pieces[0] ?? "", 0)) return `${text.slice(0, MAX_DESCRIPTION - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+  for (const [index, piece] of pieces.entries()) if (WARNING.test(piece)) keep(piece, index);
+  pieces.every(keep);
+  return pieces
+    .filter((_, index) => kept.has(index))
+    .join("")
+    .trim();
+}
+
+const gist = (text: string): string => text.toLowerCase().replace(/\b(a|an|the)\b|s\b|[^\p{L}\p{N}]/gu, "");
+
+/** A tool's description from a summary and a longer text, which often says the summary again. */
+export function describe(summary: string, text: string, fallback: string): { description: string; details?: string } {
+  const repeats = gist(text.slice(0, summary.length * 2 + 20)).startsWith(gist(summary));
+  const whole = (text && !repeats ? `${asSentence(summary)} ${text}` : text || summary) || fallback;
+  return whole.length <= MAX_DESCRIPTION ? { description: whole } : { description: abridge(whole), details: whole };
+}

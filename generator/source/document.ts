@@ -1,0 +1,114 @@
+import { createRequire } from "node:module";
+import { YAMLException, type Schema as YamlSchema } from "js-yaml";
+import type * as Jsonc from "jsonc-parser";
+import { MAX_ALIASED_VALUES, MAX_NESTING } from "../limits.js";
+import { BadInput, type Location, type Problem } from "../problems.js";
+import { type KeyPath, lineAndColumn, Positions } from "./positions.js";
+import { loadYaml, SPEC_YAML } from "./yaml.js";
+
+const TOO_DEEP = `This is nested more than ${MAX_NESTING} levels deep, or a YAML alias refers to itself. Move the inner part to a $ref.`;
+const TOO_MANY_ALIASES = `YAML aliases expand to more than ${MAX_ALIASED_VALUES.toLocaleString("en-US")} values. Use $ref for repeated parts.`;
+
+/** A parsed JSON or YAML file that can say where its parts are. Throws BadInput. */
+export class Document {
+  readonly value: unknown;
+  /** Keys that the file repeats. As in JSON, the last one counts. */
+  readonly duplicates: Problem[] = [];
+  /** How many values it has, with aliases expanded. */
+  size = 0;
+  #positions?: Positions;
+  #parents?: Map<unknown, [parent: object, key: string]>;
+
+  constructor(
+    readonly file: string,
+    readonly text: string,
+    yamlSchema: YamlSchema = SPEC_YAML,
+  ) {
+    this.value = /\.json$/i.test(file) ? this.#parseJson() : this.#parseYaml(yamlSchema);
+    this.#checkLimits(this.value, []);
+  }
+
+  locate(path: KeyPath): Location {
+    this.#positions ??= new Positions(this.text);
+    return this.#at(this.#positions.offsetOf(path));
+  }
+
+  /** The path of a map or list of this document, if it is one. */
+  pathOf(node: unknown): string[] | undefined {
+    if (!this.#parents) {
+      const parents = new Map<unknown, [object, string]>();
+      const visit = (parent: object): void => {
+        for (const [key, child] of Object.entries(parent)) {
+          if (typeof child !== "object" || child === null || parents.has(child)) continue;
+          parents.set(child, [parent, key]);
+          visit(child);
+        }
+      };
+      visit(Object(this.value));
+      this.#parents = parents;
+    }
+    if (node === this.value) return [];
+    const [parent, key] = this.#parents.get(node) ?? [];
+    return key === undefined ? undefined : [...(this.pathOf(parent) ?? []), key];
+  }
+
+  #at(offset: number): Location {
+    return { file: this.file, ...lineAndColumn(this.text, offset) };
+  }
+
+  #parseJson(): unknown {
+    try {
+      return JSON.parse(this.text);
+    } catch {
+      // JSON.parse gives no position for half of its errors.
+      const jsonc = createRequire(import.meta.url)("jsonc-parser") as typeof Jsonc;
+      let depth = 0;
+      const fail = (offset: number, message: string): never => {
+        throw new BadInput({ at: this.#at(offset), message });
+      };
+      const enter = (offset: number): void => void (++depth > MAX_NESTING && fail(offset, TOO_DEEP));
+      const leave = (): void => void depth--;
+      const onError = (code: Jsonc.ParseErrorCode, offset: number): never => {
+        const cause = jsonc.printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");
+        const hint = offset >= this.text.trimEnd().length ? "The file ends too early." : "Check commas and quotes.";
+        return fail(offset, `Invalid JSON: ${cause.toLowerCase()}. ${hint}`);
+      };
+      const visitor = { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onError };
+      jsonc.visit(this.text, visitor, { disallowComments: true });
+      return fail(0, "Invalid JSON.");
+    }
+  }
+
+  #parseYaml(schema: YamlSchema, lastKeyWins = false): unknown {
+    try {
+      return loadYaml(this.text, { schema, json: lastKeyWins });
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error;
+      const at = this.#at(error.mark?.position ?? 0);
+      if (error.reason.startsWith("duplicated mapping key")) {
+        this.duplicates.push({ at, message: "This key is repeated, which hides the earlier one. Keep one of them." });
+        return this.#parseYaml(schema, true);
+      }
+      if (error.reason.includes("maxDepth")) throw new BadInput({ at, message: TOO_DEEP });
+      if (error.reason.includes("maxTotalMergeKeys")) throw new BadInput({ at, message: TOO_MANY_ALIASES });
+      const hint = error.reason.includes("single document")
+        ? "Save each document as a file of its own."
+        : "Check the indentation and quotes here and on the line before.";
+      throw new BadInput({ at, message: `Invalid YAML: ${error.reason}. ${hint}` });
+    }
+  }
+
+  #checkLimits(node: unknown, path: PropertyKey[]): void {
+    // Without aliases, a value takes at least one character.
+    if (++this.size > this.text.length + MAX_ALIASED_VALUES) {
+      throw new BadInput({ at: this.locate(path.slice(0, 2)), message: TOO_MANY_ALIASES });
+    }
+    if (typeof node !== "object" || node === null) return;
+    if (path.length >= MAX_NESTING) throw new BadInput({ at: this.locate(path), message: TOO_DEEP });
+    for (const key of Object.keys(node)) {
+      path.push(key);
+      this.#checkLimits((node as Record<string, unknown>)[key], path);
+      path.pop();
+    }
+  }
+}

@@ -1,0 +1,17 @@
+export const MAX_NAME_LENGTH = 64;
+
+/** What every model provider accepts as the name of a tool or of a top-level argument. */
+export const NAME_PATTERN = /^[A-Za-z_][A-Za-z0-9_]{0,63}$/;
+
+/** Names that the runtime keeps for tools of its own. */
+export const BUILT_IN_NAMES = [
+  "describe_tool",
+  "read_result",
+  "search_tools",
+  "call_tool",
+  "get_job",
+  "cancel_job",
+] as const;
+
+/** How much of a tool's input schema a model sees at once, unless `max_input_bytes` says otherwise. */
+export const DEFAULT_MAX_INPUT_BYTES = 8192;
