@@ -132,6 +132,9 @@ const api = z
     headers: z.record(headerName, z.union([headerValue, z.int(), z.boolean()])).describe("Sent with every request."),
     tls: z.strictObject({ ca: text, cert: text, key: text }).partial(),
     auth,
+    scalars: z
+      .record(text, z.union([z.enum(["string", "number", "integer", "boolean", "object"]), z.record(text, z.json())]))
+      .describe("A type or a JSON Schema for each custom GraphQL scalar."),
     include: selectors,
     exclude: selectors,
     defaults: orEmpty(toolSettings).describe("For all tools of this API."),
