@@ -1,6 +1,7 @@
 import type { Effect, SchemaTable, Tool } from "../../runtime/contract/index.js";
-import { DEFAULT_MAX_INPUT_BYTES } from "../../runtime/contract/names.js";
-import { reachableNames } from "../../runtime/schema/schema.js";
+import { DEFAULT_MAX_INPUT_BYTES } from "../../runtime/schema/fold.js";
+import { directRefs } from "../../runtime/schema/standalone.js";
+import { jsonBytes } from "../../runtime/values.js";
 import type { BuiltApi } from "../build-api.js";
 import { formatProblem, printable } from "../problems.js";
 import { counted } from "../util.js";
@@ -11,23 +12,16 @@ const MANY_TOKENS = 20_000;
 
 /** What a model pays to see these tools. It stops counting where an input would be folded. */
 function estimateTokens(tools: readonly Tool[], table: SchemaTable): number {
-  const known = new Map<string, { bytes: number; uses: Set<string> }>();
-  const measure = (name: string) => {
-    const schema = table[name] ?? {};
-    const entry = known.get(name) ?? {
-      bytes: Buffer.byteLength(JSON.stringify(schema)),
-      uses: reachableNames([schema], {}),
-    };
-    known.set(name, entry);
-    return entry;
-  };
+  const sizes = new Map<string, number>();
   const bytes = tools.map(({ name, description, input, max_input_bytes: most = DEFAULT_MAX_INPUT_BYTES }) => {
-    let size = Buffer.byteLength(JSON.stringify(input));
-    const used = reachableNames([input], {});
+    let size = jsonBytes(input);
+    const used = new Set(directRefs(input));
     for (const next of used) {
       if (size >= most) break;
-      size += measure(next).bytes;
-      for (const inner of measure(next).uses) used.add(inner);
+      const schema = table[next] ?? {};
+      if (!sizes.has(next)) sizes.set(next, jsonBytes(schema));
+      size += sizes.get(next) ?? 0;
+      for (const inner of directRefs(schema)) used.add(inner);
     }
     return Buffer.byteLength(name + description) + Math.min(size, most);
   });

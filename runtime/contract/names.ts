@@ -12,6 +12,3 @@ export const BUILT_IN_NAMES = [
   "get_job",
   "cancel_job",
 ] as const;
-
-/** How much of a tool's input schema a model sees at once, unless `max_input_bytes` says otherwise. */
-export const DEFAULT_MAX_INPUT_BYTES = 8192;

@@ -1,0 +1,2 @@
+// What `npm start` runs: each example in turn.
+await import("./after-sales.js");
