@@ -14,7 +14,7 @@ const [BLOCK, INLINE, BREAK, CELL, CODE] = [BLOCK_TAGS, INLINE_TAGS, "br|tr|dt",
 
 /** Sentences that only point at pages which a model cannot open. */
 const POINTER =
-  /(?<=^|[.!?:] |\n)(?:For (?:more|further|additional) (?:information|info|details)\b[^.[\n]{0,200}|(?:To )?(?:learn|read|find out) more\b[^.[\n]{0,200}|Related guides?: |See (?:also )?)["“]?\[[^[\]\n]{1,200}\]\([^()\s]{1,500}\)[."”]{0,2}(?= [A-Z]|\n|$) ?/gi;
+  /(?<=^|[.!?:] |\n)(?:For (?:more|further|additional) (?:information|info|details)\b[^.[\n]{0,200}|(?:To )?(?:learn|read|find out) more\b[^.[\n]{0,200}|Related guides?: |See (?:also )?)["“]?\[[^[\]\n]{1,200}\]\([^()\s]{1,500}\)[."”]{0,2}(?= [A-Z]| ?\n| ?$) ?/gi;
 const INVISIBLE = /[^\P{Cc}\n]|[\u200b\u202a-\u202e\u2066-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
 const NEEDS_WORK = /[<&[*#\n\r\t]| {2}|[^ -~]/;
 
@@ -55,8 +55,8 @@ export function plainText(source: unknown): string {
   text = text.replace(/[ \t\u00a0]+/g, " ").replace(INVISIBLE, "");
   if (text.includes("](")) {
     text = text
-      .replace(POINTER, "")
       .replace(/!\[[^[\]\n]{0,200}\]\([^()\s]{0,2000}\)/g, "")
+      .replace(POINTER, "")
       .replace(/\[([^[\]]{1,200})\]\((?:[^()\s]|\([^()\s]{0,100}\)){1,500}(?: "[^"\n]{0,200}")?\)/g, "$1");
   }
   if (text.includes("**")) text = text.replace(/(?<![\w*/`])\*\*(\w[^*\n]{0,200})\*\*/g, "$1");

@@ -19,7 +19,9 @@ export function literal(value: unknown, indent = ""): string {
   for (const key of Object.keys(value)) {
     const item = (value as Record<string, unknown>)[key];
     if (item === undefined) continue;
-    const part = isList ? literal(item, inner) : `${valueKey(key)}: ${literal(item, inner)}`;
+    let part = isList ? literal(item, inner) : `${valueKey(key)}: ${literal(item, inner)}`;
+    // TypeScript takes the type of `constructor` or `toString` from Object, and would widen the literals inside.
+    if (!isList && key in Object.prototype && item !== null) part += " as const";
     parts.push(part);
     length += part.length + 2;
   }

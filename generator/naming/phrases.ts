@@ -9,6 +9,13 @@ const MODIFIER = /^(batch|bulk)$/;
  * keeps every word as it is. A name without a verb takes `defaultVerb`, if there is one.
  */
 export function verbFirst(name: readonly string[], defaultVerb?: string): [short: string[], full: string[]] {
+  const [short, full] = reorder(name, defaultVerb);
+  const isFiller = (word: string, index: number): boolean =>
+    word === short[index - 1] || (/^(a|an|the)$/.test(word) && index < short.length - 1);
+  return [short.filter((word, index) => !isFiller(word, index)), full];
+}
+
+function reorder(name: readonly string[], defaultVerb: string | undefined): [string[], string[]] {
   const index = mainVerbIndex(name);
   const verb = name[index];
   if (verb === undefined || index === 0 || (index === 1 && MODIFIER.test(name[0] ?? ""))) {
@@ -22,7 +29,7 @@ export function verbFirst(name: readonly string[], defaultVerb?: string): [short
   if (after[0] === "all") verbs.push(...after.splice(0, 1));
 
   const repeated = new Set(after.map(singular));
-  const subject = before.filter((word) => !repeated.has(singular(word)));
+  const subject = before.filter((word) => !repeated.has(singular(word)) && !/^(and|or)$/.test(word));
   const isObject = after.length === 0 || PREPOSITION.test(after[0] ?? "");
   const many =
     isObject && (/^(list|search|find|count)$/.test(verb) || verbs.some((word) => /^(all|batch|bulk)$/.test(word)));

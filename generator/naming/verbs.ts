@@ -17,11 +17,12 @@ export const VERBS: Readonly<Record<Effect, { plain: readonly string[]; also_nou
       deactivate approve reject accept decline cancel rename move assign unassign attach detach register unregister
       subscribe unsubscribe publish unpublish restart reboot resend regenerate generate rotate restore unarchive
       unlock unblock unfollow unpin unstar unlink execute apply save append suspend unsuspend dismiss confirm kick
-      leave reopen logout signout`),
+      leave reopen logout signout unpause convert initialize authorize deauthorize disconnect invalidate renew
+      provision promote demote acknowledge resize`),
     also_noun: list(`post patch change start stop run trigger upload import sync merge copy clone close open lock
       block ban follow star pin link invite join mark pay charge refund capture transfer void finalize archive reset
       refresh retry resume pause deploy install migrate verify complete expire grant login dispatch signal write
-      toggle increment decrement reply share rollback shutdown`),
+      toggle increment decrement reply share rollback shutdown push advance init ignore redeem rerun abort release`),
   },
   destructive: {
     plain: list("delete remove destroy purge erase wipe revoke uninstall terminate truncate"),
@@ -39,13 +40,16 @@ export const isPlainVerb = (word: string): boolean => PLAIN.has(word);
 
 export const isVerb = (word: string): boolean => PLAIN.has(word) || ALSO_NOUN.has(word);
 
+const LEADING = /^(check|validate|preview|read|watch|count|start|stop|run|trigger|patch)$/;
+
 /** The position of the word that says what an operation does, or -1. */
 export function mainVerbIndex(name: readonly string[]): number {
   const plain = name.findIndex(isPlainVerb);
   if (plain === -1) return name.findIndex(isVerb);
-  // `refund_list` lists refunds, but `check_delete_status` checks, and `start_search_job` starts.
-  const leads = plain > 0 && /^(check|validate|preview|read|count|start|stop|run|trigger)$/.test(name[0] ?? "");
-  return leads && plain < name.length - 1 ? 0 : plain;
+  if (plain === 0 || !LEADING.test(name[0] ?? "")) return plain;
+  // `check_list` and `run_delete` end in their verb, but `read_daemon_set` reads, and `start_search_job` starts.
+  const isNoun = plain < name.length - 1 || (plain > 1 && /^(set|list)$/.test(name[plain] ?? ""));
+  return isNoun ? 0 : plain;
 }
 
 export function stricter(a: Effect, b: Effect): Effect {

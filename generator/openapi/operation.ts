@@ -5,10 +5,12 @@ import { describe, plainText } from "../prose.js";
 import type { Operation, OperationLabel } from "../reader.js";
 import { defined } from "../util.js";
 import { readBody } from "./body.js";
+import { effectOf } from "./effect.js";
+import { type Endpoint, pathPrefix } from "./endpoint.js";
 import { buildInput } from "./input.js";
-import { candidateNames, type Endpoint, effectOf, pathPrefix } from "./naming.js";
+import { candidateNames } from "./naming.js";
 import { declaredParameters, isArgument, readParameter } from "./parameters.js";
-import { flag, type Raw } from "./raw.js";
+import { flag, type Raw, text } from "./raw.js";
 import { readResponses } from "./responses.js";
 import { readRoute } from "./route.js";
 import type { SchemaTableBuilder } from "./schema/table.js";
@@ -47,7 +49,7 @@ export function readOperation(declared: DeclaredOperation, reading: Reading): Op
   const { spec, schemas, security, servers } = reading;
   const names = candidateNames(declared, reading.allMechanical);
   const hint = names[0]?.join(" ") ?? "";
-  const effect = effectOf(declared);
+  const effect = effectOf(declared, text(raw.summary ?? raw.description)?.slice(0, 40) ?? "");
   const auth = security.choices(raw.security);
 
   const listed = declaredParameters([pathItem, raw], spec);

@@ -5,7 +5,7 @@ import type { Operation, OperationLabel, ReadApi, ReadContext, Skipped } from ".
 import type { Document } from "../source/document.js";
 import type { Workspace } from "../source/workspace.js";
 import { compareText, defined, unlessEmpty } from "../util.js";
-import { isMechanical } from "./naming.js";
+import { isMechanical } from "./endpoint.js";
 import { type DeclaredOperation, readOperation } from "./operation.js";
 import { record, text, texts } from "./raw.js";
 import { SchemaTableBuilder } from "./schema/table.js";

@@ -87,12 +87,12 @@ export function selectOperations(
         `${operation.operation} already has overrides under another key. For several tools, use one key and a list.`,
       );
     } else if (Array.isArray(entry)) {
-      const unnamed = entry.flatMap((one, index) => (one.name === undefined ? [index] : []));
-      for (const index of unnamed.slice(1)) at.at(index).error('Each further tool of an operation needs a "name".');
-      entries.set(
-        operation,
-        entry.map((one, index) => ({ operation, overrides: one, scope: at.at(index) })),
-      );
+      const unnamed = entry.find((one) => one.name === undefined);
+      const tools = entry.flatMap((one, index) => {
+        if (one.name !== undefined || one === unnamed) return { operation, overrides: one, scope: at.at(index) };
+        return at.at(index).error('Each further tool of an operation needs a "name".') ?? [];
+      });
+      entries.set(operation, tools);
     } else {
       entries.set(operation, [{ operation, overrides: entry ?? {}, scope: at }]);
     }

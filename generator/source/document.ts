@@ -3,7 +3,7 @@ import { YAMLException, type Schema as YamlSchema } from "js-yaml";
 import type * as Jsonc from "jsonc-parser";
 import { MAX_ALIASED_VALUES, MAX_NESTING } from "../limits.js";
 import { BadInput, type Location, type Problem } from "../problems.js";
-import { type KeyPath, lineAndColumn, Positions } from "./positions.js";
+import { type KeyPath, lineFinder, Positions } from "./positions.js";
 import { loadYaml, SPEC_YAML } from "./yaml.js";
 
 const TOO_DEEP = `This is nested more than ${MAX_NESTING} levels deep, or a YAML alias refers to itself. Move the inner part to a $ref.`;
@@ -17,6 +17,7 @@ export class Document {
   /** How many values it has, with aliases expanded. */
   size = 0;
   #positions?: Positions;
+  #lineOf?: ReturnType<typeof lineFinder>;
   #parents?: Map<unknown, [parent: object, key: string]>;
 
   constructor(
@@ -53,7 +54,8 @@ export class Document {
   }
 
   #at(offset: number): Location {
-    return { file: this.file, ...lineAndColumn(this.text, offset) };
+    this.#lineOf ??= lineFinder(this.text);
+    return { file: this.file, ...this.#lineOf(Math.min(offset, this.text.length)) };
   }
 
   #parseJson(): unknown {

@@ -1,4 +1,3 @@
-import { isRecord } from "../../runtime/json.js";
 import { loadYaml, SPEC_YAML } from "./yaml.js";
 
 export type KeyPath = readonly PropertyKey[];
@@ -7,16 +6,23 @@ interface Node {
   offset: number;
   value?: unknown;
   children: Node[];
+  /** In a map, the index of each key among the children. Its value comes next. */
+  keys?: Map<string, number>;
 }
 
-export function lineAndColumn(text: string, offset: number): { line: number; column: number } {
-  let line = 1;
-  let start = 0;
-  for (let end = text.indexOf("\n"); end !== -1 && end < offset; end = text.indexOf("\n", start)) {
-    line++;
-    start = end + 1;
-  }
-  return { line, column: offset - start + 1 };
+/** Gives a function from an offset in the text to its line and column, both from 1. */
+export function lineFinder(text: string): (offset: number) => { line: number; column: number } {
+  const starts = [0];
+  for (let end = text.indexOf("\n"); end !== -1; end = text.indexOf("\n", end + 1)) starts.push(end + 1);
+  return (offset) => {
+    let [low, high] = [0, starts.length];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if ((starts[middle] ?? 0) <= offset) low = middle;
+      else high = middle;
+    }
+    return { line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
+  };
 }
 
 /** Finds keys in JSON or YAML text. It parses the text again, so it is only built once there is something to report. */
@@ -35,7 +41,8 @@ export class Positions {
           if (event === "open") return void open.push({ offset: state.position, children: [] });
           const node = open.pop() as Node;
           node.value = state.result;
-          if (typeof node.value === "object" && !this.#written.has(node.value)) this.#written.set(node.value, node);
+          if (node.value && typeof node.value === "object" && !this.#written.has(node.value))
+            this.#written.set(node.value, node);
           open.at(-1)?.children.push(node);
         },
       });
@@ -60,14 +67,16 @@ export class Positions {
   }
 
   #find(parent: unknown, key: PropertyKey): Node | undefined {
-    const children = this.#written.get(parent)?.children ?? [];
-    if (Array.isArray(parent)) return children[Number(key)];
-    if (!isRecord(parent)) return undefined;
-    const keyNode = (name: PropertyKey): number =>
-      children.findIndex((child, index) => index % 2 === 0 && child.value?.toString?.() === String(name));
-    const own = children[keyNode(key)];
-    if (own || keyNode("<<") === -1) return own;
-    const merged = [children[keyNode("<<") + 1]?.value].flat();
+    const node = this.#written.get(parent);
+    if (!node || Array.isArray(parent)) return node?.children[Number(key)];
+    node.keys ??= new Map(
+      node.children.flatMap((child, index) =>
+        index % 2 === 0 && typeof child.value !== "object" ? [[String(child.value), index]] : [],
+      ),
+    );
+    const [own, merge] = [node.keys.get(String(key)), node.keys.get("<<")];
+    if (own !== undefined || merge === undefined) return node.children[own ?? -1];
+    const merged = [node.children[merge + 1]?.value].flat();
     return merged.map((source) => this.#find(source, key)).find(Boolean);
   }
 }

@@ -16,6 +16,8 @@ import { mergeFacets } from "./merge.js";
 
 /** A schema that is met again is repeated up to this many parts, and named beyond, so that output cannot multiply. */
 const MAX_REPEATED_PARTS = 40;
+/** Merging copies a named schema, whose fields may copy others. Past this many levels the copy gets a name of its own. */
+const MAX_INLINE_EXTENSIONS = 3;
 
 const STRUCTURAL_STEP =
   /^(components|schemas|definitions|\$defs|paths|properties|items|schema|content|responses|requestBody|requestBodies|parameters|allOf|oneOf|anyOf|\d+|\w+\/.+)$/;
@@ -37,11 +39,11 @@ export class SchemaTableBuilder {
   readonly #converted = { request: new Map<unknown, Converted>(), response: new Map<unknown, Converted>() };
   readonly #ids = new Map<unknown, number>();
   readonly #nodes = new Map<string, unknown>();
-  readonly #pending: { name: string; node: unknown; direction: Direction }[] = [];
+  readonly #pending: { name: string; nodes: readonly unknown[]; direction: Direction }[] = [];
   readonly #faults = new Map<string, SpecFault>();
   #parts = 0;
   #made = 0;
-  #depth = 0;
+  #extensions = 0;
 
   constructor(private readonly spec: Spec) {
     this.#discriminators = new Discriminators(spec);
@@ -58,7 +60,7 @@ export class SchemaTableBuilder {
     // A queue rather than recursion: chains of references are longer than any stack.
     for (let next = this.#pending.pop(); next; next = this.#pending.pop()) {
       try {
-        this.table[next.name] = this.#define(next.node, next.direction, next.name);
+        this.table[next.name] = this.#define(next.nodes, next.direction, next.name);
       } catch (error) {
         if (!(error instanceof SpecFault)) throw error;
         this.table[next.name] = {};
@@ -89,16 +91,16 @@ export class SchemaTableBuilder {
     return (schemas) => direct(schemas).flatMap((name) => this.#faults.get(name) ?? [])[0];
   }
 
-  #define(node: unknown, direction: Direction, name: string): Schema {
-    let alias = asAlias([node], this.spec);
+  #define(nodes: readonly unknown[], direction: Direction, name: string): Schema {
+    let alias = asAlias(nodes, this.spec);
     for (let hops = 0; alias; hops++) {
       if (hops === MAX_NESTING) {
         const message = `This reference leads back to itself, or through more than ${MAX_NESTING} others. Point it at a schema.`;
-        throw this.spec.fault(message, node, "$ref");
+        throw this.spec.fault(message, nodes[0], "$ref");
       }
       alias = asAlias([alias.target.node], this.spec);
     }
-    return this.#build([node], direction, name.replace(/Input$/, ""));
+    return this.#build(nodes, direction, name.replace(/Input$/, ""));
   }
 
   #convert(nodes: readonly unknown[], direction: Direction, hint: string): Schema {
@@ -118,9 +120,8 @@ export class SchemaTableBuilder {
     const converted: Converted = { parts: 0 };
     const before = this.#parts++;
     this.#converted[direction].set(key, converted);
-    this.#depth++;
     try {
-      this.#checkLimits(nodes[0]);
+      this.#checkBudget(nodes[0]);
       const schema = this.#build(nodes, direction, hint);
       if (converted.name) this.table[converted.name] = schema;
       converted.schema = converted.name ? refTo(converted.name) : schema;
@@ -130,15 +131,10 @@ export class SchemaTableBuilder {
       this.#converted[direction].delete(key);
       if (converted.name && error instanceof SpecFault) this.#faults.set(converted.name, error);
       throw error;
-    } finally {
-      this.#depth--;
     }
   }
 
-  #checkLimits(node: unknown): void {
-    if (this.#depth > MAX_NESTING) {
-      throw this.spec.fault(`Schemas are nested more than ${MAX_NESTING} levels deep here. Use a plain $ref.`, node);
-    }
+  #checkBudget(node: unknown): void {
     if (++this.#made % 50_000 === 0 && this.#made > this.spec.size * MAX_SCHEMAS_PER_VALUE) {
       const message = `Merging allOf makes more than ${MAX_SCHEMAS_PER_VALUE} schemas for each value in this spec. Use fewer levels of it.`;
       throw new BadInput({ at: this.spec.locate(node), message });
@@ -162,7 +158,19 @@ export class SchemaTableBuilder {
       return isNullable(parent) ? orNull(union) : union;
     }
     const context = { spec: this.spec, direction, discriminators: this.#discriminators, convert };
-    return mergeFacets(collectFacets(nodes, this.spec), context);
+    const facets = collectFacets(nodes, this.spec);
+    if (!facets.some((facet) => facet.inherited)) return mergeFacets(facets, context);
+    if (this.#extensions === MAX_INLINE_EXTENSIONS) {
+      const name = this.#claim(typeName(hint.split(" ").slice(-3).join(" ")), direction);
+      this.#pending.push({ name, nodes, direction });
+      return refTo(name);
+    }
+    this.#extensions++;
+    try {
+      return mergeFacets(facets, context);
+    } finally {
+      this.#extensions--;
+    }
   }
 
   #reference(target: Target, notes: readonly Raw[], direction: Direction): Schema {
@@ -171,7 +179,7 @@ export class SchemaTableBuilder {
       name = this.#reserved[direction].get(target.node) ?? this.#nameAfter(target, direction);
       this.#names[direction].set(target.node, name);
       this.#nodes.set(name, target.node);
-      this.#pending.push({ name, node: target.node, direction });
+      this.#pending.push({ name, nodes: [target.node], direction });
     }
     const schema = refTo(name);
     const description = notes.map(descriptionOf).find(Boolean);

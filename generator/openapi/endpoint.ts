@@ -1,0 +1,59 @@
+import { words } from "../naming/words.js";
+
+/** What an operation's name and effect are read from. */
+export interface Endpoint {
+  /** Upper case. */
+  method: string;
+  path: string;
+  operationId?: string;
+}
+
+export interface Segment {
+  words: string[];
+  isParameter: boolean;
+}
+
+const PREFIX = /^(api|apis|rest|v\d+\w*(\.\d+)*|\d[\d.-]*)$/i;
+
+/** The path's segments, without its `/api/v1` or a `.json`. A `#suffix` or `:verb` is a segment too. */
+export function segmentsOf(path: string): Segment[] {
+  const parts = path
+    .replace(/\?.*|\.(json|xml|\{\w+\})$/, "")
+    .split(/[/#:]|(\{[^{}]*\})/)
+    .filter(Boolean);
+  const start = parts.findIndex((part, index) => !PREFIX.test(part) || index === parts.length - 1);
+  return parts
+    .slice(start)
+    .map((part) => ({ words: words(part), isParameter: part.startsWith("{") }))
+    .filter((segment) => segment.words.length > 0);
+}
+
+export function pathPrefix(path: string): string {
+  const first = segmentsOf(path).find((segment) => !segment.isParameter);
+  return first?.words.join("-") ?? "";
+}
+
+/** Whether the id only spells the method and the path, as `PostChargesChargeRefunds` and `put_files_id` do. */
+export function isMechanical({ method, path, operationId = "" }: Endpoint): boolean {
+  const [first, ...rest] = words(operationId);
+  if (first !== method.toLowerCase()) return false;
+  const segments = segmentsOf(path);
+  const spellings = [
+    words(path),
+    segments.flatMap((segment) => segment.words),
+    segments.flatMap((segment) => (segment.isParameter ? ["id"] : segment.words)),
+  ];
+  return spellings.some((spelling) => spelling.join("") === rest.join(""));
+}
+
+/** The id's words, without what frameworks add to it. */
+export function idWords({ method, path, operationId = "" }: Endpoint): string[] {
+  const id = words(operationId).join(" ");
+  const route = ` ${[...words(path), method.toLowerCase()].join(" ")}`;
+  const bare = id.endsWith(route) ? id.slice(0, -route.length) : id;
+  return bare
+    .replace(/ using (get|post|put|patch|delete|head|options)( ?\d+)?$/, "")
+    .replace(/ controller (?=\w)/, " ")
+    .split(" ")
+    .filter(Boolean);
+}
