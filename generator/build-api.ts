@@ -1,6 +1,6 @@
-import type { Api, Schema, Tool } from "../runtime/contract/index.js";
+import type { Api } from "../runtime/contract/index.js";
 import { mapValues } from "../runtime/json.js";
-import { reachableNames } from "../runtime/schema/schema.js";
+import { completeApi } from "./complete.js";
 import type { NamedSource } from "./discover.js";
 import { checkOrigins } from "./origins.js";
 import { Auth } from "./overrides/auth.js";
@@ -11,7 +11,7 @@ import type { Scope } from "./overrides/scope.js";
 import { selectOperations } from "./overrides/select.js";
 import { applyOverrides, ToolSettings } from "./overrides/tool.js";
 import type { Problem } from "./problems.js";
-import { compareText, defined, unlessEmpty } from "./util.js";
+import { defined, unlessEmpty } from "./util.js";
 
 export interface SkippedOperation {
   operation: string;
@@ -97,15 +97,7 @@ export async function buildApi({
     tls: overrides.tls,
     credentials,
     auth: choices,
-    schemas: Object.fromEntries(
-      [...reachableNames(tools.flatMap(schemasOf), table)].sort(compareText).map((key) => [key, table[key] ?? {}]),
-    ),
+    ...completeApi(read, made, made),
   });
   return { api, slug: source.slug, made, skipped, excluded: selection.excluded };
-}
-
-function schemasOf({ input, output, arguments: rules }: Tool): Schema[] {
-  const pinned = (level: Tool["arguments"]): Schema[] =>
-    Object.values(level ?? {}).flatMap((rule) => [...(rule.schema ? [rule.schema] : []), ...pinned(rule.fields)]);
-  return [input, ...(output ? [output] : []), ...pinned(rules)];
 }

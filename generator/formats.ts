@@ -1,5 +1,6 @@
 import { findOpenApis } from "./openapi/find.js";
+import { findProtoApis } from "./proto/find.js";
 import type { FindApis } from "./reader.js";
 
 /** Every spec format that Reach reads. */
-export const FORMATS: readonly FindApis[] = [findOpenApis];
+export const FORMATS: readonly FindApis[] = [findOpenApis, findProtoApis];

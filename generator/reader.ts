@@ -43,6 +43,20 @@ export interface Skipped extends OperationLabel {
   faulty: boolean;
 }
 
+/** A tool with its overrides applied. */
+export interface Draft {
+  tool: Tool;
+  operation: Operation;
+  /** Paths in its reply that the pipeline reads, whatever its `result_shape` keeps. */
+  replyPaths: readonly string[];
+}
+
+export interface Completed {
+  /** What changes in each draft's tool, in the same order. */
+  tools: Partial<Tool>[];
+  api?: Pick<Api, "descriptors">;
+}
+
 export interface ReadApi {
   /** Its schema table may hold more than the tools use. */
   api: Omit<Api, "name" | "env_prefix" | "origins">;
@@ -55,6 +69,8 @@ export interface ReadApi {
   tokenUrls?: readonly NamedUrl[];
   /** The credential that an `auth` override without a `type` adjusts. */
   mainCredential?: string;
+  /** For a format whose requests depend on the overrides. It may add to the schema table, and throw BadInput. */
+  complete?(drafts: readonly Draft[]): Completed;
 }
 
 export interface ReadContext {

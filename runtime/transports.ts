@@ -6,4 +6,5 @@ export type Protocol = Exclude<Binding["protocol"], "code">;
 /** Each transport is imported when its first tool is called. */
 export const TRANSPORTS: Readonly<Record<Protocol, (options: TransportOptions) => Promise<Transport>>> = {
   http: async (options) => (await import("./http/transport.js")).createHttpTransport(options),
+  grpc: async (options) => (await import("./grpc/transport.js")).createGrpcTransport(options),
 };

@@ -1,3 +1,4 @@
+import type { Descriptors } from "../grpc/binding.js";
 import type { SchemaTable } from "../schema/schema.js";
 
 /** A secret that is sent as it is: in one of `header`, `query` and `cookie`, after `prefix`. */
@@ -51,5 +52,7 @@ export interface Api {
   credentials?: Readonly<Record<string, Credential>>;
   /** For tools without an `auth` of their own. Default: nothing is sent. */
   auth?: AuthChoices;
+  /** The messages that its gRPC tools can send or receive. */
+  descriptors?: Descriptors;
   schemas: SchemaTable;
 }

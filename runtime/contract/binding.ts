@@ -1,3 +1,4 @@
+import type { GrpcBinding } from "../grpc/binding.js";
 import type { HttpBinding } from "../http/binding.js";
 
 /** A tool written in code, whose function is its transport. */
@@ -5,4 +6,4 @@ export interface CodeBinding {
   protocol: "code";
 }
 
-export type Binding = HttpBinding | CodeBinding;
+export type Binding = HttpBinding | GrpcBinding | CodeBinding;
