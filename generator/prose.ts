@@ -1,4 +1,5 @@
 import { decodeHTMLStrict } from "entities/decode";
+import { memoised } from "./util.js";
 
 const BLOCK_TAGS = "p|div|ul|ol|dl|table|h[1-6]|pre|blockquote|details|section|aside|hr|note|important";
 const INLINE_TAGS =
@@ -48,11 +49,15 @@ function stripHtml(text: string): string {
 /** A spec's HTML or Markdown as the plain text that a model needs. */
 export function plainText(source: unknown): string {
   if (typeof source !== "string") return "";
-  if (!NEEDS_WORK.test(source)) return source.trim();
+  return NEEDS_WORK.test(source) ? cleaned(source) : source.trim();
+}
+
+const cleaned = memoised((source: string): string => {
   let text = source.replace(/\r\n?|[\u2028\u2029]/g, "\n");
   if (text.includes("<")) text = stripHtml(text);
   if (text.includes("&")) text = decodeHTMLStrict(text);
-  text = text.replace(/[ \t\u00a0]+/g, " ").replace(INVISIBLE, "");
+  text = text.replace(/ [ \t\u00a0]+|[\t\u00a0][ \t\u00a0]*/g, " ");
+  if (/[^\n -~]/.test(text)) text = text.replace(INVISIBLE, "");
   if (text.includes("](")) {
     text = text
       .replace(/!\[[^[\]\n]{0,200}\]\([^()\s]{0,2000}\)/g, "")
@@ -72,7 +77,7 @@ export function plainText(source: unknown): string {
     .replace(/(?<=[a-z,]) ?\n(?=[a-z])/g, " ")
     .replace(/\n{3,}/g, "\n\n")
     .trim();
-}
+});
 
 export const asSentence = (text: string): string =>
   /[\p{L}\p{N})`]$/u.test(text) && !/[^\0-\u2e7f]$/.test(text) ? `${text}.` : text;

@@ -49,3 +49,17 @@ export function claim(taken: Set<string>, name: string, separator = ""): string 
 export function sample(items: readonly string[], most = 12): string {
   return items.slice(0, most).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "");
 }
+
+/** Remembers each answer. Past a bound it forgets them all, since `--watch` runs for days. */
+export function memoised<K, V>(compute: (key: K) => V): (key: K) => V {
+  const known = new Map<K, V>();
+  return (key) => {
+    let value = known.get(key);
+    if (value === undefined) {
+      if (known.size > 50_000) known.clear();
+      value = compute(key);
+      known.set(key, value);
+    }
+    return value;
+  };
+}

@@ -1,5 +1,6 @@
 import { MAX_NAME_LENGTH, NAME_PATTERN } from "../../runtime/contract/names.js";
 import { claim, compareText, digest } from "../util.js";
+import { isAscii, withoutAccents } from "./words.js";
 
 export interface ArgumentName {
   /** As in the spec. */
@@ -18,10 +19,10 @@ const shortened = (name: string, source: string): string =>
 /** The nearest name that providers accept: `filter[name]` becomes `filter_name`, and `DateSent<` `DateSent_lt`. */
 export function safeName(name: string): string {
   if (isSafeName(name)) return name;
-  const plain = name.normalize("NFKD").replace(/\p{M}/gu, "");
+  const plain = withoutAccents(name);
   const parts: string[] = plain.replace(/[<>]=?/g, (sign) => COMPARISONS[sign] ?? "").match(/[A-Za-z0-9]+/g) ?? [];
   // Letters of another script leave nothing to tell two names apart by.
-  if (parts.length === 0 || /[^\p{ASCII}]/u.test(plain)) parts.push(`arg_${digest(name, 6)}`);
+  if (parts.length === 0 || !isAscii(plain)) parts.push(`arg_${digest(name, 6)}`);
   return shortened(parts.join("_").replace(/^(?=\d)/, "_"), name);
 }
 
@@ -30,6 +31,8 @@ export function nameArguments<T extends ArgumentName>(
   items: readonly T[],
   prefixes: readonly string[],
 ): Map<T, string> {
+  const plain = new Map(items.map((item) => [item, safeName(item.name)]));
+  if (new Set(plain.values()).size === items.length) return plain;
   const ranked = items.toSorted(
     (a, b) =>
       prefixes.indexOf(a.prefix) - prefixes.indexOf(b.prefix) ||

@@ -31,25 +31,21 @@ function withDigest(name: string, request: NameRequest): string {
 /** Gives each request its first candidate that no other wants in the same round, so that order plays no part. */
 function settle(
   requests: readonly NameRequest[],
-  candidatesOf: (request: NameRequest) => string[],
+  candidate: (request: NameRequest, round: number) => string | undefined,
   reserved: Iterable<string>,
 ): Map<NameRequest, string> {
   const taken = new Set(reserved);
   const names = new Map<NameRequest, string>();
-  let waiting = requests.map((request) => ({ request, candidates: candidatesOf(request) }));
-  for (let round = 0; waiting.length > 0; round++) {
-    const wanted = groupBy(
-      waiting,
-      ({ request, candidates }) => candidates[round] ?? withDigest(candidates[0] ?? "", request),
-    );
-    for (const [name, rivals] of wanted) {
-      for (const { request, candidates } of rivals) {
-        if (round < candidates.length && (rivals.length > 1 || taken.has(name))) continue;
+  for (let round = 0, waiting = requests; waiting.length > 0; round++) {
+    for (const [wanted, rivals] of groupBy(waiting, (request) => candidate(request, round))) {
+      if (wanted !== undefined && (rivals.length > 1 || taken.has(wanted))) continue;
+      for (const request of rivals) {
+        const name = wanted ?? withDigest(candidate(request, 0) ?? "", request);
         names.set(request, name);
         taken.add(name);
       }
     }
-    waiting = waiting.filter(({ request }) => !names.has(request));
+    waiting = waiting.filter((request) => !names.has(request));
   }
   return names;
 }
@@ -71,14 +67,19 @@ export function nameTools(requests: readonly NameRequest[]): Map<NameRequest, st
   for (const siblings of groupBy(requests, (request) => request.api).values()) {
     const open = siblings.filter((request) => !fixed.has(request));
     const reserved = siblings.flatMap((request) => fixed.get(request) ?? []);
-    for (const [request, name] of settle(open, ({ candidates }) => candidates.map(fit), reserved))
+    for (const [request, name] of settle(
+      open,
+      ({ candidates }, round) => candidates[round] && fit(candidates[round]),
+      reserved,
+    ))
       inApi.set(request, name);
   }
 
-  const acrossApis = (request: NameRequest): string[] => {
+  const acrossApis = (request: NameRequest, round: number): string | undefined => {
     const name = inApi.get(request) ?? "";
+    if (round !== 1) return round === 0 ? name : undefined;
     const [verb = "", ...rest] = name.split("_");
-    return [name, fit([verb, request.apiSlug, ...rest])];
+    return fit([verb, request.apiSlug, ...rest]);
   };
   return new Map([...fixed, ...settle([...inApi.keys()], acrossApis, taken)]);
 }

@@ -1,4 +1,5 @@
 import pluralize from "pluralize";
+import { memoised } from "../util.js";
 
 // Capitals inside these are not word breaks.
 const ONE_WORD = /OAuth|GraphQL|GitHub|GitLab|OpenAPI|OpenID|IPv[46]|MySQL|PostgreSQL|[A-Z]{2,}s(?![a-z])/g;
@@ -6,26 +7,24 @@ const WORD = /[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*|\d+[a-z]*/g;
 
 /** The lower-case ASCII words of an identifier or phrase, in any case style. */
 export function words(text: string): string[] {
-  const plain = text
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "")
-    .replace(ONE_WORD, (word) => `_${word.toLowerCase()}`);
+  if (/^[a-z]+$/.test(text)) return [text];
+  const plain = withoutAccents(text).replace(ONE_WORD, (word) => `_${word.toLowerCase()}`);
   return (plain.match(WORD) ?? []).map((word) => word.toLowerCase());
 }
+
+export const isAscii = (text: string): boolean => !/[\u0080-\uffff]/.test(text);
+
+export const withoutAccents = (text: string): string =>
+  isAscii(text) ? text : text.normalize("NFKD").replace(/\p{M}/gu, "");
 
 const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
 export const pascalCase = (text: string): string => words(text).map(capitalised).join("");
 
 const NOT_PLURAL = /(?:[^s]|ss|us|is|dns|tls|sms|kms|aws|cors|https|kubernetes|redis|nfs|ios|ics|news|series|^.?.s)$/;
-const singulars = new Map<string, string>();
+const singularOf = memoised((word: string) => pluralize.singular(word));
 
-export function singular(word: string): string {
-  if (NOT_PLURAL.test(word) && word !== "ids") return word;
-  const result = singulars.get(word) ?? pluralize.singular(word);
-  singulars.set(word, result);
-  return result;
-}
+export const singular = (word: string): string => (NOT_PLURAL.test(word) && word !== "ids" ? word : singularOf(word));
 
 export const isPlural = (word: string): boolean => singular(word) !== word;
 

@@ -1,4 +1,5 @@
 import { words } from "../naming/words.js";
+import { memoised } from "../util.js";
 
 /** What an operation's name and effect are read from. */
 export interface Endpoint {
@@ -15,8 +16,10 @@ export interface Segment {
 
 const PREFIX = /^(api|apis|rest|v\d+\w*(\.\d+)*|\d[\d.-]*)$/i;
 
+const segmentOf = memoised((part: string): Segment => ({ words: words(part), isParameter: part.startsWith("{") }));
+
 /** The path's segments, without its `/api/v1` or a `.json`. A `#suffix` or `:verb` is a segment too. */
-export function segmentsOf(path: string): Segment[] {
+export const segmentsOf = memoised((path: string): readonly Segment[] => {
   const parts = path
     .replace(/\?.*|\.(json|xml|\{\w+\})$/, "")
     .split(/[/#:]|(\{[^{}]*\})/)
@@ -24,9 +27,9 @@ export function segmentsOf(path: string): Segment[] {
   const start = parts.findIndex((part, index) => !PREFIX.test(part) || index === parts.length - 1);
   return parts
     .slice(start)
-    .map((part) => ({ words: words(part), isParameter: part.startsWith("{") }))
+    .map(segmentOf)
     .filter((segment) => segment.words.length > 0);
-}
+});
 
 export function pathPrefix(path: string): string {
   const first = segmentsOf(path).find((segment) => !segment.isParameter);
@@ -35,6 +38,7 @@ export function pathPrefix(path: string): string {
 
 /** Whether the id only spells the method and the path, as `PostChargesChargeRefunds` and `put_files_id` do. */
 export function isMechanical({ method, path, operationId = "" }: Endpoint): boolean {
+  if (!operationId.toLowerCase().startsWith(method.toLowerCase())) return false;
   const [first, ...rest] = words(operationId);
   if (first !== method.toLowerCase()) return false;
   const segments = segmentsOf(path);
@@ -49,8 +53,8 @@ export function isMechanical({ method, path, operationId = "" }: Endpoint): bool
 /** The id's words, without what frameworks add to it. */
 export function idWords({ method, path, operationId = "" }: Endpoint): string[] {
   const id = words(operationId).join(" ");
-  const route = ` ${[...words(path), method.toLowerCase()].join(" ")}`;
-  const bare = id.endsWith(route) ? id.slice(0, -route.length) : id;
+  const route = id.endsWith(method.toLowerCase()) && ` ${[...words(path), method.toLowerCase()].join(" ")}`;
+  const bare = route && id.endsWith(route) ? id.slice(0, -route.length) : id;
   return bare
     .replace(/ using (get|post|put|patch|delete|head|options)( ?\d+)?$/, "")
     .replace(/ controller (?=\w)/, " ")

@@ -1,6 +1,7 @@
 import type { Choice, ObjectSchema, Schema } from "../../runtime/contract/index.js";
 import type { HttpBinding, HttpBody, HttpParameter } from "../../runtime/http/binding.js";
 import { nameArguments } from "../naming/argument-names.js";
+import { isAscii } from "../naming/words.js";
 import { sentences } from "../prose.js";
 import type { ArgumentSource } from "../reader.js";
 import { defined, unlessEmpty } from "../util.js";
@@ -45,21 +46,20 @@ function bodyArguments({ flat, schema, required }: Body): Argument[] {
 /** Lays an operation's parameters and body side by side as a tool's arguments. */
 export function buildInput(parameters: readonly Parameter[], body: Body | undefined): Input {
   const all = [
-    ...parameters.map((parameter): Argument => ({ ...parameter, prefix: parameter.wire.in })),
+    ...parameters.map((parameter): Argument => ({ prefix: parameter.wire.in, ...parameter })),
     ...(body ? bodyArguments(body) : []),
   ];
-  const named = [...nameArguments(all, PRECEDENCE)].map(([argument, key]) => ({ ...argument, key }));
+  const named = [...nameArguments(all, PRECEDENCE)].map(([argument, key]) => ({ key, ...argument }));
 
   const properties: Record<string, Schema> = {};
   const sources: Record<string, ArgumentSource> = {};
   const wires: Record<string, HttpParameter> = {};
   for (const { key, name, schema, wire, role } of named) {
     // A name in another script is all that some specs say about a field.
-    const lost = /[^\p{ASCII}]/u.test(name);
-    properties[key] = lost ? { ...schema, description: sentences(name, schema.description) } : schema;
+    properties[key] = isAscii(name) ? schema : { ...schema, description: sentences(name, schema.description) };
     const place = (["header", "query", "cookie"] as const).find((one) => one === wire?.in);
     const open = role === "whole" || role === "extra" || wire?.in === "querystring";
-    sources[key] = defined({ name, place, open: open || undefined });
+    sources[key] = { name, place, open: open || undefined };
     if (wire) wires[key] = key === name ? wire : { ...wire, name };
   }
   const required = named.filter((argument) => argument.required).map(({ key }) => key);

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { HttpBinding } from "../../runtime/http/binding.js";
+import { isAscii } from "../naming/words.js";
 import { inferPaging } from "../paging.js";
 import { describe, plainText } from "../prose.js";
 import type { Operation, OperationLabel } from "../reader.js";
@@ -9,7 +10,7 @@ import { effectOf } from "./effect.js";
 import { type Endpoint, pathPrefix } from "./endpoint.js";
 import { buildInput } from "./input.js";
 import { candidateNames } from "./naming.js";
-import { declaredParameters, isArgument, readParameter } from "./parameters.js";
+import { declaredParameters, isArgument, type Parameter } from "./parameters.js";
 import { flag, type Raw, text } from "./raw.js";
 import { readResponses } from "./responses.js";
 import { readRoute } from "./route.js";
@@ -17,7 +18,7 @@ import type { SchemaTableBuilder } from "./schema/table.js";
 import type { Security } from "./security.js";
 import type { Servers } from "./servers.js";
 import type { Spec } from "./spec.js";
-import { upgradeBody, upgradeParameter } from "./swagger2.js";
+import { upgradeBody } from "./swagger2.js";
 
 export interface DeclaredOperation extends Endpoint {
   label: OperationLabel;
@@ -32,6 +33,8 @@ export interface Reading {
   security: Security;
   servers: Servers;
   allMechanical: boolean;
+  /** Reads each parameter once, however many operations share it. */
+  parameter(raw: Raw): Parameter;
 }
 
 const IDEMPOTENCY_HEADER = /^(x-)?idempotency-key$/i;
@@ -59,7 +62,7 @@ export function readOperation(declared: DeclaredOperation, reading: Reading): Op
   );
   const parameters = route.parameters
     .filter((one) => isArgument(one) && one !== keyHeader && !security.isCredential(one, auth))
-    .map((one) => readParameter(spec.version === "2.0" ? upgradeParameter(one) : one, spec, schemas));
+    .map(reading.parameter);
   const rawBody = requestBodyOf(declared, listed, spec);
   const { input, choices, sources, wire } = buildInput(
     parameters,
@@ -69,14 +72,16 @@ export function readOperation(declared: DeclaredOperation, reading: Reading): Op
   const server = servers.own(raw, pathItem);
 
   const prose = raw.summary === undefined && raw.description === undefined ? pathItem : raw;
+  const { description, details } = describe(plainText(prose.summary), plainText(prose.description), label.operation);
   return {
-    ...label,
     names,
-    group: label.tags?.find((tag) => /^\p{ASCII}+$/u.test(tag)) ?? pathPrefix(declared.path),
+    ...label,
+    group: label.tags?.find(isAscii) ?? pathPrefix(declared.path),
     sources,
     server,
     tool: defined({
-      ...describe(plainText(prose.summary), plainText(prose.description), label.operation),
+      description,
+      details,
       deprecated: flag(raw.deprecated) || undefined,
       effect,
       input,
@@ -85,7 +90,7 @@ export function readOperation(declared: DeclaredOperation, reading: Reading): Op
       paging: effect === "read" ? inferPaging(input, output, schemas.table) : undefined,
       repeatable: method === "PUT" || method === "DELETE" || undefined,
       idempotency: keyHeader && { header: String(keyHeader.name) },
-      auth: isDeepStrictEqual(auth, security.auth) ? undefined : auth,
+      auth: auth === security.auth || isDeepStrictEqual(auth, security.auth) ? undefined : auth,
       binding: defined<HttpBinding>({
         protocol: "http",
         method,

@@ -4,14 +4,16 @@ import { BadInput, keepProblems, type Problem } from "../problems.js";
 import type { Operation, OperationLabel, ReadApi, ReadContext, Skipped } from "../reader.js";
 import type { Document } from "../source/document.js";
 import type { Workspace } from "../source/workspace.js";
-import { compareText, defined, unlessEmpty } from "../util.js";
+import { compareText, defined, memoised, unlessEmpty } from "../util.js";
 import { isMechanical } from "./endpoint.js";
 import { type DeclaredOperation, readOperation } from "./operation.js";
-import { record, text, texts } from "./raw.js";
+import { readParameter } from "./parameters.js";
+import { type Raw, record, text, texts } from "./raw.js";
 import { SchemaTableBuilder } from "./schema/table.js";
 import { Security } from "./security.js";
 import { Servers } from "./servers.js";
 import { Spec, SpecFault } from "./spec.js";
+import { upgradeParameter } from "./swagger2.js";
 
 const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 const PATH_ITEM_KEY = /^(summary|description|servers|parameters|additionalOperations|x-.*)$/;
@@ -49,9 +51,14 @@ function readSpec(spec: Spec, context: ReadContext): ReadApi {
   );
   const servers = new Servers(spec, context);
   const allMechanical = declared.length >= 10 && declared.filter(isMechanical).length >= declared.length * 0.8;
+  const parameter = memoised((raw: Raw) =>
+    readParameter(spec.version === "2.0" ? upgradeParameter(raw) : raw, spec, schemas),
+  );
   const read = declared.flatMap((one, index) => {
     context.progress(index, declared.length);
-    return guard(one.label, () => readOperation(one, { spec, schemas, security, servers, allMechanical })) ?? [];
+    return (
+      guard(one.label, () => readOperation(one, { spec, schemas, security, servers, allMechanical, parameter })) ?? []
+    );
   });
   if (brokenFiles.length > 0) throw new BadInput(...brokenFiles);
   servers.checkVariables();

@@ -112,11 +112,13 @@ export class Security {
 
   /** Whether a parameter is one of the spec's credentials, declared again. */
   isCredential({ name, in: place }: Raw, auth: AuthChoices): boolean {
-    const inUse = new Set(auth.flat());
+    if (place === "path") return false;
     return [...this.#schemes.values()].some((scheme) => {
       // A name such as `key` may be an ordinary parameter where the scheme is not in use.
       if (place === "header") return scheme.token?.header?.toLowerCase() === String(name).toLowerCase();
-      return (place === "query" || place === "cookie") && scheme.token?.[place] === name && inUse.has(scheme.name);
+      return (
+        (place === "query" || place === "cookie") && scheme.token?.[place] === name && auth.flat().includes(scheme.name)
+      );
     });
   }
 

@@ -5,6 +5,7 @@ import { MAX_NESTING } from "../limits.js";
 import { BadInput, type Location, type Problem } from "../problems.js";
 import type { Document } from "../source/document.js";
 import { isFile, type Workspace } from "../source/workspace.js";
+import { defined } from "../util.js";
 import { type Raw, record, text } from "./raw.js";
 
 /** A fault in one part of a spec. Only the operations that need that part are lost. */
@@ -92,11 +93,10 @@ export class Spec {
     for (let hops = 0; typeof node.$ref === "string"; hops++) {
       if (hops === MAX_NESTING)
         throw this.fault("This reference leads back to itself. Point it at a definition.", node, "$ref");
-      const { $ref, ...rest } = node;
-      if (Object.keys(rest).length > 0) beside = { ...rest, ...beside };
-      node = record(this.target(node, $ref).node);
+      if (Object.keys(node).length > 1) beside = { ...node, ...beside, $ref: undefined };
+      node = record(this.target(node, node.$ref).node);
     }
-    return beside ? { ...node, ...beside } : node;
+    return beside ? defined({ ...node, ...beside }) : node;
   }
 
   /** Resolves `ref` as written in `holder`. Throws a SpecFault. */

@@ -26,7 +26,8 @@ export class Document {
     yamlSchema: YamlSchema = SPEC_YAML,
   ) {
     this.value = /\.json$/i.test(file) ? this.#parseJson() : this.#parseYaml(yamlSchema);
-    this.#checkLimits(this.value, []);
+    const past = typeof this.value === "object" && this.value !== null ? this.#pastLimit(this.value, 0) : undefined;
+    if (past) throw new BadInput({ at: this.locate(past.keys.reverse()), message: past.message });
   }
 
   locate(path: KeyPath): Location {
@@ -100,17 +101,19 @@ export class Document {
     }
   }
 
-  #checkLimits(node: unknown, path: PropertyKey[]): void {
+  /** Gives the keys down to where a limit is passed, last first, and which limit that is. */
+  #pastLimit(node: object, depth: number): { keys: PropertyKey[]; message: string } | undefined {
+    if (depth >= MAX_NESTING) return { keys: [], message: TOO_DEEP };
+    const children: unknown[] = Array.isArray(node) ? node : Object.values(node);
+    this.size += children.length;
     // Without aliases, a value takes at least one character.
-    if (++this.size > this.text.length + MAX_ALIASED_VALUES) {
-      throw new BadInput({ at: this.locate(path.slice(0, 2)), message: TOO_MANY_ALIASES });
+    if (this.size > this.text.length + MAX_ALIASED_VALUES) return { keys: [], message: TOO_MANY_ALIASES };
+    for (let index = 0; index < children.length; index++) {
+      const child = children[index];
+      const found = typeof child === "object" && child !== null ? this.#pastLimit(child, depth + 1) : undefined;
+      found?.keys.push(Object.keys(node)[index] ?? "");
+      if (found) return found;
     }
-    if (typeof node !== "object" || node === null) return;
-    if (path.length >= MAX_NESTING) throw new BadInput({ at: this.locate(path), message: TOO_DEEP });
-    for (const key of Object.keys(node)) {
-      path.push(key);
-      this.#checkLimits((node as Record<string, unknown>)[key], path);
-      path.pop();
-    }
+    return undefined;
   }
 }

@@ -97,15 +97,22 @@ const SINGLE_KEYS = [
 const LIST_KEYS = ["prefixItems", "anyOf", "oneOf", "allOf"] as const;
 const MAP_KEYS = ["properties", "patternProperties"] as const;
 
+const HOLDS = new Map<string, "one" | "many">([
+  ...SINGLE_KEYS.map((key) => [key, "one"] as const),
+  ...[...LIST_KEYS, ...MAP_KEYS].map((key) => [key, "many"] as const),
+]);
+
 /** The schemas directly inside this one. */
 export function childrenOf(schema: Schema): Schema[] {
   const children: Schema[] = [];
-  for (const key of SINGLE_KEYS) {
-    const child = schema[key];
-    if (typeof child === "object") children.push(child);
+  // Most schemas have two or three keys, so this is quicker than asking each for every keyword.
+  for (const key in schema) {
+    const holds = HOLDS.get(key);
+    const value = holds && schema[key as keyof Schema];
+    if (typeof value !== "object" || value === null) continue;
+    if (holds === "one") children.push(value as Schema);
+    else for (const child of Object.values(value)) children.push(child as Schema);
   }
-  for (const key of LIST_KEYS) for (const child of schema[key] ?? []) children.push(child);
-  for (const key of MAP_KEYS) if (schema[key]) for (const child of Object.values(schema[key])) children.push(child);
   return children;
 }
 

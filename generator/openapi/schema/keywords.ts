@@ -85,10 +85,14 @@ function tighten(
   if (value !== undefined) schema[key] = (/min/i.test(key) ? Math.max : Math.min)(value, schema[key] ?? value);
 }
 
+const isFormat = (format: unknown, type: unknown): format is string =>
+  typeof format === "string" && format !== "enum" && format !== type;
+
+const BOUND_KEY = /^(m[aiu]|exclusiveM|uniqueItems$|pattern$)/;
+
 /** Adds a node's bounds, pattern and format to the schema. The stricter bound wins. */
 export function addBounds(schema: Schema, node: Raw): void {
-  if (typeof node.format === "string" && node.format !== "enum" && node.format !== node.type)
-    schema.format ??= node.format;
+  if (isFormat(node.format, node.type)) schema.format ??= node.format;
   if (node.type === "file") schema.format = "binary";
   else if (node.contentEncoding === "base64") schema.format = "byte";
   else if (
@@ -98,6 +102,7 @@ export function addBounds(schema: Schema, node: Raw): void {
   ) {
     schema.format = "binary";
   }
+  if (!Object.keys(node).some((key) => BOUND_KEY.test(key))) return;
   for (const key of COUNTS) {
     const count = node[key] === undefined ? undefined : numeric(node[key]);
     if (count !== undefined && Number.isInteger(count) && count >= Number(key.startsWith("min")))
@@ -165,4 +170,22 @@ export function addNotes(
     const examples = schema.examples || schema.enum ? [] : examplesOf(node, types);
     if (examples.length > 0) schema.examples = examples;
   }
+}
+
+const SCALAR_KEYS = new Set(["type", "format", "description", "nullable", "example", "readOnly"]);
+
+/** Most of a spec is a scalar with a description, which needs no merging. Gives undefined for anything else. */
+export function plainScalar(node: unknown, direction: Direction): Schema | undefined {
+  if (!isRecord(node)) return undefined;
+  for (const key in node) if (!SCALAR_KEYS.has(key)) return undefined;
+  const { type, format, nullable = false } = node;
+  const isScalar = type === "string" || type === "integer" || type === "boolean" || type === "number";
+  if (!isScalar || format === "byte" || typeof nullable !== "boolean") return undefined;
+
+  const schema: Schema = { type: nullable ? [type, "null"] : type };
+  const description = plainText(node.description);
+  if (description) schema.description = description;
+  if (isFormat(format, type)) schema.format = format;
+  if (direction === "request") addNotes(schema, [node], [type], direction);
+  return schema;
 }

@@ -29,10 +29,9 @@ export function mergeFacets(facets: readonly Facet[], context: MergeContext): Sc
   const types = commonTypes(nodes);
   const schema: Schema = {};
   if (types.length > 0) schema.type = types.length === 1 ? types[0] : types;
-  const described =
-    facets.find((facet) => !facet.inherited && descriptionOf(facet.node)) ??
-    facets.findLast((facet) => descriptionOf(facet.node));
-  const description = described && descriptionOf(described.node);
+  const descriptions = all.map(descriptionOf);
+  const description =
+    descriptions.find((text, index) => text && !facets[index]?.inherited) ?? descriptions.findLast(Boolean);
   if (description || constants?.legend)
     schema.description = constants?.legend ? sentences(description, constants.legend) : description;
 
@@ -70,7 +69,8 @@ function commonTypes(nodes: readonly Raw[]): SchemaType[] {
   let common: SchemaType[] = [];
   for (const node of nodes) {
     const types = declaredTypes(node);
-    if (types.length === 0) continue;
+    if (common.length === 0) common = types;
+    if (types.length === 0 || types === common) continue;
     const fits = (type: SchemaType, others: SchemaType[]): boolean =>
       others.includes(type) || (type === "integer" && others.includes("number"));
     const shared = unique([

@@ -11,7 +11,7 @@ import { type Spec, SpecFault, type Target } from "../spec.js";
 import { cutBareCycles } from "./cycles.js";
 import { Discriminators } from "./discriminator.js";
 import { asAlias, collectFacets, isNullable } from "./facets.js";
-import { addNotes, declaredTypes, descriptionOf } from "./keywords.js";
+import { addNotes, declaredTypes, descriptionOf, plainScalar } from "./keywords.js";
 import { mergeFacets } from "./merge.js";
 
 /** A schema that is met again is repeated up to this many parts, and named beyond, so that output cannot multiply. */
@@ -48,9 +48,11 @@ export class SchemaTableBuilder {
   constructor(private readonly spec: Spec) {
     this.#discriminators = new Discriminators(spec);
     // Reserved up front, so that a type's name does not depend on which operation meets it first.
-    const named = Object.entries(spec.schemas).sort(([a], [b]) => compareText(a, b));
+    const named = Object.entries(spec.schemas)
+      .sort(([a], [b]) => compareText(a, b))
+      .map(([name, node]) => [typeName(name), node] as const);
     for (const direction of ["response", "request"] as const) {
-      for (const [name, node] of named) this.#reserved[direction].set(node, this.#claim(typeName(name), direction));
+      for (const [name, node] of named) this.#reserved[direction].set(node, this.#claim(name, direction));
     }
   }
 
@@ -104,6 +106,11 @@ export class SchemaTableBuilder {
   }
 
   #convert(nodes: readonly unknown[], direction: Direction, hint: string): Schema {
+    const scalar = nodes.length === 1 ? plainScalar(nodes[0], direction) : undefined;
+    if (scalar) {
+      this.#parts++;
+      return scalar;
+    }
     const key = nodes.length === 1 ? nodes[0] : nodes.map((node) => this.#idOf(node)).join();
     const known = this.#converted[direction].get(key);
     if (known?.schema && known.parts <= MAX_REPEATED_PARTS) {
