@@ -14,3 +14,9 @@ export interface Context {
   team_ids?: readonly (string | number)[];
   [key: string]: unknown;
 }
+
+/** An id as text. Anything but a text or an exact integer is no id. */
+export function idOf(value: unknown): string | undefined {
+  if (typeof value === "string") return value || undefined;
+  return typeof value === "bigint" || Number.isSafeInteger(value) ? String(value) : undefined;
+}

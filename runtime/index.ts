@@ -1,10 +1,15 @@
+export type { Audit, DriftSummary, ReadOptions } from "./audit/audit.js";
+export type * from "./audit/record.js";
 export type { CredentialsHook, UserCredentials } from "./auth/index.js";
 export { type CodeTool, defineTool, type Invocation, type ToolDefinition, ToolError } from "./code/define.js";
 export type { Context } from "./context.js";
 export type * from "./contract/index.js";
 export type { Json } from "./json.js";
 export type { ListedTool, ListOptions } from "./listing.js";
+export type { ApprovalRequest, Decision } from "./operator/approvals.js";
 export type * from "./options.js";
 export { createReach, type Reach } from "./reach.js";
 export type { CallError, CallResult, Cut, ErrorCode, Failed, Succeeded, Truncation } from "./result.js";
 export { type Standalone, standaloneSchema } from "./schema/standalone.js";
+export type { ToolSummary } from "./store/call-queries.js";
+export { StoreError } from "./store/database.js";

@@ -1,6 +1,6 @@
 import type { Context } from "./context.js";
 import type { Approval, Effect, ObjectSchema } from "./contract/index.js";
-import { approvalOf } from "./policy.js";
+import { type Access, accessTo, approvalOf } from "./policy/access.js";
 import type { Entry } from "./registry.js";
 import { foldSchema } from "./schema/fold.js";
 import type { Standalone } from "./schema/standalone.js";
@@ -27,8 +27,21 @@ export interface ListOptions {
   builtins?: boolean;
 }
 
-export function usableEntries(services: Services, _context: Context): Entry[] {
-  return services.registry.all().filter(({ tool }) => approvalOf(tool) !== "deny");
+/** One decision for listings and for calls, so that they cannot disagree. */
+export function accessFor(services: Services, { tool, builtin }: Entry, context: Context): Access {
+  const access = accessTo(tool, services.policy, context);
+  const { allowTool } = services.options;
+  if (!access.allowed || builtin || allowTool === undefined) return access;
+  try {
+    if (allowTool(tool, context) === true) return access;
+  } catch (error) {
+    services.report(error);
+  }
+  return { allowed: false, rule: "host:allowTool", why: "the host does not offer it to this caller" };
+}
+
+export function usableEntries(services: Services, context: Context): Entry[] {
+  return services.registry.all().filter((entry) => accessFor(services, entry, context).allowed);
 }
 
 export function listTools(services: Services, context: Context, options: ListOptions): ListedTool[] {

@@ -16,11 +16,18 @@ export interface CallRequest {
 /** Asks the caller. `true` is their yes and `false` their no; anything else leaves the approval open. */
 export type ConfirmHook = (request: CallRequest) => boolean | undefined | Promise<boolean | undefined>;
 
+/** Anything but `true` or `{ allow: true }` denies the call. `reason` goes to the model, and `rule` to the audit. */
+export type Authorization = boolean | { allow: boolean; reason?: string; rule?: string };
+
 export interface ReachOptions {
   catalog?: Catalog;
   /** Tools made with `defineTool`. */
   tools?: readonly Tool[];
   confirm?: ConfirmHook;
+  /** The host's own rules for a call. It is asked after Reach's, so it can only refuse more. */
+  authorize?: (request: CallRequest) => Authorization | Promise<Authorization>;
+  /** The host's own rules for a tool as a whole: one that it does not allow is unlisted and refused. */
+  allowTool?: (tool: Tool, context: Context) => boolean;
   credentials?: CredentialsHook<Context>;
   /** Base URLs by API name. They win over `REACH_NAME_URL`. */
   urls?: Readonly<Record<string, string>>;
@@ -28,6 +35,17 @@ export interface ReachOptions {
   env?: Readonly<Record<string, string | undefined>>;
   /** The largest reply that is read from an upstream. Default 32 MiB. */
   maxReplyBytes?: number;
+
+  /** A file, a PostgreSQL URL, or `:memory:`. Default `REACH_STORE`, else `.reach/reach.db`. */
+  store?: string;
+  /** The secret that encrypts the store. Default `REACH_KEY`, else a key file beside a local store. */
+  key?: string;
+  /** How long an approval can be given and used. Default one hour. */
+  approvalTtlMs?: number;
+  /** How long after its process's last sign of life a running write is in doubt. Default 10 s. */
+  leaseMs?: number;
+  /** Told of faults that no result can carry, such as a record that waits for the store. Default: a process warning. */
+  onError?: (error: Error) => void;
 }
 
 export interface CallOptions {

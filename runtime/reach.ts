@@ -1,7 +1,11 @@
+import { Audit } from "./audit/audit.js";
+import type { AuditRecord } from "./audit/record.js";
 import { BUILTINS } from "./builtin/index.js";
 import type { Context } from "./context.js";
 import type { Tool } from "./contract/index.js";
 import { type ListedTool, type ListOptions, listTools } from "./listing.js";
+import { type ApprovalRequest, type Decision, decide, listApprovals, showApproval } from "./operator/approvals.js";
+import { listUnsettled, settle } from "./operator/settle.js";
 import type { CallOptions, InvokeRequest, ReachOptions } from "./options.js";
 import { arrive } from "./pipeline/arrive.js";
 import type { Arrival } from "./pipeline/call.js";
@@ -20,6 +24,17 @@ export interface Reach {
   ): Promise<CallResult<Result, Args>>;
   /** The tools that this caller may use. */
   list(context?: Context, options?: ListOptions): ListedTool[];
+  /** Says yes to an approval, as the person in `approver`. The same call then goes through once. */
+  approve(approvalId: string, approver: Context): Promise<Decision>;
+  reject(approvalId: string, approver: Context): Promise<Decision>;
+  /** The approvals that are open: all of them, or those that `approver` may give. */
+  approvals(options?: { approver?: Context; reveal?: boolean }): Promise<ApprovalRequest[]>;
+  approval(approvalId: string, options?: { reveal?: boolean }): Promise<ApprovalRequest | undefined>;
+  /** The records of the writes whose outcome is unknown. */
+  unsettled(): Promise<AuditRecord[]>;
+  /** Records what became of a write in doubt. False if that call has no such write. For operators only. */
+  settle(callId: string, outcome: "applied" | "not_applied", operator?: Context): Promise<boolean>;
+  readonly audit: Audit;
   /** Waits for the calls that are running, then closes every connection. */
   close(): Promise<void>;
 }
@@ -44,6 +59,13 @@ export function createReach(options: ReachOptions = {}): Reach {
       return run(arrival) as Promise<CallResult<Result, Args>>;
     },
     list: (context = {}, listOptions = {}) => listTools(services, context, listOptions),
+    approve: (id, approver) => decide(services, id, approver, "approved"),
+    reject: (id, approver) => decide(services, id, approver, "rejected"),
+    approvals: ({ approver, reveal } = {}) => listApprovals(services, approver, reveal),
+    approval: (id, { reveal } = {}) => showApproval(services, id, reveal),
+    unsettled: () => listUnsettled(services.store),
+    settle: (id, outcome, operator = {}) => settle(services.store, id, outcome, operator),
+    audit: new Audit(services.store),
     async close() {
       while (running.size > 0) await Promise.allSettled(running);
       await services.close();

@@ -1,17 +1,20 @@
-export type ErrorCode =
-  | "unknown_tool"
-  | "invalid_arguments"
-  | "denied"
-  | "approval_required"
-  | "repeated_call"
-  | "redirected"
-  | "rate_limited"
-  | "circuit_open"
-  | "timeout"
-  | "upstream_error"
-  | "outcome_unknown"
-  | "cancelled"
-  | "misconfigured";
+export const ERROR_CODES = [
+  "unknown_tool",
+  "invalid_arguments",
+  "denied",
+  "approval_required",
+  "repeated_call",
+  "redirected",
+  "rate_limited",
+  "circuit_open",
+  "timeout",
+  "upstream_error",
+  "outcome_unknown",
+  "cancelled",
+  "misconfigured",
+] as const;
+
+export type ErrorCode = (typeof ERROR_CODES)[number];
 
 export interface CallError {
   code: ErrorCode;
@@ -74,9 +77,16 @@ export type CallResult<Data = unknown, Args = Record<string, unknown>> = Succeed
 /** Thrown by a step to end the call with an error. */
 export class Stop extends Error {
   readonly error: CallError;
+  /** The rule that refused the call, for the audit. */
+  rule?: string;
 
   constructor(code: ErrorCode, message: string, more: Partial<CallError> = {}) {
     super(message);
     this.error = { code, message, retryable: false, ...more };
+  }
+
+  by(rule: string): this {
+    this.rule = rule;
+    return this;
   }
 }

@@ -1,10 +1,13 @@
 import type { Authenticator } from "./auth/index.js";
+import { Breaker } from "./breaker.js";
 import type { Context } from "./context.js";
 import type { Api, Policy } from "./contract/index.js";
 import { own } from "./json.js";
 import type { ReachOptions } from "./options.js";
 import { Registry } from "./registry.js";
 import { Stop } from "./result.js";
+import { DEFAULT_STORE, locationOf } from "./store/location.js";
+import { Store } from "./store/store.js";
 import type { Transport } from "./transport.js";
 import { type Protocol, TRANSPORTS } from "./transports.js";
 import { cached } from "./values.js";
@@ -15,6 +18,8 @@ const DEFAULT_MAX_REPLY_BYTES = 32 * 2 ** 20;
 export class Services {
   readonly registry: Registry;
   readonly policy: Policy;
+  readonly store: Store;
+  readonly #breakers = new Map<string, Breaker>();
   #authenticator?: Promise<Authenticator<Context>>;
   readonly #env: NonNullable<ReachOptions["env"]>;
   readonly #transports = new Map<Protocol, Promise<Transport>>();
@@ -23,6 +28,32 @@ export class Services {
     this.#env = options.env ?? process.env;
     this.registry = new Registry(options.catalog, options.tools ?? []);
     this.policy = options.catalog?.policy ?? {};
+    const location = locationOf(options.store || this.#env.REACH_STORE || DEFAULT_STORE);
+    const key = (options.key ?? this.#env.REACH_KEY)?.trim() || undefined;
+    this.store = new Store(location, key, (error) => this.report(error));
+  }
+
+  report(error: unknown): void {
+    const { onError = (fault: Error) => process.emitWarning(fault.message, "ReachWarning") } = this.options;
+    try {
+      onError(error instanceof Error ? error : new Error(String(error)));
+    } catch {
+      // A broken logger must not cost a call its result.
+    }
+  }
+
+  breaker(api: Api): Breaker {
+    return cached(this.#breakers, api.name, () => new Breaker(api.name, this.policy.circuit_breaker));
+  }
+
+  /** The values of every variable that holds one of the API's secrets. */
+  storedSecrets(api: Api): string[] {
+    return Object.values(api.credentials ?? {}).flatMap((credential) => {
+      if (credential.type === "token") return this.#env[credential.token_env]?.trim() || [];
+      return (
+        this.#env[credential.type === "basic" ? credential.password_env : credential.client_secret_env]?.trim() || []
+      );
+    });
   }
 
   authenticator(): Promise<Authenticator<Context>> {
@@ -44,7 +75,7 @@ export class Services {
   }
 
   async close(): Promise<void> {
-    const opened = [...this.#transports.values(), this.#authenticator];
+    const opened = [...this.#transports.values(), this.#authenticator, this.store];
     await Promise.allSettled(opened.map(async (part) => (await part)?.close()));
   }
 }

@@ -32,7 +32,7 @@ export function applyRules(rules: ArgumentRules | undefined, given: Fields, from
     }
     for (const [key, member] of Object.entries(value)) {
       if (taken.has(key)) continue;
-      if (Object.hasOwn(fields, key)) throw cannotBeGiven([...path, key]);
+      if (Object.hasOwn(fields, key)) throw cannotBeGiven(formatPath([...path, key]));
       setOwn(result, key, member);
     }
     return result;
@@ -62,8 +62,8 @@ export function applyRules(rules: ArgumentRules | undefined, given: Fields, from
   return applyToObject(rules, given, []);
 }
 
-export const cannotBeGiven = (path: readonly Step[]): Stop =>
-  new Stop("invalid_arguments", `${formatPath(path)} cannot be given here. Leave it out.`);
+export const cannotBeGiven = (name: string): Stop =>
+  new Stop("invalid_arguments", `${name} cannot be given here. Leave it out.`);
 
 /** Each rule, with the operation's field names that lead to it. */
 export function* eachRule(

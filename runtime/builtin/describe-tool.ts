@@ -1,6 +1,6 @@
-import { usableEntries } from "../listing.js";
 import { formatPath, type Step } from "../path.js";
 import { findTool } from "../pipeline/find.js";
+import { permit } from "../pipeline/permissions.js";
 import { Stop } from "../result.js";
 import { DEFAULT_MAX_INPUT_BYTES, openSchema } from "../schema/fold.js";
 import { type Place, placeOf } from "../schema/place.js";
@@ -25,7 +25,7 @@ export const describeTool = (services: Services) =>
     },
     run({ tool: name, path, option }, { context }) {
       const entry = findTool(services, name, context);
-      if (!usableEntries(services, context).includes(entry)) throw new Stop("denied", `You may not use ${name}.`);
+      permit(services, entry, context);
       const { tool, api, input } = entry;
       const steps = pathArgument(path);
       const schemas = [...new Set(placeAt(placeOf(input, api.schemas), steps).schemas)];

@@ -1,5 +1,6 @@
 import type { Tool } from "../contract/index.js";
 import type { Services } from "../services.js";
 import { describeTool } from "./describe-tool.js";
+import { readResult } from "./read-result.js";
 
-export const BUILTINS: readonly ((services: Services) => Tool)[] = [describeTool];
+export const BUILTINS: readonly ((services: Services) => Tool)[] = [describeTool, readResult];

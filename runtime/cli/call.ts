@@ -31,6 +31,8 @@ export const call = defineCommand({
       });
       process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
       await print(JSON.stringify(result, null, process.stdout.isTTY ? 2 : undefined));
+      const approval = result.ok ? undefined : result.error.approval_id;
+      if (approval) console.error(`To give this approval: reach approvals approve ${approval}`);
       return result.ok ? 0 : 1;
     }),
 });

@@ -6,7 +6,19 @@ export async function print(text: string): Promise<void> {
   await once(process.stdout, "drain").catch(() => {});
 }
 
-export const printJson = (value: unknown): Promise<void> => print(JSON.stringify(value, null, 2));
+export const REPORT_FLAGS = {
+  format: { choices: ["text", "json"], default: "text" },
+  reveal: { type: "boolean", describe: "Show sensitive values" },
+} as const;
+
+/** Characters that a terminal would obey, or hide from someone who approves, are written as escapes. */
+export const formatJson = (value: unknown): string =>
+  JSON.stringify(value, null, 2).replace(
+    /[\u007f-\u009f\p{Bidi_Control}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+
+export const printJson = (value: unknown): Promise<void> => print(formatJson(value));
 
 /** A JSON array with an item on each line, which is never held whole as text. */
 export async function printJsonArray(items: Iterable<unknown> | AsyncIterable<unknown>): Promise<void> {

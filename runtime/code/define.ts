@@ -31,13 +31,15 @@ export interface CodeTool<Args = unknown, Result = unknown> extends Tool<Args, R
   bind(args: Readonly<Record<string, unknown>>): Promise<(invocation: Invocation) => unknown>;
 }
 
-export interface ToolDefinition<Input extends z.ZodType, Result> extends ToolSettings {
+export interface ToolDefinition<Input extends z.ZodType, Result> extends Omit<ToolSettings, "idempotency"> {
   name: string;
   description: string;
   /** Default `write`. */
   effect?: Effect;
   input: Input;
   output?: z.ZodType;
+  /** An optional argument that Reach fills with the write's key. `run` must apply each key only once. */
+  idempotency?: { field: string };
   /** Paths of arguments that the audit masks. */
   sensitive?: readonly string[];
   run(args: z.output<Input>, invocation: Invocation): Result | Promise<Result>;
@@ -64,6 +66,11 @@ export function defineTool<Input extends z.ZodType, Result>(
   }
   const accepted = jsonSchemaOf(input, "input");
   if (accepted.root.type !== "object") throw new TypeError(`The input of ${settings.name} must be a z.object().`);
+  // Reach retries a write that has a key, which is safe only if the key arrives.
+  const { idempotency } = settings;
+  if (idempotency && !own(accepted.root.properties, idempotency.field)) {
+    throw new TypeError(`The idempotency of ${settings.name} must be { field } with one of its arguments.`);
+  }
   const returned = output && jsonSchemaOf(output, "output");
   return {
     ...settings,

@@ -30,7 +30,7 @@ export function pinsFrom({ tool, api }: Entry, context: Context): FromContext {
       new Stop(
         "denied",
         `${tool.name} needs context.${from}, which ${fault} Only the host can supply it: tell the user.`,
-      );
+      ).by(`context:${from}`);
     const found = readPath(context, stepsOf(from));
     if (found === undefined || found === null || found === "") throw denied("is missing.");
     if (Array.isArray(found) && found.length === 0) throw denied("is empty.");

@@ -1,9 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { takeArguments } from "../arguments/intake.js";
+import { idOf } from "../context.js";
 import type { CallOptions, InvokeRequest } from "../options.js";
 import { Stop } from "../result.js";
 import type { Services } from "../services.js";
+import { clip } from "../text.js";
 import type { Arrival } from "./call.js";
+import { Trail } from "./trail.js";
 
 /** Copies what the caller gave before anything is awaited, so that they may reuse their objects at once. */
 export function arrive(services: Services, request: InvokeRequest, fromModel: boolean, options: CallOptions): Arrival {
@@ -13,15 +16,26 @@ export function arrive(services: Services, request: InvokeRequest, fromModel: bo
   } catch (error) {
     taken = error instanceof Stop ? error : new Stop("invalid_arguments", "The arguments have no JSON form.");
   }
+  const context = { ...request.context };
+  const { app_id, user_id, session_id, idempotency_key } = context;
   return {
     id: randomUUID(),
+    caller: { app: idOf(app_id), user: idOf(user_id), session: idOf(session_id), key: idOf(idempotency_key) },
+    trail: new Trail(),
     toolName: String(request.tool_name),
     toolCallId: request.tool_call_id,
     taken,
-    context: { ...request.context },
+    unread: taken instanceof Stop && typeof request.arguments === "string" ? clip(request.arguments, 4000) : undefined,
+    context,
     fromModel,
     services,
     signal: options.signal,
     confirm: options.confirm,
   };
+}
+
+/** A call that Reach makes for the same caller, in the same trace. */
+export function arriveWithin(parent: Arrival, toolName: string, args: unknown): Arrival {
+  const request = { tool_name: toolName, arguments: args, context: { ...parent.context, idempotency_key: undefined } };
+  return { ...arrive(parent.services, request, false, parent), parent };
 }

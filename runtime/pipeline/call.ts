@@ -1,9 +1,13 @@
 import type { Context } from "../context.js";
 import type { Tool } from "../contract/index.js";
-import type { CallOptions } from "../options.js";
+import type { CallOptions, CallRequest } from "../options.js";
 import type { Entry } from "../registry.js";
 import { Stop } from "../result.js";
 import type { Services } from "../services.js";
+import { fieldsOf } from "../steps.js";
+import type { Cipher } from "../store/cipher.js";
+import { toJson, withField } from "../values.js";
+import type { Trail } from "./trail.js";
 
 export type Fields = Readonly<Record<string, unknown>>;
 
@@ -14,9 +18,23 @@ export interface Arrival extends CallOptions {
   toolCallId?: string;
   /** A copy of the caller's arguments, or the reason why they could not be read. */
   taken: Fields | Stop;
+  /** The start of a text that could not be read. */
+  unread?: string;
   context: Context;
   fromModel: boolean;
   services: Services;
+  caller: Caller;
+  trail: Trail;
+  /** The call on whose behalf this one is made. */
+  parent?: Arrival;
+}
+
+/** The ids in the context, as text. */
+export interface Caller {
+  app?: string;
+  user?: string;
+  session?: string;
+  key?: string;
 }
 
 /** A call whose tool is found and whose arguments are valid. */
@@ -25,6 +43,23 @@ export interface Call extends Arrival, Entry {
   given: Fields;
   /** The operation's arguments. */
   args: Fields;
+}
+
+export const callerDigest = (cipher: Cipher, { app, user }: Caller): string => cipher.digest("caller", app, user);
+
+/** Equal for the same app, user, tool and final arguments. */
+export function fingerprintOf(cipher: Cipher, { caller, tool, args, trail }: Call): string {
+  trail.fingerprint ??= cipher.digest("call", caller.app, caller.user, tool.name, withUpstreamKey(tool, args, ""));
+  return trail.fingerprint;
+}
+
+export function withUpstreamKey({ idempotency }: Tool, args: Fields, key: string): Fields {
+  return idempotency && "field" in idempotency ? withField(args, fieldsOf(idempotency.field), key) : args;
+}
+
+/** The call as the host's hooks see it: a copy, so that they cannot change what was checked. */
+export function requestOf({ tool, args, context, id, toolCallId, signal }: Call): CallRequest {
+  return { tool, arguments: structuredClone(toJson(args)), context, call_id: id, tool_call_id: toolCallId, signal };
 }
 
 const DEFAULT_TIMEOUT_MS = 30_000;

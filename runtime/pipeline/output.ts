@@ -1,5 +1,6 @@
 import { checkerFor } from "../arguments/checker.js";
 import { takeArguments } from "../arguments/intake.js";
+import { findDrift } from "../audit/drift.js";
 import type { Output } from "../result.js";
 import { decodeReply, reachesBytes } from "../results/bytes.js";
 import { nextArguments } from "../results/paging.js";
@@ -8,13 +9,28 @@ import { placeOf } from "../schema/place.js";
 import type { Answer } from "../transport.js";
 import { canonical, toJson } from "../values.js";
 import type { Call, Fields } from "./call.js";
+import type { ReplyFilter } from "./ownership.js";
 
-/** What the caller gets of an answer. `data` is the part of its data that they may see. */
-export function outputOf(call: Call, answer: Answer, data: unknown): Output {
-  const { output: schema, result_shape: shape, response_mode: mode } = call.tool;
+/** What the caller gets of an answer. */
+export async function outputOf(call: Call, answer: Answer, filter: ReplyFilter | undefined): Promise<Output> {
+  const { tool, api, trail } = call;
+  trail.enter("shape");
+  try {
+    const drift = tool.output ? findDrift(placeOf(tool.output, api.schemas), answer.data) : [];
+    if (drift.length > 0) trail.drift = drift;
+    return shape(call, answer, filter ? await filter(answer.data) : answer.data);
+  } catch (error) {
+    if (tool.effect === "read") throw error;
+    // An error here would have the write sent again.
+    return { data: null, errors: ["The write was applied, but its reply cannot be shown."] };
+  }
+}
+
+function shape(call: Call, answer: Answer, data: unknown): Output {
+  const { output: schema, result_shape: fields, response_mode: mode } = call.tool;
   const table = call.api.schemas;
   const decoded = schema && reachesBytes(schema, table) ? decodeReply(placeOf(schema, table), data) : data;
-  const output: Output = { data: shape && mode !== "full" ? applyShape(shape, decoded) : decoded };
+  const output: Output = { data: fields && mode !== "full" ? applyShape(fields, decoded) : decoded };
   if (answer.errors?.length) output.errors = answer.errors;
   const next = nextPage(call, answer);
   if (next) output.next_page = next;

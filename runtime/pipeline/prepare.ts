@@ -3,7 +3,7 @@ import { NO_SECRETS, TokenUnavailable } from "../auth/index.js";
 import { isCodeTool } from "../code/define.js";
 import { prepareCode } from "../code/send.js";
 import { Stop } from "../result.js";
-import { Refusal, type Secrets, type Send } from "../transport.js";
+import { type Failure, Refusal, type Secrets, type Send } from "../transport.js";
 import type { Protocol } from "../transports.js";
 import { type Call, cancelled, timeoutOf } from "./call.js";
 import { unlessAborted, withDeadline } from "./signals.js";
@@ -20,24 +20,34 @@ export async function prepareRequest(call: Call, args = call.args): Promise<Send
   }
 }
 
-export async function fetchSecrets(call: Call): Promise<Secrets> {
+/** The credentials for one attempt, or the failure that stands for it while they cannot be had. */
+export async function fetchSecrets(call: Call): Promise<Secrets | Failure> {
   const { tool, api, context, services } = call;
   if ((tool.auth ?? api.auth) === undefined) return NO_SECRETS;
   const authenticator = await services.authenticator();
-  const late = () =>
-    new Stop("timeout", "The credential did not arrive in time, so nothing was sent.", { retryable: true });
   try {
-    return await withDeadline(timeoutOf(tool), call.signal, (signal) => {
-      const secrets = authenticator.secretsFor({ api, tool, context, url: services.urlOf(api), signal });
-      return unlessAborted(secrets, signal, call.signal?.aborted ? cancelled : late);
+    const secrets = await withDeadline(timeoutOf(tool), call.signal, (signal) => {
+      const asked = authenticator.secretsFor({ api, tool, context, url: services.urlOf(api), signal });
+      return unlessAborted(asked, signal, () => new TokenUnavailable(LATE));
     });
+    call.trail.credentials.push(...secrets.values);
+    return secrets;
   } catch (error) {
-    throw call.signal?.aborted ? cancelled() : stopFor(call, error);
+    if (call.signal?.aborted) throw cancelled();
+    if (error instanceof TokenUnavailable) return { ...error.failure, applied: "no" };
+    throw stopFor(call, error);
   }
 }
 
+const LATE: Failure = {
+  ok: false,
+  status: "ABORTED",
+  message: "The credential did not arrive in time.",
+  applied: "no",
+  transient: true,
+};
+
 function stopFor({ tool }: Call, error: unknown): unknown {
-  if (error instanceof TokenUnavailable) return new Stop("upstream_error", error.message, { retryable: true });
   if (!(error instanceof Refusal)) return error;
   const argument = error.argument === undefined ? "" : `${callerName(tool.arguments, error.argument)}: `;
   return new Stop(error.code, argument + error.message);

@@ -1,35 +1,71 @@
-import { approvalOf } from "../policy.js";
-import { type CallResult, type Output, Stop } from "../result.js";
-import { messageOf } from "../text.js";
-import { requireApproval } from "./approval.js";
+import type { Entry } from "../registry.js";
+import { type CallResult, type Output, Stop, type Succeeded } from "../result.js";
+import { unlessOutage } from "../store/store.js";
 import { checkArguments } from "./arguments.js";
-import type { Arrival, Call } from "./call.js";
-import { capResult, maxReturnBytes } from "./cap.js";
+import { askHost } from "./authorize.js";
+import { type Arrival, type Call, cancelled } from "./call.js";
+import { fallBack } from "./fallback.js";
 import { findTool } from "./find.js";
 import { outputOf } from "./output.js";
+import { checkOwnership, refuseSecondPins } from "./ownership.js";
+import { checkContext, permit } from "./permissions.js";
 import { prepareRequest } from "./prepare.js";
-import { sendRequest } from "./send.js";
+import { sendRead } from "./read.js";
+import { guardAgainstLoops } from "./recent.js";
+import { recorded } from "./record.js";
+import { redirectOnce } from "./redirect.js";
+import { noteSensitive } from "./sensitive.js";
+import { sendWrite } from "./write.js";
 
-export async function runCall(arrival: Arrival): Promise<CallResult> {
-  let result: CallResult;
-  try {
-    result = { ok: true, ...(await runSteps(arrival)), call_id: arrival.id };
-  } catch (error) {
-    const stop = error instanceof Stop ? error : new Stop("misconfigured", messageOf(error));
-    result = { ok: false, error: stop.error, call_id: arrival.id };
+export const runCall = (arrival: Arrival): Promise<CallResult> => recorded(arrival, () => runSteps(arrival));
+
+async function runSteps(arrival: Arrival): Promise<Succeeded> {
+  const { services, context, trail } = arrival;
+  const succeed = (output: Output): Succeeded => ({ ok: true, ...output, call_id: arrival.id });
+  // A read's record can wait while the store is down. A write stops at its claim.
+  await services.store.requireRoom();
+
+  trail.enter("find");
+  const entry = findTool(services, arrival.toolName, context);
+
+  trail.enter("permissions");
+  checkContext(context);
+  const { rule, scope } = permit(services, entry, context);
+  trail.rules.push(rule);
+  await redirectOnce(arrival, entry).catch(unlessOutage);
+
+  trail.enter("validate");
+  const call = validated(arrival, entry);
+  if (call.signal?.aborted) throw cancelled();
+
+  trail.enter("ownership");
+  refuseSecondPins(call);
+  const filter = await checkOwnership(call, scope);
+  await askHost(call);
+
+  trail.enter("prepare");
+  const send = await prepareRequest(call);
+
+  trail.enter("repeats");
+  await guardAgainstLoops(call).catch(unlessOutage);
+
+  if (call.tool.effect !== "read") {
+    const sent = await sendWrite(call, send);
+    return "call_id" in sent ? sent : succeed(await outputOf(call, sent, filter));
   }
-  const tool = arrival.services.registry.get(arrival.toolName)?.tool;
-  return arrival.fromModel ? capResult(result, maxReturnBytes(tool)) : result;
+  return succeed(
+    await sendRead(call, send).then(
+      (answer) => outputOf(call, answer, filter),
+      (error: unknown) => fallBack(call, error, runCall),
+    ),
+  );
 }
 
-async function runSteps(arrival: Arrival): Promise<Output> {
-  const { services, context, taken } = arrival;
-  const entry = findTool(services, arrival.toolName, context);
-  if (approvalOf(entry.tool) === "deny") throw new Stop("denied", `${entry.tool.name} is not allowed. Tell the user.`);
+function validated(arrival: Arrival, entry: Entry): Call {
+  const { taken, context, trail } = arrival;
   if (taken instanceof Stop) throw taken;
-  const call: Call = { ...arrival, ...entry, ...checkArguments(entry, taken, context) };
-  const send = await prepareRequest(call);
-  await requireApproval(call);
-  const answer = await sendRequest(call, send);
-  return outputOf(call, answer, answer.data);
+  const call = { ...arrival, ...entry, ...checkArguments(entry, taken, context) };
+  trail.finalArguments = call.args;
+  noteSensitive(call);
+  return call;
 }

@@ -35,3 +35,12 @@ export function unlessAborted<T>(
       .finally(() => signal?.removeEventListener("abort", abort));
   });
 }
+
+/** Waits `ms`, or until the signal fires. */
+export function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
+  return withDeadline(
+    ms,
+    signal,
+    (over) => new Promise((resolve) => (over.aborted ? resolve() : over.addEventListener("abort", () => resolve()))),
+  );
+}

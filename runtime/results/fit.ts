@@ -15,9 +15,9 @@ export interface Fitted {
 
 /**
  * The start of a value, as valid JSON of at most `maxBytes`. Lists keep whole leading items, and
- * objects keep their small fields whole. `path` is where the value lies, for the cuts.
+ * objects keep their small fields whole. For the cuts, `path` is where the value lies, and `offset` where a list begins.
  */
-export function fitValue(value: unknown, maxBytes: number, path: readonly Step[] = []): Fitted {
+export function fitValue(value: unknown, maxBytes: number, path: readonly Step[] = [], offset = 0): Fitted {
   const cuts: Cut[] = [];
 
   const fit = (part: unknown, room: number, at: readonly Step[]): unknown => {
@@ -35,7 +35,7 @@ export function fitValue(value: unknown, maxBytes: number, path: readonly Step[]
       const whole = countFitting(part, room, (item) => jsonBytes(item) + 1);
       const partial = whole === 0 && opens;
       cut(partial ? 1 : whole, part.length);
-      return partial ? [fit(part[0], room - 2, [...at, 0])] : part.slice(0, whole);
+      return partial ? [fit(part[0], room - 2, [...at, at === path ? offset : 0])] : part.slice(0, whole);
     }
     if (!isRecord(part)) return part;
 

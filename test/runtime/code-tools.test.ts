@@ -49,6 +49,7 @@ test.each([
 test("a bad definition is refused at once", async () => {
   expect(() => define(() => 1, { name: "a b" })).toThrow('"a b" is no tool name');
   expect(() => define(() => 1, { input: z.string() })).toThrow("must be a z.object()");
+  expect(() => define(() => 1, { idempotency: { header: "Key" } })).toThrow("must be { field }");
   const { open } = await setUp([]);
   expect(() => open({ tools: [define(() => 1), define(() => 2)] })).toThrow("Two tools are named run.");
 });

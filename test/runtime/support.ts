@@ -23,6 +23,7 @@ const tool = (name, effect, properties, binding, more) => ({
   effect,
   input: object(properties, more.required && { required: more.required }),
   binding: { protocol: "http", ...binding },
+  retry: { delay_ms: 1 },
   ...more,
 });
 
@@ -49,7 +50,7 @@ export const catalogOf = (tools, url, { schemas = {}, policy = {}, api = {} } = 
 export async function setUp(tools, { handler, schemas, policy, api, ...options } = {}) {
   const upstream = await startUpstream(handler);
   const catalog = catalogOf(tools, upstream.url, { schemas, policy, api });
-  const shared = { catalog, env: {}, store: options.store ?? ":memory:", ...options };
+  const shared = { catalog, env: {}, store: ":memory:", ...options };
   const opened = [];
   /** Another replica on the same store. */
   const open = (more = {}) => {

@@ -1,0 +1,113 @@
+import { randomUUID } from "node:crypto";
+import { pruneApprovals } from "../store/approvals.js";
+import { pruneCalls, selectCalls, sumCalls, type ToolSummary } from "../store/call-queries.js";
+import type { CallRow, SealedCall } from "../store/calls.js";
+import type { Cipher } from "../store/cipher.js";
+import type { Store } from "../store/store.js";
+import { pruneUsage, saveUsage, usageOf } from "../store/usage.js";
+import { pruneWrites, REPEAT_WINDOW_MS } from "../store/writes.js";
+import { cached } from "../values.js";
+import { maskerFor } from "./mask.js";
+import type { AuditFilter, AuditRecord, CallDetail, Drift, Usage } from "./record.js";
+
+export interface ReadOptions {
+  /** Show sensitive values, which are otherwise masked. */
+  reveal?: boolean;
+  /** Only this many of the newest. */
+  last?: number;
+}
+
+export interface DriftSummary extends Drift {
+  tool: string;
+  calls: number;
+  first_seen: string;
+  last_seen: string;
+  /** The latest call that shows it. */
+  call_id: string;
+}
+
+/** The operator's view of every caller's calls. Its methods reject with a StoreError when the store is down. */
+export class Audit {
+  constructor(private readonly store: Store) {}
+
+  /** Oldest first. */
+  async *records(filter: AuditFilter = {}, { reveal, last }: ReadOptions = {}): AsyncGenerator<AuditRecord> {
+    const { db, cipher } = await this.store.open();
+    for await (const row of selectCalls(db, filter, last)) yield recordOf(row, cipher, reveal);
+  }
+
+  async record(call_id: string, options?: ReadOptions): Promise<AuditRecord | undefined> {
+    for await (const record of this.records({ call_id }, options)) return record;
+    return undefined;
+  }
+
+  async summary(filter: AuditFilter = {}): Promise<ToolSummary[]> {
+    return sumCalls((await this.store.open()).db, filter);
+  }
+
+  async drift(filter: AuditFilter = {}): Promise<DriftSummary[]> {
+    const found = new Map<string, DriftSummary>();
+    for await (const { tool, time, call_id, drift = [] } of this.records({ ...filter, drifted: true })) {
+      for (const finding of drift) {
+        const fresh = { tool, ...finding, calls: 0, first_seen: time, last_seen: time, call_id };
+        const summary = cached(found, `${tool} ${finding.kind} ${finding.path}`, () => fresh);
+        Object.assign(summary, { calls: summary.calls + 1, last_seen: time, call_id });
+      }
+    }
+    return [...found.values()].sort((a, b) => a.tool.localeCompare(b.tool) || b.calls - a.calls);
+  }
+
+  /** Adds a model's token use to a trace. While the store is down it is kept for later. */
+  addUsage(usage: Usage): Promise<void> {
+    const [id, at] = [randomUUID(), Date.now()];
+    return this.store.save(
+      ({ db }) => saveUsage(db, id, at, usage),
+      () => 1000,
+    );
+  }
+
+  async usage(traceId: string): Promise<(Usage & { time: string })[]> {
+    return usageOf((await this.store.open()).db, traceId);
+  }
+
+  /** Deletes what is older than `before`, except what still keeps a write from doubling. Gives the number of calls. */
+  async prune(before: Date): Promise<number> {
+    const { db } = await this.store.open();
+    const [time, now] = [before.getTime(), await db.now()];
+    if (Number.isNaN(time)) throw new TypeError("prune needs a valid date.");
+    await pruneWrites(db, Math.min(time, now - REPEAT_WINDOW_MS));
+    await pruneApprovals(db, Math.min(time, now));
+    await pruneUsage(db, time);
+    return pruneCalls(db, time);
+  }
+}
+
+function recordOf(row: CallRow, cipher: Cipher, reveal: boolean | undefined): AuditRecord {
+  const { caller, sensitive, ...detail } = cipher.open<SealedCall>(row.id, row.sealed);
+  const { reply, result } = detail;
+  if (reply?.ok && result?.ok && !("data" in reply)) detail.reply = Object.assign(reply, { data: result.data });
+  return {
+    call_id: row.id,
+    trace_id: row.trace_id,
+    session_id: row.session_id ?? undefined,
+    app_id: row.app_id ?? undefined,
+    user_id: row.user_id ?? undefined,
+    time: new Date(row.started_at).toISOString(),
+    duration_ms: row.duration_ms,
+    tool: row.tool,
+    outcome: row.outcome,
+    settled: row.settled ? { as: row.settled, by: row.settled_by ?? undefined } : undefined,
+    ...detail,
+    ...(reveal ? {} : maskerFor(sensitive)(outsideParts(detail))),
+  };
+}
+
+/** The parts of a record that hold what callers and upstreams said. */
+const outsideParts = ({ context, arguments: given, final_arguments, reply, result, drift }: CallDetail) => ({
+  context,
+  arguments: given,
+  final_arguments,
+  reply,
+  result,
+  drift,
+});

@@ -1,0 +1,162 @@
+import type { Audit } from "../audit/audit.js";
+import type { AuditFilter, AuditRecord } from "../audit/record.js";
+import { ERROR_CODES } from "../result.js";
+import { defineCommand, UsageError } from "./command.js";
+import { formatTable, print, printJson, printJsonArray, REPORT_FLAGS } from "./print.js";
+import { withReach } from "./session.js";
+import { formatTimeline, milliseconds } from "./timeline.js";
+
+const DEFAULT_ROWS = 50;
+const UNIT_MS: Readonly<Record<string, number>> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+interface Query {
+  audit: Audit;
+  filter: AuditFilter;
+  id?: string;
+  format: string;
+  reveal?: boolean;
+  limit?: number;
+  olderThan?: Date;
+}
+
+const VIEWS = { list, show, trace, summary, drift, export: exportLines, prune };
+
+const text = (describe: string) => ({ type: "string", requiresArg: true, describe }) as const;
+
+export const audit = defineCommand({
+  usage: "audit [view] [id]",
+  summary: "Read, sum, export or prune the record of calls",
+  flags: (parser) =>
+    parser
+      .positional("view", { choices: Object.keys(VIEWS), default: "list" })
+      .positional("id", { type: "string", describe: "A call_id for show, a trace_id for trace" })
+      .options({
+        trace: text("Only this trace"),
+        session: text("Only this session"),
+        app: text("Only this app"),
+        user: text("Only this user"),
+        tool: text("Only this tool"),
+        outcome: { choices: ["ok", "error", "running", ...ERROR_CODES] as const, describe: "Only this outcome" },
+        since: text("From a time, or from an age such as 2h"),
+        until: text("Up to a time or an age"),
+        limit: { type: "number", requiresArg: true, describe: `Only the newest. Default for text: ${DEFAULT_ROWS}` },
+        "older-than": text("What prune deletes, such as 30d"),
+        reveal: REPORT_FLAGS.reveal,
+        format: { choices: ["text", "json", "jsonl"] as const, default: "text" },
+      }),
+  async run(flags) {
+    const { view, id, format, reveal, limit } = flags;
+    if (limit !== undefined && !(Number.isInteger(limit) && limit > 0))
+      throw new UsageError("--limit must be 1 or more.");
+    if (id !== undefined && view !== "show" && view !== "trace")
+      throw new UsageError(`reach audit ${view} takes no id.`);
+    const filter: AuditFilter = {
+      trace_id: flags.trace,
+      session_id: flags.session,
+      app_id: flags.app,
+      user_id: flags.user,
+      tool: flags.tool,
+      outcome: flags.outcome,
+      since: timeOf("since", flags.since),
+      until: timeOf("until", flags.until),
+    };
+    const query = { filter, id, format, reveal, limit, olderThan: timeOf("older-than", flags.olderThan) };
+    await withReach(flags, (reach) => VIEWS[view as keyof typeof VIEWS]({ ...query, audit: reach.audit }), {
+      needsTools: false,
+    });
+    return 0;
+  },
+});
+
+function timeOf(flag: string, given: string | undefined): Date | undefined {
+  if (given === undefined) return undefined;
+  const [, count, unit = ""] = /^(\d+(?:\.\d+)?)([smhdw])$/.exec(given) ?? [];
+  const time = /^\d{4}-\d\d-\d\d/.test(given)
+    ? new Date(given)
+    : new Date(Date.now() - Number(count) * (UNIT_MS[unit] ?? 0));
+  if (!Number.isNaN(time.getTime())) return time;
+  throw new UsageError(`--${flag} must be a time such as 2025-07-08T09:30:00Z, or an age such as 30m, 12h or 7d.`);
+}
+
+type Cell = string | number | undefined;
+
+/** Prints items as a table under `head`, or as JSON. */
+async function printItems<T>(
+  items: Iterable<T> | AsyncIterable<T>,
+  format: string,
+  head: string[],
+  rowOf: (item: T) => Cell[],
+) {
+  if (format === "json") return printJsonArray(items);
+  const rows: Cell[][] = [];
+  for await (const item of items) {
+    if (format === "jsonl") await print(JSON.stringify(item));
+    else rows.push(rowOf(item));
+  }
+  if (format === "text")
+    await print(rows.length > 0 ? formatTable([head, ...rows]) : "Nothing is recorded that matches.");
+}
+
+function list({ audit, filter, format, reveal, limit }: Query): Promise<void> {
+  const records = audit.records(filter, { reveal, last: limit ?? (format === "text" ? DEFAULT_ROWS : undefined) });
+  return printItems(records, format, ["TIME", "CALL", "USER", "TOOL", "OUTCOME", "TOOK", "RULE"], (record) => {
+    const { time, call_id, user_id, tool, outcome, settled, duration_ms, rule } = record;
+    return [
+      time,
+      call_id,
+      user_id,
+      tool,
+      settled ? `${outcome} (${settled.as})` : outcome,
+      milliseconds(duration_ms),
+      rule,
+    ];
+  });
+}
+
+function exportLines(query: Query): Promise<void> {
+  return list({ ...query, format: query.format === "text" ? "jsonl" : query.format });
+}
+
+async function show({ audit, id, reveal }: Query): Promise<void> {
+  const record = id === undefined ? undefined : await audit.record(id, { reveal });
+  if (record === undefined) throw new UsageError("Name a recorded call: reach audit show CALL_ID");
+  await printJson(record);
+}
+
+async function trace(query: Query): Promise<void> {
+  const { audit, reveal, id: trace_id = query.filter.trace_id } = query;
+  if (trace_id === undefined) throw new UsageError("Name the trace: reach audit trace TRACE_ID");
+  const calls: AuditRecord[] = [];
+  for await (const record of audit.records({ ...query.filter, trace_id }, { reveal })) calls.push(record);
+  const usage = await audit.usage(trace_id);
+  if (calls.length + usage.length === 0) throw new UsageError("Nothing is recorded for this trace.");
+  await (query.format === "text"
+    ? print(formatTimeline(calls, usage))
+    : print(JSON.stringify({ trace_id, calls, usage })));
+}
+
+async function summary({ audit, filter, format }: Query): Promise<void> {
+  await printItems(
+    await audit.summary(filter),
+    format,
+    ["TOOL", "CALLS", "ERRORS", "MEAN", "P95", "MAX", "TOKENS"],
+    (sum) => {
+      return [sum.tool, sum.calls, sum.errors, ...[sum.mean_ms, sum.p95_ms, sum.max_ms].map(milliseconds), sum.tokens];
+    },
+  );
+}
+
+async function drift({ audit, filter, format }: Query): Promise<void> {
+  await printItems(await audit.drift(filter), format, ["TOOL", "FIELD", "CALLS", "LAST SEEN", "WHAT"], (found) => {
+    return [found.tool, found.path || "(the reply)", found.calls, found.last_seen, found.message];
+  });
+}
+
+async function prune({ audit, filter, olderThan, format, limit }: Query): Promise<void> {
+  if (olderThan === undefined) throw new UsageError("Say what to delete: reach audit prune --older-than 30d");
+  // Ignoring a filter would delete more than was meant.
+  if (limit || Object.values(filter).some((value) => value !== undefined))
+    throw new UsageError("prune goes by age alone.");
+  const pruned = await audit.prune(olderThan);
+  await print(format === "text" ? `Calls pruned: ${pruned}.` : JSON.stringify({ pruned }));
+}

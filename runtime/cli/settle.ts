@@ -1,0 +1,55 @@
+import type { AuditRecord } from "../audit/record.js";
+import { clip } from "../text.js";
+import { defineCommand, type ExitStatus, UsageError } from "./command.js";
+import { formatTable, print, printJsonArray, REPORT_FLAGS } from "./print.js";
+import { withReach } from "./session.js";
+
+export const settle = defineCommand({
+  usage: "settle [call]",
+  summary: "List the writes whose outcome is unknown, or record what became of one",
+  flags: (parser) =>
+    parser.positional("call", { type: "string", describe: "The write's call_id" }).options({
+      applied: { type: "boolean", conflicts: "not-applied", describe: "It happened, and will not be sent again" },
+      "not-applied": { type: "boolean", describe: "It did not happen, and may be sent again" },
+      format: REPORT_FLAGS.format,
+    }),
+  run: ({ call, applied, notApplied, format, ...flags }) =>
+    withReach(
+      flags,
+      async (reach, context): Promise<ExitStatus> => {
+        if ((call === undefined) === Boolean(applied || notApplied)) {
+          throw new UsageError(
+            "Name the call and what became of it: reach settle CALL_ID --applied, or --not-applied.",
+          );
+        }
+        if (call === undefined) {
+          const records = await reach.unsettled();
+          await (format === "json" ? printJsonArray(records) : print(tableOf(records)));
+          return 0;
+        }
+        const outcome = applied ? "applied" : "not_applied";
+        if (!(await reach.settle(call, outcome, context))) {
+          throw new UsageError("This call has no write in doubt. reach settle lists those that have.");
+        }
+        await print(
+          format === "json"
+            ? JSON.stringify({ call_id: call, settled: outcome })
+            : `Settled as ${outcome.replace("_", " ")}.`,
+        );
+        return 0;
+      },
+      { needsTools: false },
+    ),
+});
+
+function tableOf(records: readonly AuditRecord[]): string {
+  if (records.length === 0) return "No write is in doubt.";
+  const rows = records.map((each) => [
+    each.call_id,
+    each.time,
+    each.user_id,
+    each.tool,
+    clip(JSON.stringify(each.arguments) ?? "", 80),
+  ]);
+  return formatTable([["CALL", "TIME", "USER", "TOOL", "ARGUMENTS"], ...rows]);
+}

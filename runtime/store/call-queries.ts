@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AuditFilter } from "../audit/record.js";
+import { type CallRow, COLUMNS, label } from "./calls.js";
+import type { Param, Sql } from "./database.js";
+import { IS_OPEN } from "./writes.js";
+
+/** A call that is still `running` when nobody holds its write has died with its process. `$1` is the store's time. */
+const OUTCOME = `CASE WHEN outcome <> 'running' THEN outcome
+  WHEN id IN (SELECT holder FROM reach_writes WHERE ${IS_OPEN} AND state = 'running' AND lease_until >= $1) THEN outcome
+  ELSE 'outcome_unknown' END`;
+const IS_ERROR = `${OUTCOME} NOT IN ('ok', 'running')`;
+
+function whereOf(filter: AuditFilter, params: Param[]): string {
+  const bind = (value: Param) => `$${params.push(typeof value === "string" ? label(value) : value)}`;
+  const { call_id: id, trace_id, session_id, app_id, user_id, tool, outcome, since, until } = filter;
+  const conditions = Object.entries({ id, trace_id, session_id, app_id, user_id, tool }).flatMap(([column, value]) =>
+    value === undefined ? [] : `${column} = ${bind(value)}`,
+  );
+  if (outcome) conditions.push(outcome === "error" ? IS_ERROR : `${OUTCOME} = ${bind(outcome)}`);
+  if (since) conditions.push(`started_at >= ${bind(since.getTime())}`);
+  if (until) conditions.push(`started_at < ${bind(until.getTime())}`);
+  if (filter.drifted) conditions.push("drifted = 1");
+  return conditions.join(" AND ") || "1 = 1";
+}
+
+const PAGE_ROWS = 100;
+const SHOWN = [...COLUMNS.filter((column) => column !== "outcome"), "settled", "settled_by"].join(", ");
+
+/** Oldest first, a page at a time. With `last`, only that many of the newest. */
+export async function* selectCalls(sql: Sql, filter: AuditFilter, last?: number): AsyncGenerator<CallRow> {
+  const params: Param[] = [await sql.now()];
+  const from = `${OUTCOME} AS outcome FROM reach_calls WHERE ${whereOf(filter, params)}`;
+  const [first, second] = [params.length + 1, params.length + 2];
+  let after: Pick<CallRow, "started_at" | "id"> | undefined;
+  if (last !== undefined) {
+    const newest = `SELECT started_at, id, ${from} ORDER BY started_at DESC, id DESC LIMIT 1 OFFSET $${first}`;
+    [after] = await sql.all<CallRow>(newest, [...params, last]);
+  }
+  const page = `SELECT ${SHOWN}, ${from} AND started_at >= $${first} AND (started_at > $${first} OR id > $${second})
+    ORDER BY started_at, id LIMIT ${PAGE_ROWS}`;
+  do {
+    const rows = await sql.all<CallRow>(page, [...params, after?.started_at ?? -1, after?.id ?? ""]);
+    yield* rows;
+    after = rows[PAGE_ROWS - 1];
+  } while (after);
+}
+
+export interface ToolSummary {
+  tool: string;
+  calls: number;
+  errors: number;
+  mean_ms: number;
+  p95_ms: number;
+  max_ms: number;
+  tokens: number;
+}
+
+export async function sumCalls(sql: Sql, filter: AuditFilter): Promise<ToolSummary[]> {
+  const params: Param[] = [await sql.now()];
+  return sql.all<ToolSummary>(
+    `SELECT tool, CAST(COUNT(*) AS DOUBLE PRECISION) AS calls, CAST(SUM(failed) AS DOUBLE PRECISION) AS errors,
+      AVG(duration_ms) AS mean_ms, MIN(CASE WHEN share >= 0.95 THEN duration_ms END) AS p95_ms,
+      MAX(duration_ms) AS max_ms, CAST(SUM(tokens) AS DOUBLE PRECISION) AS tokens
+    FROM (
+      SELECT tool, duration_ms, tokens, CASE WHEN ${IS_ERROR} THEN 1 ELSE 0 END AS failed,
+        CUME_DIST() OVER (PARTITION BY tool ORDER BY duration_ms) AS share
+      FROM reach_calls WHERE ${whereOf(filter, params)}
+    ) AS chosen GROUP BY tool ORDER BY calls DESC, tool`,
+    params,
+  );
+}
+
+const PRUNE_BATCH = 2000;
+
+/** In batches, so that calls can go on. The record of a write in doubt stays until it is settled. */
+export async function pruneCalls(sql: Sql, before: number): Promise<number> {
+  const inDoubt = `SELECT id FROM reach_writes WHERE ${IS_OPEN} UNION SELECT holder FROM reach_writes WHERE ${IS_OPEN}`;
+  const old = `SELECT id FROM reach_calls WHERE started_at < $1 AND id NOT IN (${inDoubt}) LIMIT ${PRUNE_BATCH}`;
+  for (let total = 0; ; await sleep(10)) {
+    const count = await sql.run(`DELETE FROM reach_calls WHERE id IN (${old})`, [before]);
+    total += count;
+    if (count < PRUNE_BATCH) return total;
+  }
+}

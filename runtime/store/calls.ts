@@ -1,0 +1,90 @@
+import type { CallDetail, Outcome } from "../audit/record.js";
+import { head } from "../text.js";
+import type { Sealed } from "./cipher.js";
+import { type Param, placeholders, type Sql } from "./database.js";
+import { IS_OPEN } from "./writes.js";
+
+/** What `sealed` holds. */
+export interface SealedCall extends CallDetail {
+  /** A digest of the app and the user. */
+  caller: string;
+  /** The values to mask when the record is shown. */
+  sensitive: readonly string[];
+}
+
+export interface CallRow {
+  id: string;
+  started_at: number;
+  ended_at: number;
+  trace_id: string;
+  session_id: string | null;
+  app_id: string | null;
+  user_id: string | null;
+  tool: string;
+  outcome: Outcome;
+  duration_ms: number;
+  tokens: number;
+  drifted: number;
+  /** Set where a model's later call may have to find this one. */
+  fingerprint: string | null;
+  /** The caller, for a write that was claimed. */
+  writer: string | null;
+  settled: "applied" | "not_applied" | null;
+  settled_by: string | null;
+  sealed: Sealed;
+}
+
+const FIXED = ["id", "started_at", "trace_id", "session_id", "app_id", "user_id", "tool", "writer"] as const;
+const CHANGING = ["ended_at", "outcome", "duration_ms", "tokens", "drifted", "fingerprint", "sealed"] as const;
+export const COLUMNS = [...FIXED, ...CHANGING];
+const UPSERT = `INSERT INTO reach_calls (${COLUMNS.join(", ")}) VALUES (${placeholders(COLUMNS.length)})
+  ON CONFLICT (id) DO UPDATE SET ${CHANGING.map((column) => `${column} = excluded.${column}`).join(", ")}`;
+
+/** Outside text as a column takes it: PostgreSQL refuses a NUL, and an index entry that is too long. */
+export const label = (text: string): string => head(text, 256).replaceAll("\0", "\ufffd");
+
+export async function saveCall(sql: Sql, row: Record<(typeof COLUMNS)[number], Param>): Promise<void> {
+  const values = COLUMNS.map((column) => row[column]);
+  await sql.run(
+    UPSERT,
+    values.map((value) => (typeof value === "string" ? label(value) : value)),
+  );
+}
+
+export async function findCall(sql: Sql, id: string): Promise<CallRow | undefined> {
+  return (await sql.all<CallRow>("SELECT * FROM reach_calls WHERE id = $1", [label(id)]))[0];
+}
+
+export type RecentCall = Pick<CallRow, "id" | "started_at" | "ended_at" | "outcome" | "session_id">;
+
+/** Newest first. */
+export const recentCalls = (sql: Sql, fingerprint: string, since: number, limit: number) =>
+  sql.all<RecentCall>(
+    `SELECT id, started_at, ended_at, outcome, session_id FROM reach_calls
+    WHERE fingerprint = $1 AND started_at > $2 ORDER BY started_at DESC LIMIT $3`,
+    [fingerprint, since, limit],
+  );
+
+/** Whether a write of this caller ended after `since`, or is running. */
+export async function hasWritten(sql: Sql, caller: string, since: number): Promise<boolean> {
+  const rows = await sql.all(
+    `SELECT 1 FROM reach_calls WHERE writer = $1 AND ended_at >= $2
+    UNION ALL SELECT 1 FROM reach_writes WHERE ${IS_OPEN} AND caller = $1 AND state = 'running' AND lease_until >= $2 LIMIT 1`,
+    [caller, since],
+  );
+  return rows.length > 0;
+}
+
+/** Whether a write of this caller succeeded after `since`. */
+export async function hasSucceeded(sql: Sql, caller: string, since: number): Promise<boolean> {
+  const query = "SELECT 1 FROM reach_calls WHERE writer = $1 AND ended_at > $2 AND outcome = 'ok' LIMIT 1";
+  return (await sql.all(query, [caller, since])).length > 0;
+}
+
+export async function markSettled(tx: Sql, ids: readonly [string, string], as: string, by: string | undefined) {
+  await tx.run("UPDATE reach_calls SET settled = $3, settled_by = $4 WHERE id IN ($1, $2)", [
+    ...ids,
+    as,
+    by ? label(by) : null,
+  ]);
+}

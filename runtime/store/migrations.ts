@@ -1,0 +1,78 @@
+import { type Database, type Sql, StoreError } from "./database.js";
+
+/**
+ * The store's version is the number of these that it has had. One that was released never changes: add another.
+ * Times are milliseconds since 1970. A `sealed` column holds encrypted JSON; `caller`, `fingerprint`,
+ * `key_digest`, `binding` and `bucket` hold keyed digests.
+ */
+const MIGRATIONS: readonly string[] = [
+  `CREATE TABLE reach_calls (
+    id TEXT PRIMARY KEY, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION NOT NULL,
+    trace_id TEXT NOT NULL, session_id TEXT, app_id TEXT, user_id TEXT, tool TEXT NOT NULL, outcome TEXT NOT NULL,
+    duration_ms DOUBLE PRECISION NOT NULL, tokens INTEGER NOT NULL, drifted INTEGER NOT NULL,
+    fingerprint TEXT, writer TEXT, settled TEXT, settled_by TEXT, sealed BYTES NOT NULL
+  );
+  CREATE INDEX reach_calls_time ON reach_calls (started_at);
+  CREATE INDEX reach_calls_trace ON reach_calls (trace_id);
+  CREATE INDEX reach_calls_repeat ON reach_calls (fingerprint, started_at) WHERE fingerprint IS NOT NULL;
+  CREATE INDEX reach_calls_writer ON reach_calls (writer, ended_at) WHERE writer IS NOT NULL;
+
+  CREATE TABLE reach_writes (
+    id TEXT PRIMARY KEY, holder TEXT NOT NULL, caller TEXT NOT NULL, tool TEXT NOT NULL, fingerprint TEXT NOT NULL,
+    key_digest TEXT, upstream_key TEXT, state TEXT NOT NULL, started_at DOUBLE PRECISION NOT NULL,
+    lease_until DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION, sealed BYTES
+  );
+  CREATE INDEX reach_writes_repeat ON reach_writes (fingerprint, ended_at);
+  CREATE INDEX reach_writes_key ON reach_writes (key_digest) WHERE key_digest IS NOT NULL;
+  CREATE INDEX reach_writes_open ON reach_writes (caller, tool) WHERE state IN ('running', 'unknown');
+
+  CREATE TABLE reach_approvals (
+    id TEXT PRIMARY KEY, binding TEXT NOT NULL, cause TEXT NOT NULL, state TEXT NOT NULL,
+    created_at DOUBLE PRECISION NOT NULL, expires_at DOUBLE PRECISION NOT NULL, sealed BYTES NOT NULL
+  );
+  CREATE INDEX reach_approvals_binding ON reach_approvals (binding, expires_at);
+  CREATE INDEX reach_approvals_expiry ON reach_approvals (expires_at);
+
+  CREATE TABLE reach_turns (bucket TEXT NOT NULL, at DOUBLE PRECISION NOT NULL, call_id TEXT NOT NULL);
+  CREATE INDEX reach_turns_bucket ON reach_turns (bucket, at);
+  CREATE INDEX reach_turns_time ON reach_turns (at);
+
+  CREATE TABLE reach_usage (
+    id TEXT PRIMARY KEY, trace_id TEXT NOT NULL, at DOUBLE PRECISION NOT NULL, model TEXT,
+    input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL
+  );
+  CREATE INDEX reach_usage_trace ON reach_usage (trace_id)`,
+];
+
+export const STORE_VERSION = MIGRATIONS.length;
+
+/** Brings the store to this release's version, unless `check` throws. Gives what `check` gave. */
+export function migrate<T>(db: Database, check: (tx: Sql) => Promise<T>): Promise<T> {
+  return db.transaction({ lock: "migrate", durable: true }, async (tx) => {
+    // A role that may not create tables can still use a store that has them.
+    const [found] = await tx.all(db.dialect.findTable, ["reach_meta"]);
+    if (!found) await tx.run("CREATE TABLE reach_meta (name TEXT PRIMARY KEY, value TEXT NOT NULL)");
+    const version = Number((await readMeta(tx, "version")) ?? 0);
+    if (!(version <= STORE_VERSION)) {
+      throw new StoreError(
+        `The store has version ${version}, and this release reads up to ${STORE_VERSION}. Upgrade reach-gen.`,
+        true,
+      );
+    }
+    const checked = await check(tx);
+    for (const migration of MIGRATIONS.slice(version)) {
+      for (const statement of migration.split(";")) await tx.run(statement.replaceAll("BYTES", db.dialect.bytes));
+    }
+    if (version < STORE_VERSION) await writeMeta(tx, "version", String(STORE_VERSION));
+    return checked;
+  });
+}
+
+export async function readMeta(tx: Sql, name: string): Promise<string | undefined> {
+  const [row] = await tx.all<{ value: string }>("SELECT value FROM reach_meta WHERE name = $1", [name]);
+  return row?.value;
+}
+
+export async function writeMeta(tx: Sql, name: string, value: string): Promise<void> {
+  await tx.run("INSERT INTO reach_meta VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2", [name, value]);
+}

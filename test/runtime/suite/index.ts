@@ -1,0 +1,14 @@
+import { describe } from "vitest";
+import { approvals } from "./approvals.js";
+import { audit } from "./audit.js";
+import { harnessFor } from "./harness.js";
+import { limits } from "./limits.js";
+import { repeats } from "./repeats.js";
+import { storedResults } from "./stored-results.js";
+
+/** Everything that depends on the store. `newStore` gives the location of an empty one. */
+export function storeSuite(newStore) {
+  for (const [name, part] of Object.entries({ approvals, repeats, limits, storedResults, audit })) {
+    describe(name, () => part(harnessFor(newStore)));
+  }
+}

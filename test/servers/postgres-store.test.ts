@@ -1,0 +1,54 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { ann, codeOf, collect, KEY } from "../runtime/suite/harness.js";
+import { storeSuite } from "../runtime/suite/index.js";
+import { integer, read, setUp, write } from "../runtime/support.js";
+import { startPostgres } from "./postgres.js";
+
+let postgres: Awaited<ReturnType<typeof startPostgres>>;
+beforeAll(async () => {
+  postgres = await startPostgres();
+});
+afterAll(() => postgres?.stop());
+
+storeSuite(() => postgres.createDatabase());
+
+const tools = [read("get"), write("pay", { amount: integer })];
+
+test("PostgreSQL needs a key", async () => {
+  const { invoke } = await setUp(tools, { store: await postgres.createDatabase(), onError: () => {} });
+  expect((await invoke("pay")).error.message).toContain("A PostgreSQL store needs REACH_KEY");
+});
+
+test("while the server is down no write is sent, and afterwards nothing is lost", async () => {
+  const store = (await postgres.createDatabase()).replace("postgres@", "postgres:url-password@");
+  const reported = [];
+  const { reach, open, invoke, requests } = await setUp(tools, {
+    store,
+    key: KEY,
+    onError: (error) => reported.push(error.message),
+    async handler({ body }) {
+      if (String(body) === '{"amount":1}') await postgres.halt();
+      return { done: true };
+    },
+  });
+  const interrupted = () => invoke("pay", { amount: 1 }, { ...ann, idempotency_key: "k" });
+  expect(codeOf(await interrupted())).toBe("ok");
+  const late = open();
+  for (const each of [reach, late]) {
+    expect((await each.invoke({ tool_name: "pay" })).error).toMatchObject({
+      code: "misconfigured",
+      retryable: true,
+      message: expect.stringMatching(/^The PostgreSQL store cannot be used: connect ECONNREFUSED .* Nothing was sent/),
+    });
+  }
+  expect(codeOf(await invoke("get"))).toBe("ok");
+  expect(requests.map(({ url }) => url)).toEqual(["/pay", "/get"]);
+
+  await postgres.resume();
+  expect(await interrupted()).toMatchObject({ data: { done: true }, replayed: true });
+  expect(codeOf(await late.invoke({ tool_name: "pay" }))).toBe("ok");
+  const outcomes = (await collect(reach.audit.records())).map(({ outcome }) => outcome);
+  expect(outcomes).toEqual(["ok", "misconfigured", "misconfigured", "ok", "ok", "ok"]);
+  expect(reported).toHaveLength(2);
+  expect(reported.join()).not.toContain("url-password");
+});

@@ -1,0 +1,89 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir, userInfo } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
+import { freePort } from "./support/process.js";
+
+const ROOT = "/usr/lib/postgresql";
+
+function findPrograms(): string | undefined {
+  const versions = existsSync(ROOT) ? readdirSync(ROOT).sort((a, b) => Number(b) - Number(a)) : [];
+  return versions.map((version) => join(ROOT, version, "bin")).find((bin) => existsSync(join(bin, "initdb")));
+}
+
+/** The folder of the programs of Debian's PostgreSQL, which is installed if it is missing. */
+function install(): string {
+  if (findPrograms() === undefined && userInfo().uid === 0) {
+    const options = { env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } };
+    execFileSync("apt-get", ["update"], options);
+    execFileSync("apt-get", ["install", "--yes", "-o", "DPkg::Lock::Timeout=240", "postgresql"], options);
+  }
+  const bin = findPrograms();
+  if (bin === undefined) throw new Error("These tests need PostgreSQL: sudo apt-get install postgresql");
+  return bin;
+}
+
+/** A private, empty cluster on loopback, which trusts the user `postgres`. */
+export async function startPostgres() {
+  const bin = install();
+  const data = mkdtempSync(join(tmpdir(), "reach-postgres-"));
+  // PostgreSQL refuses to run as root.
+  const idOf = (flag: string) => Number(execFileSync("id", [flag, "postgres"], { encoding: "utf8" }));
+  const { uid, gid } = userInfo().uid === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : userInfo();
+  chownSync(data, uid, gid);
+  const options = { cwd: data, uid, gid, env: { PATH: process.env.PATH } };
+  execFileSync(join(bin, "initdb"), ["-D", data, "-A", "trust", "-U", "postgres", "-E", "UTF8", "--no-sync"], options);
+  const port = await freePort();
+  const urlOf = (database: string) => `postgres://postgres@127.0.0.1:${port}/${database}`;
+
+  async function query(sql: string, url = urlOf("postgres")) {
+    const client = new pg.Client(url);
+    await client.connect();
+    try {
+      return (await client.query(sql)).rows;
+    } finally {
+      await client.end();
+    }
+  }
+
+  let halt = async () => {};
+  async function resume() {
+    const args = ["-D", data, "-p", String(port), "-h", "127.0.0.1", "-k", data];
+    const server = spawn(join(bin, "postgres"), args, { ...options, stdio: "ignore" });
+    const exited = once(server, "exit");
+    const kill = () => server.kill("SIGQUIT");
+    process.once("exit", kill);
+    halt = async () => {
+      process.off("exit", kill);
+      kill();
+      await exited;
+    };
+    while (!(await query("SELECT 1").catch(() => undefined))) {
+      if (server.exitCode !== null) throw new Error("PostgreSQL did not start.");
+      await sleep(50);
+    }
+  }
+  await resume();
+
+  let databases = 0;
+  return {
+    port,
+    query,
+    /** The URL of a new, empty database. */
+    async createDatabase() {
+      const name = `test_${++databases}`;
+      await query(`CREATE DATABASE ${name}`);
+      return urlOf(name);
+    },
+    /** Ends the server as a crash would. `resume` starts it again on the same data. */
+    halt: () => halt(),
+    resume,
+    async stop() {
+      await halt();
+      rmSync(data, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}
