@@ -1,0 +1,26 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { VERBS } from "../generator/naming/verbs.js";
+import { built, repository } from "./helpers/project.js";
+
+const read = (path) => readFileSync(repository(path), "utf8");
+const yamlBlocks = (page) => [...read(`docs/${page}.md`).matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text]) => text);
+const shop = { "shop.openapi.yaml": read("specs/shop.openapi.yaml") };
+
+test.each(yamlBlocks("overrides").map((text, index) => [index, text]))(
+  "overrides example %i fits the demo shop",
+  async (_, text) => {
+    expect((await built({ ...shop, "reach.overrides.yaml": text })).errors).toEqual([]);
+  },
+);
+
+test("the overlay example repairs the demo shop", async () => {
+  const { input } = await built({ ...shop, "fix.yaml": yamlBlocks("openapi")[0] });
+  expect(input("create_ticket").properties.note.type).toEqual(["string", "null"]);
+});
+
+test("the manual lists the verbs that decide an effect", () => {
+  for (const [effect, { plain, also_noun }] of Object.entries(VERBS)) {
+    expect(read("docs/generator.md")).toContain(`| \`${effect}\` | ${plain.join(", ")} | ${also_noun.join(", ")} |`);
+  }
+});
