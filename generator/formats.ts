@@ -1,6 +1,7 @@
+import { findGraphqlApis } from "./graphql/find.js";
 import { findOpenApis } from "./openapi/find.js";
 import { findProtoApis } from "./proto/find.js";
 import type { FindApis } from "./reader.js";
 
 /** Every spec format that Reach reads. */
-export const FORMATS: readonly FindApis[] = [findOpenApis, findProtoApis];
+export const FORMATS: readonly FindApis[] = [findOpenApis, findProtoApis, findGraphqlApis];

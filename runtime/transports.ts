@@ -7,4 +7,5 @@ export type Protocol = Exclude<Binding["protocol"], "code">;
 export const TRANSPORTS: Readonly<Record<Protocol, (options: TransportOptions) => Promise<Transport>>> = {
   http: async (options) => (await import("./http/transport.js")).createHttpTransport(options),
   grpc: async (options) => (await import("./grpc/transport.js")).createGrpcTransport(options),
+  graphql: async (options) => (await import("./graphql/transport.js")).createGraphqlTransport(options),
 };

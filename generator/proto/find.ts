@@ -2,9 +2,10 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
 import { attempt, type Problem } from "../problems.js";
 import type { ApiSource, FindApis } from "../reader.js";
+import { topOf } from "../source/top.js";
 import { onFile, type Workspace } from "../source/workspace.js";
 import { groupBy } from "../util.js";
-import { Imports, topOf } from "./imports.js";
+import { Imports } from "./imports.js";
 import { type Outline, outlineOf } from "./outline.js";
 
 const TEXT_FILE = /\.(proto|json|ya?ml|graphqls?|gql|md|txt)$/i;

@@ -1,4 +1,4 @@
-import { basename, dirname, join, relative, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { isFile, isInside, type Workspace } from "../source/workspace.js";
 import { groupBy } from "../util.js";
 
@@ -43,7 +43,3 @@ export class Imports {
     return shortened.find(isUsable);
   }
 }
-
-/** The folder directly in SPECS that holds a file, or the file itself if it lies there. */
-export const topOf = ({ root }: Workspace, file: string): string =>
-  join(root, relative(root, file).split(sep)[0] ?? "");

@@ -1,3 +1,4 @@
+import type { GraphqlBinding } from "../graphql/binding.js";
 import type { GrpcBinding } from "../grpc/binding.js";
 import type { HttpBinding } from "../http/binding.js";
 
@@ -6,4 +7,4 @@ export interface CodeBinding {
   protocol: "code";
 }
 
-export type Binding = HttpBinding | GrpcBinding | CodeBinding;
+export type Binding = HttpBinding | GrpcBinding | GraphqlBinding | CodeBinding;

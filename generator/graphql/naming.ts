@@ -1,0 +1,37 @@
+import { getNamedType } from "graphql";
+import type { Effect } from "../../runtime/contract/index.js";
+import { callName } from "../naming/calls.js";
+import { effectOfName, inferEffect, isPlainVerb, isVerb } from "../naming/verbs.js";
+import { isPlural, words } from "../naming/words.js";
+import { type Field, isConnection, isList } from "./shapes.js";
+
+export type Root = "Query" | "Mutation";
+
+/** A query is named after a thing, so a word of it is a verb only where it can be nothing else. */
+export function queryName(name: readonly string[], isMany: boolean): string[] {
+  const [first = "", ...rest] = name;
+  const last = name.at(-1) ?? "";
+  const leads =
+    isPlainVerb(first) || (/^(check|validate|preview|count|is|has|can|verify)$/.test(first) && rest.length > 0);
+  if (leads) return [...name];
+  if (/^(search|list|lookup|find|get)$/.test(last)) return [last, ...name.slice(0, -1)];
+  return [isMany ? "list" : "get", ...(first === "all" && rest.length > 0 ? rest : name)];
+}
+
+export function candidateNames(root: Root, field: Field): string[][] {
+  const name = words(field.name);
+  if (root === "Mutation") return [callName(name), name, [...name, "mutation"]];
+  const isMany = isList(field) || isConnection(getNamedType(field.type));
+  const short = queryName(name, isMany);
+  return [short, isVerb(name[0] ?? "") ? [...name, "query"] : [isMany ? "list" : "get", ...name], ["query", ...name]];
+}
+
+/** `updateHistory` and `deletedUsers` are things to fetch, but `deleteUser` and `logout` act, even as queries. */
+export function effectOf(root: Root, fieldName: string): Effect {
+  const name = words(fieldName);
+  if (root === "Mutation") return inferEffect("write", callName(name));
+  const last = name.at(-1) ?? "";
+  const namesThing = /^(status|history|info|details?|logs?|preview|url)$/.test(last) && name.length > 1;
+  const acts = isPlainVerb(name[0] ?? "") && (effectOfName(name) === "destructive" || !(namesThing || isPlural(last)));
+  return inferEffect("read", acts ? name : []);
+}

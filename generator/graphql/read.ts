@@ -1,0 +1,90 @@
+import { type ExecutableDefinitionNode, type FragmentDefinitionNode, Kind, print } from "graphql";
+import { optionalBearer } from "../default-auth.js";
+import { attempt, BadInput, type Problem } from "../problems.js";
+import type { OperationLabel, ReadApi, ReadContext, Skipped } from "../reader.js";
+import type { Workspace } from "../source/workspace.js";
+import { compareText } from "../util.js";
+import { labelOf, readField } from "./field.js";
+import type { GraphqlFiles } from "./find.js";
+import { Inputs, isRequired } from "./inputs.js";
+import { load, locate } from "./load.js";
+import { Outputs } from "./outputs.js";
+import type { Reading, Unfinished } from "./reading.js";
+import { Scalars } from "./scalars.js";
+import { Selector } from "./selection.js";
+import { fieldList } from "./shapes.js";
+import { LazyTable } from "./table.js";
+import { labelOfWritten, readWritten } from "./written.js";
+
+const SUBSCRIPTION = "It is a subscription, and a tool call gets one reply.";
+
+/** Each definition once, by name. Throws BadInput where two of a name differ. */
+function byName<T extends ExecutableDefinitionNode>(nodes: readonly T[], nameOf: (node: T) => string): Map<string, T> {
+  const named = new Map<string, T>();
+  for (const node of nodes) {
+    const earlier = named.get(nameOf(node));
+    if (earlier && print(earlier) !== print(node)) {
+      throw new BadInput({
+        at: locate(node),
+        message: `There is already a ${nameOf(node)}. Give this one another name.`,
+      });
+    }
+    named.set(nameOf(node), node);
+  }
+  return named;
+}
+
+export function readGraphql(files: GraphqlFiles, workspace: Workspace, context: ReadContext): ReadApi {
+  const { schema, executables, file } = load(files, workspace);
+  const table = new LazyTable(schema);
+  const scalars = new Scalars(schema, context);
+  const inputs = new Inputs(table, scalars);
+  const outputs = new Outputs(schema, table, scalars);
+  const reading: Reading = { schema, file, table, inputs, outputs, selector: new Selector(schema) };
+  const read: Unfinished[] = [];
+  const skipped: Skipped[] = [];
+  const skip = (label: OperationLabel, message: string): void =>
+    void skipped.push({ ...label, reason: () => ({ at: { file }, message }), faulty: false });
+
+  const roots = { Query: schema.getQueryType(), Mutation: schema.getMutationType() };
+  for (const root of ["Query", "Mutation"] as const) {
+    for (const field of fieldList(roots[root] ?? undefined)) {
+      const upload = field.args.find((one) => isRequired(one) && inputs.needsUpload(one));
+      if (upload)
+        skip(labelOf(root, field), `Its argument "${upload.name}" needs a file upload, which JSON cannot carry.`);
+      else read.push(readField(root, field, reading));
+    }
+  }
+  for (const field of fieldList(schema.getSubscriptionType() ?? undefined))
+    skip(labelOf("Subscription", field), SUBSCRIPTION);
+
+  const spread = executables.filter((node): node is FragmentDefinitionNode => node.kind === Kind.FRAGMENT_DEFINITION);
+  const fragments = new Map(
+    [...byName(spread, ({ name }) => `fragment ${name.value}`).values()].map((one) => [one.name.value, one]),
+  );
+  const operations = executables.filter((node) => node.kind === Kind.OPERATION_DEFINITION);
+  for (const node of byName(operations, (one) => labelOfWritten(one).operation).values()) {
+    const label = labelOfWritten(node);
+    const faults: Problem[] = [];
+    const one =
+      node.operation === "subscription"
+        ? skip(label, SUBSCRIPTION)
+        : attempt(faults, () => readWritten(node, fragments, reading));
+    if (one) read.push(one);
+    for (const fault of faults) skipped.push({ ...label, reason: () => fault, faulty: true });
+  }
+
+  const byOperation = (a: OperationLabel, b: OperationLabel): number => compareText(a.operation, b.operation);
+  const finishers = new Map(read.map(({ operation, finish }) => [operation, finish]));
+  return {
+    api: { ...optionalBearer(context.envPrefix), schemas: table.schemas },
+    operations: [...finishers.keys()].sort(byOperation),
+    skipped: skipped.sort(byOperation),
+    complete(drafts) {
+      const problems: Problem[] = [];
+      const tools = drafts.map((draft) => attempt(problems, () => finishers.get(draft.operation)?.(draft)) ?? {});
+      if (problems.length > 0) throw new BadInput(...problems);
+      return { tools };
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import { baseUrlOf } from "../http/base-url.js";
+import { createHttpClient } from "../http/client.js";
+import { fixedHeadersOf } from "../http/request.js";
+import { isRecord } from "../json.js";
+import { stringifyJson } from "../lossless.js";
+import { EACH, formatPath, readPath } from "../path.js";
+import { stepsOf } from "../steps.js";
+import { listOf } from "../text.js";
+import { Refusal, type Request, type Transport, type TransportOptions } from "../transport.js";
+import type { GraphqlBinding } from "./binding.js";
+import { replyOf } from "./reply.js";
+
+const ACCEPT = "application/graphql-response+json, application/json;q=0.9";
+
+export function createGraphqlTransport(options: TransportOptions): Transport {
+  const client = createHttpClient(options);
+  return {
+    prepare({ tool, api, args, url }) {
+      const { binding } = tool;
+      if (binding.protocol !== "graphql") throw new Refusal("misconfigured", `${tool.name} is not a GraphQL tool.`);
+      for (const path of binding.one_of ?? []) checkOneOf(args, path);
+      const { origin, pathname, search } = baseUrlOf(api, url);
+      const outgoing = {
+        method: "POST",
+        origin,
+        path: pathname + search,
+        headers: new Map([["accept", ACCEPT], ["content-type", "application/json"], ...fixedHeadersOf(api)]),
+        body: stringifyJson({ query: binding.document, variables: withPageSize(args, binding) }),
+        tls: client.loadTls(api),
+        origins: api.origins,
+        // A query too is lost if a redirect turns its POST into a GET.
+        redirects: "write",
+      } as const;
+
+      return async (attempt) => {
+        const received = await client.send(outgoing, attempt);
+        return "ok" in received ? received : replyOf(received, tool, binding, attempt.secrets);
+      };
+    },
+    close: client.close,
+  };
+}
+
+/** Without a size, some servers refuse a connection and others return all of it. */
+function withPageSize(args: Request["args"], { page_size: size }: GraphqlBinding): Request["args"] {
+  if (!size || (args.first ?? args.last ?? null) !== null) return args;
+  return size.last && args.before && !args.after ? { ...args, last: size.last } : { ...args, first: size.first };
+}
+
+function checkOneOf(args: Request["args"], path: string): void {
+  const steps = stepsOf(path);
+  const values = [readPath(args, steps)].flat(steps.filter((step) => step === EACH).length);
+  for (const keys of values.filter(isRecord).map(Object.keys)) {
+    if (keys.length === 1) continue;
+    const given = keys.length === 0 ? "none was given" : `it has ${listOf(keys, "and")}`;
+    throw new Refusal("invalid_arguments", `${formatPath(steps)} takes exactly one field, but ${given}.`);
+  }
+}
