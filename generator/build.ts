@@ -68,6 +68,12 @@ export async function build(options: BuildOptions): Promise<Build> {
   }
   warnings.push(...workspace.documents.flatMap((document) => document.duplicates));
 
+  if (locked?.policy.roles && !overrides.roles) {
+    warnings.push(
+      scope.problem("The last output had roles and these overrides have none, so no role limits a caller now."),
+    );
+  }
+
   const policy = defined({
     roles: overrides.roles,
     rate_limit: overrides.rate_limit,

@@ -19,7 +19,9 @@ function reorder(name: readonly string[], defaultVerb: string | undefined): [str
   const index = mainVerbIndex(name);
   const verb = name[index];
   if (verb === undefined || index === 0 || (index === 1 && MODIFIER.test(name[0] ?? ""))) {
-    const whole = verb === undefined && defaultVerb ? [defaultVerb, ...name] : [...name];
+    // In `getorderbyid` the verb is there, only not as a word.
+    const lacksVerb = verb === undefined && defaultVerb && !name[0]?.startsWith(defaultVerb);
+    const whole = lacksVerb ? [defaultVerb, ...name] : [...name];
     return [whole, whole];
   }
   const joined = /^(or|and)$/.test(name[index + 1] ?? "") && isPlainVerb(name[index + 2] ?? "");

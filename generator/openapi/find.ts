@@ -1,6 +1,7 @@
 import { basename, dirname } from "node:path";
 import { attempt } from "../problems.js";
 import type { FindApis } from "../reader.js";
+import { likelyCause } from "../source/causes.js";
 import type { Document } from "../source/document.js";
 import type { Workspace } from "../source/workspace.js";
 import { isEmpty } from "../util.js";
@@ -24,7 +25,11 @@ export const findOpenApis: FindApis = (workspace, problems) => {
     if (text(openapi ?? swagger) !== undefined) {
       if (!isLibrary(document, workspace)) specs.push(document);
     } else if (text(overlay) !== undefined) overlays.push(document);
-    else if (info && paths) {
+    else if (typeof (document.value ?? "") === "string" && !/^\s*#/.test(document.text)) {
+      // What a failed download leaves. Passing over it would remove its API's tools without a word.
+      const cause = likelyCause(document.text, 0) ?? "Fetch it again, or remove it.";
+      problems.push({ at: document.locate([]), message: `This holds no spec. ${cause}` });
+    } else if (info && paths) {
       problems.push({
         at: document.locate([]),
         message: 'This spec has no version. Add a line such as "openapi: 3.1.0".',

@@ -60,7 +60,7 @@ export function candidateNames(endpoint: Endpoint, allMechanical: boolean): stri
   const isBare =
     short.length === 1 && isVerb(short[0] ?? "") && !/^(log|sign)(in|out)$|^(search|ping)$/.test(short[0] ?? "");
   return [
-    isBare ? [...short, ...nameFromPath(endpoint).slice(1)] : short,
+    isBare ? [...short, ...nameFromPath({ method, path: path.replace(/#.*/, "") }).slice(1)] : short,
     full,
     [...full, ...literals],
     [...full, ...by],

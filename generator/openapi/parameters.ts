@@ -42,6 +42,8 @@ export function declaredParameters(owners: readonly Raw[], spec: Spec): Raw[] {
     for (const [index, item] of declared.entries()) {
       const parameter = spec.follow(item);
       const [name, place] = [text(parameter.name), text(parameter.in) ?? ""];
+      // Exports from API clients keep the blank row of their form.
+      if (name === "" && place !== "body") continue;
       const known = spec.version === "2.0" ? ["path", "query", "header", "cookie", "body", "formData"] : LOCATIONS;
       if (!known.includes(place) || !(name || place === "body")) {
         const message = `A parameter needs a "name", and an "in" that is one of ${known.join(", ")}.`;

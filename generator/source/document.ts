@@ -3,6 +3,7 @@ import { YAMLException, type Schema as YamlSchema } from "js-yaml";
 import type * as Jsonc from "jsonc-parser";
 import { MAX_ALIASED_VALUES, MAX_NESTING } from "../limits.js";
 import { BadInput, type Location, type Problem } from "../problems.js";
+import { likelyCause } from "./causes.js";
 import { type KeyPath, lineFinder, Positions } from "./positions.js";
 import { loadYaml, SPEC_YAML } from "./yaml.js";
 
@@ -74,7 +75,7 @@ export class Document {
       const onError = (code: Jsonc.ParseErrorCode, offset: number): never => {
         const cause = jsonc.printParseErrorCode(code).replace(/\B[A-Z]/g, " $&");
         const hint = offset >= this.text.trimEnd().length ? "The file ends too early." : "Check commas and quotes.";
-        return fail(offset, `Invalid JSON: ${cause.toLowerCase()}. ${hint}`);
+        return fail(offset, `Invalid JSON: ${cause.toLowerCase()}. ${likelyCause(this.text, offset) ?? hint}`);
       };
       const visitor = { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onError };
       jsonc.visit(this.text, visitor, { disallowComments: true });
@@ -87,7 +88,8 @@ export class Document {
       return loadYaml(this.text, { schema, json: lastKeyWins });
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
-      const at = this.#at(error.mark?.position ?? 0);
+      const offset = error.mark?.position ?? 0;
+      const at = this.#at(offset);
       if (error.reason.startsWith("duplicated mapping key")) {
         this.duplicates.push({ at, message: "This key is repeated, which hides the earlier one. Keep one of them." });
         return this.#parseYaml(schema, true);
@@ -97,7 +99,7 @@ export class Document {
       const hint = error.reason.includes("single document")
         ? "Save each document as a file of its own."
         : "Check the indentation and quotes here and on the line before.";
-      throw new BadInput({ at, message: `Invalid YAML: ${error.reason}. ${hint}` });
+      throw new BadInput({ at, message: `Invalid YAML: ${error.reason}. ${likelyCause(this.text, offset) ?? hint}` });
     }
   }
 

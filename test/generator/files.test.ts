@@ -49,7 +49,7 @@ test.each([
   ["shop.yaml", "openapi: 3.0.3\npaths:\n\t/a: {}\n", /^shop.yaml:3:1: Invalid YAML: tab characters/],
   ["shop.json", '{\n  "openapi": "3.0.3"\n  "paths": {}\n}', /^shop.json:3:3: Invalid JSON: comma expected/],
   ["shop.json", '{"openapi": "3.0.3", "paths": {', /^shop.json:1:32: .* The file ends too early\.$/],
-  ["shop.json", "<html>Bad gateway</html>", /^shop.json:1:1: Invalid JSON/],
+  ["shop.json", "<html>Bad gateway</html>", /^shop.json:1:1: Invalid JSON.* This is a web page/],
   ["shop.yaml", "openapi: 4.0.0\npaths: {}", /^shop.yaml:1:1: Version "4.0.0" is not supported/],
   ["shop.yaml", "info: { title: A }\npaths: { /a: {} }", /^shop.yaml:1:1: This spec has no version/],
   ["shop.yaml", "openapi: 3.0.3\ninfo: {}\npaths: []", /^shop.yaml:3:1: The spec needs "paths"/],
@@ -71,6 +71,12 @@ test.each([
     `${"[".repeat(100_000)}${"]".repeat(100_000)}`,
     /^shop.json:1:\d+: This is nested more than 200 levels deep/,
   ],
+  ["shop.yaml", "", /^shop.yaml:1:1: This holds no spec. The file is empty/],
+  ["shop.yaml", "404 Not Found", /^shop.yaml:1:1: This holds no spec. Fetch it again/],
+  ["shop.yaml", "```yaml\nopenapi: 3.0.3\n```", /begins with a Markdown code fence/],
+  ["shop.yaml", "openapi:\u00a03.0.3\npaths: {}", /There is a no-break space here/],
+  ["shop.json", '{"openapi": "3.0.3",\n}', /^shop.json:2:1: .* Remove the comma before this/],
+  ["shop.json", "{\n<<<<<<< HEAD\n}", /merge conflict markers/],
   ["notes.txt", "", /There is no spec here/],
 ])("bad input %#, in %s, is refused with its place", async (file, content, message) => {
   expect((await built({ [file]: content })).errors).toEqual([expect.stringMatching(message)]);

@@ -85,6 +85,12 @@ function tighten(
   if (value !== undefined) schema[key] = (/min/i.test(key) ? Math.max : Math.min)(value, schema[key] ?? value);
 }
 
+/** For keywords whose values cannot be merged into one. */
+function addBeside<K extends "multipleOf" | "pattern">(schema: Schema, key: K, value: Schema[K]): void {
+  if (schema[key] === undefined || schema[key] === value) schema[key] = value;
+  else schema.allOf = [...(schema.allOf ?? []), { [key]: value }];
+}
+
 const isFormat = (format: unknown, type: unknown): format is string =>
   typeof format === "string" && format !== "enum" && format !== type;
 
@@ -115,16 +121,15 @@ export function addBounds(schema: Schema, node: Raw): void {
     if (node[key] !== undefined) tighten(schema, flag(node[exclusive]) ? exclusive : key, numeric(node[key]));
     if (node[exclusive] !== undefined) tighten(schema, exclusive, numeric(node[exclusive]));
   }
-  if (node.multipleOf !== undefined && (numeric(node.multipleOf) ?? 0) > 0)
-    schema.multipleOf ??= numeric(node.multipleOf);
+  const step = numeric(node.multipleOf) ?? 0;
+  if (step > 0) addBeside(schema, "multipleOf", step);
   if (flag(node.uniqueItems)) schema.uniqueItems = true;
 
   const source = text(node.pattern);
   if (!source) return;
   const pattern = portablePattern(source);
   if (pattern === undefined) schema.description = sentences(schema.description, `Pattern: ${plainText(source)}`);
-  else if (schema.pattern === undefined || schema.pattern === pattern) schema.pattern = pattern;
-  else schema.allOf = [...(schema.allOf ?? []), { pattern }];
+  else addBeside(schema, "pattern", pattern);
 }
 
 const MAX_EXAMPLES = 2;

@@ -89,10 +89,14 @@ function commonTypes(nodes: readonly Raw[]): SchemaType[] {
 const valuesAt = (nodes: readonly Raw[], key: string): unknown[] =>
   nodes.map((node) => node[key]).filter((value) => value !== undefined && value !== null);
 
-function addItems(schema: Schema, nodes: readonly Raw[], { convert }: MergeContext): void {
+function addItems(schema: Schema, written: readonly Raw[], { convert }: MergeContext): void {
+  const isOldTuple = (node: Raw): boolean => Array.isArray(node.items) && node.additionalItems !== undefined;
+  const nodes = written.map((node) =>
+    isOldTuple(node) ? { prefixItems: node.items, items: node.additionalItems } : node,
+  );
   const tuple = list(valuesAt(nodes, "prefixItems")[0]);
   if (tuple.length > 0) schema.prefixItems = tuple.map((item) => convert([item], "Item"));
-  // OpenAPI has no tuples in `items`: a list there names the kinds of item.
+  // Otherwise a list in `items`, which OpenAPI does not allow, names the kinds of item.
   const items = valuesAt(nodes, "items").map((item) => (Array.isArray(item) ? { anyOf: item } : item));
   const values = nodes.flatMap((node) => list(node.enum)).filter((value) => typeof value !== "object");
   if (schema.type === "array" && values.length > 0) items.push({ enum: values });
@@ -124,7 +128,11 @@ function addProperties(schema: Schema, nodes: readonly Raw[], { convert, spec, d
   if (declared.size > 0) schema.properties = properties;
 
   const further = valuesAt(nodes, "additionalProperties");
-  if (!nodes.some((node) => node.oneOf ?? node.anyOf)) further.push(...valuesAt(nodes, "unevaluatedProperties"));
+  // Once `allOf` is merged the two mean the same, unless a field may be declared somewhere else.
+  const isWhole = !nodes.some(
+    (node) => node.oneOf ?? node.anyOf ?? node.if ?? node.dependentSchemas ?? node.$dynamicRef,
+  );
+  if (further.length === 0 && isWhole) further.push(...valuesAt(nodes, "unevaluatedProperties").slice(-1));
   const patterned = nodes.flatMap((node) => Object.entries(record(node.patternProperties)));
   const patterns = patterned.flatMap(([source, part]) => {
     const pattern = portablePattern(source);
@@ -141,7 +149,9 @@ function addProperties(schema: Schema, nodes: readonly Raw[], { convert, spec, d
   if (needed.length > 0) schema.required = needed;
   const names = valuesAt(nodes, "propertyNames");
   if (names.length > 0) schema.propertyNames = convert(names, "Key");
-  const dependent = nodes.flatMap((node) => Object.entries(record(node.dependentRequired)));
+  const dependent = nodes
+    .flatMap((node) => Object.entries(record(node.dependentRequired ?? node.dependencies)))
+    .filter(([, others]) => Array.isArray(others));
   if (dependent.length > 0) {
     schema.dependentRequired = Object.fromEntries(dependent.map(([name, others]) => [name, unique(texts(others))]));
   }

@@ -92,6 +92,7 @@ describe("parameters", () => {
   test.each([
     ["an undeclared placeholder", "/a/{id}", [], { id: "1" }, "/a/1"],
     ["a parameter without a placeholder", "/a", [parameter("id", "path")], {}, "/a"],
+    ["a blank parameter", "/a", [parameter("", "header")], {}, "/a"],
     ["another spelling", "/a/{user_id}", [parameter("userId", "path")], { userId: "1" }, "/a/1"],
     ["a suffix that tells operations apart", "/a#shared", [], {}, "/a"],
     ["a query in the path", "/a?beta=true&q={q}", [], { q: "x y" }, "/a?beta=true&q=x%20y"],

@@ -41,6 +41,21 @@ test.each([
   ["items as a list", { type: "array", items: [string] }, array(string)],
   ["the items' enum on the list", { ...array(string), enum: ["a"] }, array({ type: "string", enum: ["a"] })],
   ["required on a property", { properties: { a: { ...string, required: true } } }, object({ a: string }, ["a"])],
+  [
+    "a draft 4 tuple",
+    { type: "array", items: [string], additionalItems: integer },
+    { ...array(integer), prefixItems: [string] },
+  ],
+  [
+    "two steps",
+    { allOf: [{ ...integer, multipleOf: 2 }, { multipleOf: 3 }] },
+    { ...integer, multipleOf: 2, allOf: [{ multipleOf: 3 }] },
+  ],
+  [
+    "unevaluatedProperties",
+    { allOf: [object({ a: string })], unevaluatedProperties: false },
+    object({ a: string }, undefined, { additionalProperties: false }),
+  ],
   ["a type in capitals", { type: "String" }, string],
   [
     "constants with titles",
