@@ -13,9 +13,15 @@ const [BLOCK, INLINE, BREAK, CELL, CODE] = [BLOCK_TAGS, INLINE_TAGS, "br|tr|dt",
   RegExp,
 ];
 
+const LINK = String.raw`\[([^[\]]{1,200})\]\((?:[^()\s]|\([^()\s]{0,100}\)){1,500}(?: "[^"\n]{0,200}")?\)`;
+const QUOTED_LINK = `["“_]?${LINK}[.,"”_]{0,3}`;
+const LEAD_IN = String.raw`(?:For (?:more|further|additional) (?:information|info|details|Information)|(?:To [lrf]|[LRF])(?:earn|ead|ind out) more)\b[^.[\n]{0,200}|Related guides?: |See (?:also )?`;
 /** Sentences that only point at pages which a model cannot open. */
-const POINTER =
-  /(?<=^|[.!?:] |\n)(?:For (?:more|further|additional) (?:information|info|details)\b[^.[\n]{0,200}|(?:To )?(?:learn|read|find out) more\b[^.[\n]{0,200}|Related guides?: |See (?:also )?)["“]?\[[^[\]\n]{1,200}\]\([^()\s]{1,500}\)[."”]{0,2}(?= [A-Z]| ?\n| ?$) ?/gi;
+const POINTER = new RegExp(
+  String.raw`(?<=^|[.!?:] |\n)(?:${LEAD_IN})${QUOTED_LINK}(?:(?:\s(?:and|or))?\s${QUOTED_LINK}){0,5}(?: in the [^.\n]{1,60}\.)?(?= [A-Z]| ?\n(?![a-z])| ?$) ?`,
+  "g",
+);
+const LINKS = new RegExp(LINK, "g");
 const INVISIBLE = /[^\P{Cc}\n]|[\u200b\u202a-\u202e\u2066-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
 const NEEDS_WORK = /[<&[*#\n\r\t]| {2}|[^ -~]/;
 
@@ -62,9 +68,9 @@ const cleaned = memoised((source: string): string => {
     text = text
       .replace(/!\[[^[\]\n]{0,200}\]\([^()\s]{0,2000}\)/g, "")
       .replace(POINTER, "")
-      .replace(/\[([^[\]]{1,200})\]\((?:[^()\s]|\([^()\s]{0,100}\)){1,500}(?: "[^"\n]{0,200}")?\)/g, "$1");
+      .replace(LINKS, "$1");
   }
-  if (text.includes("**")) text = text.replace(/(?<![\w*/`])\*\*(\w[^*\n]{0,200})\*\*/g, "$1");
+  if (text.includes("**")) text = text.replace(/(?<![\w*/`])\*\*([\w`][^*\n]{0,200})\*\*/g, "$1");
   if (!text.includes("\n")) return text.trim();
   return text
     .replace(/ *\n */g, "\n")
@@ -90,37 +96,4 @@ export function sentences(...parts: (string | false | undefined)[]): string {
     .join(" ");
 }
 
-// Some providers have refused longer descriptions, and a model pays for each on every turn.
-const MAX_DESCRIPTION = 1024;
-const WARNING =
-  /\b(warning|caution|important|irreversibl[ey]|permanent(ly)?|cannot be (undone|reversed|recovered)|deprecated)\b/i;
-
-/** The text's opening and its warnings, within the limit. */
-function abridge(text: string): string {
-  const pieces = text.split(/(?<=[.!?] |[。！？\n])/);
-  const kept = new Set<number>();
-  let room = MAX_DESCRIPTION;
-  const keep = (piece: string, index: number): boolean => {
-    if (kept.has(index)) return true;
-    if (piece.length > room) return false;
-    room -= piece.length;
-    kept.add(index);
-    return true;
-  };
-  if (!keep(pieces[0] ?? "", 0)) return `${text.slice(0, MAX_DESCRIPTION - 1).replace(/[\ud800-\udbff]$/, "")}…`;
-  for (const [index, piece] of pieces.entries()) if (WARNING.test(piece)) keep(piece, index);
-  pieces.every(keep);
-  return pieces
-    .filter((_, index) => kept.has(index))
-    .join("")
-    .trim();
-}
-
-const gist = (text: string): string => text.toLowerCase().replace(/\b(a|an|the)\b|s\b|[^\p{L}\p{N}]/gu, "");
-
-/** A tool's description from a summary and a longer text, which often says the summary again. */
-export function describe(summary: string, text: string, fallback: string): { description: string; details?: string } {
-  const repeats = gist(text.slice(0, summary.length * 2 + 20)).startsWith(gist(summary));
-  const whole = (text && !repeats ? `${asSentence(summary)} ${text}` : text || summary) || fallback;
-  return whole.length <= MAX_DESCRIPTION ? { description: whole } : { description: abridge(whole), details: whole };
-}
+export { describe } from "./description.js";

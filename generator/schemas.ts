@@ -20,8 +20,11 @@ export function orNull(schema: Schema): Schema {
   const { description, deprecated, default: fallback, examples, ...rest } = schema;
   const notes = defined({ description, deprecated, default: fallback, examples });
   if (schema.$ref || schema.allOf || schema.anyOf || schema.oneOf || schema.not || "const" in schema) {
-    const branches = Object.keys(rest).length === 1 ? (rest.anyOf ?? [rest]) : [rest];
-    return branches.some(isNull) ? schema : { ...notes, anyOf: [...branches, { type: "null" }] };
+    const isBare = Object.keys(rest).length === 1;
+    const branches = (isBare && (rest.anyOf ?? rest.oneOf)) || [rest];
+    return branches.some(isNull)
+      ? schema
+      : { ...notes, [isBare && rest.oneOf ? "oneOf" : "anyOf"]: [...branches, { type: "null" }] };
   }
   const result = { ...schema };
   if (types.length > 0 && !types.includes("null")) result.type = [...types, "null"];

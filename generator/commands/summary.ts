@@ -6,7 +6,7 @@ import type { BuiltApi } from "../build-api.js";
 import { formatProblem, printable } from "../problems.js";
 import { counted } from "../util.js";
 
-const BYTES_PER_TOKEN = 4.3;
+const BYTES_PER_TOKEN = 4.5;
 /** Past this, tool definitions crowd out the conversation, and models choose worse. */
 const MANY_TOKENS = 20_000;
 

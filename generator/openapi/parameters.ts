@@ -83,7 +83,8 @@ export function readParameter(raw: Raw, spec: Spec, schemas: SchemaTableBuilder)
   const schema = { ...schemas.convert([node ?? (media ? {} : { type: "string" })], "request", name) };
 
   const description = plainText(raw.description);
-  if (description) schema.description = description;
+  const saysNothing = description.toLowerCase().replace(/ parameter\.?$/, "") === name.toLowerCase();
+  if (description && !saysNothing) schema.description = description;
   if (flag(raw.deprecated)) schema.deprecated = true;
   const resolved = schemas.resolve(withoutNullBranch(schema));
   const examples = resolved.enum ? [] : examplesOf(raw, typesOf(resolved));

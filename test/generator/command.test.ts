@@ -20,7 +20,7 @@ test("the summary tells what was made and what was skipped", async () => {
   const { status, stdout, stderr } = await user.reachGen("specs");
   expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
   expect(stdout).toBe(`API   tools  read  write  destructive  skipped  excluded  tokens
-shop      2     1      0            1        1         0     ~60
+shop      2     1      0            1        1         0     ~57
 
 Skipped 1 operation of shop:
   GET /x: specs/shop.json:52:13: The reference "x.json" names a file that does not exist. Check the path, which is relative to this file.

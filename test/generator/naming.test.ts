@@ -144,6 +144,25 @@ test.each([
   [{ summary: "Get an order", description: "Gets the order with this id." }, "Gets the order with this id."],
   [{ summary: "Get an order", description: "Needs a token." }, "Get an order. Needs a token."],
   [{ summary: "获取订单\u202e" }, "获取订单"],
+  [
+    { description: 'Adds it. For more information, see "[A](https://x.example)"\nand "[B](https://x.example)."' },
+    "Adds it.",
+  ],
+  [
+    { description: "Adds it. See [the limits](https://x.example) before you do." },
+    "Adds it. See the limits before you do.",
+  ],
+  [
+    { summary: "List team repositories", description: "Lists the repositories of a team." },
+    "Lists the repositories of a team.",
+  ],
+  [
+    {
+      description:
+        "Adds it.\n\nOAuth tokens need the `repo` scope.\n\nIt supports these media types.\n\n- **`text/html`**: A page. Or two.",
+    },
+    "Adds it.",
+  ],
   [{}, "GET /a"],
 ])("%j is described as %j", async (prose, description) => {
   expect((await toolOf("GET /a", "getA", prose)).description).toBe(description);

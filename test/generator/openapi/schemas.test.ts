@@ -10,11 +10,7 @@ test.each([
   ["not nullable", { type: "string", nullable: false }, string],
   ["a nullable enum", { type: "string", enum: ["a"], nullable: true }, { type: ["string", "null"], enum: ["a", null] }],
   ["a union with null", { anyOf: [string, { type: "null" }] }, { anyOf: [string, { type: "null" }] }],
-  [
-    "a nullable union",
-    { oneOf: [string, integer], nullable: true },
-    { anyOf: [{ anyOf: [string, integer] }, { type: "null" }] },
-  ],
+  ["a nullable union", { oneOf: [string, integer], nullable: true }, { anyOf: [string, integer, { type: "null" }] }],
   [
     "OpenAPI's own keywords",
     { ...string, example: "a", xml: {}, externalDocs: {}, "x-go-name": "A", title: "Value" },

@@ -1,0 +1,67 @@
+import { asSentence } from "./prose.js";
+
+// Some providers have refused longer descriptions, and a model pays for each on every turn.
+const MAX_DESCRIPTION = 1024;
+const WARNING =
+  /\b(warning|caution|important|irreversibl[ey]|permanent(ly)?|cannot be (undone|reversed|recovered)|deprecated)\b/i;
+
+/** Sentences for someone who writes the request by hand. Reach does all of this, and a model can do none of it. */
+const PLUMBING = new RegExp(
+  [
+    String.raw`\b(tokens?|keys?|apps?)\b.{0,80}\b(needs?|requires?|must (have|use|be granted))\b.{0,120}\bscopes?\b`,
+    "` (oauth )?scopes? (is|are|instead|to)\\b",
+    String.raw`^(required |oauth ?2? )+scopes?\b`,
+    String.raw`\b(supports|following|custom)\b.{0,30}\bmedia types\b`,
+    "^- `(application|text)/",
+  ].join("|"),
+  "i",
+);
+
+/** A list item or a code block is one piece; other text is a piece for each sentence. */
+function piecesOf(text: string): string[] {
+  return text.split(/(```[^`]*```\n*)/).flatMap((part, index) => {
+    if (index % 2 === 1) return part;
+    return part
+      .split(/(?<=\n)(?!\n)/)
+      .flatMap((line) => (line.startsWith("- ") ? line : line.split(/(?<=[.!?] |[。！？])/)));
+  });
+}
+
+/** The text's opening and its warnings, without plumbing and within the limit. */
+function abridge(text: string): string {
+  if (text.length <= MAX_DESCRIPTION && !/scope|media type|application\/|text\//i.test(text)) return text;
+  const pieces = piecesOf(text).filter(
+    (piece, index) => index === 0 || WARNING.test(piece) || !PLUMBING.test(piece.slice(0, 400)),
+  );
+  const kept = new Set<number>();
+  let room = MAX_DESCRIPTION;
+  const keep = (piece: string, index: number): boolean => {
+    if (kept.has(index)) return true;
+    if (piece.length > room) return false;
+    room -= piece.length;
+    kept.add(index);
+    return true;
+  };
+  if (!keep(pieces[0] ?? "", 0)) return `${text.slice(0, MAX_DESCRIPTION - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+  for (const [index, piece] of pieces.entries()) if (WARNING.test(piece)) keep(piece, index);
+  pieces.every(keep);
+  return pieces
+    .filter((_, index) => kept.has(index))
+    .join("")
+    .trim();
+}
+
+/** The words that carry a phrase's meaning, without their endings. */
+const stems = (text: string): string[] =>
+  (text.toLowerCase().match(/[a-z0-9]+|[^\0-\u00ff]/g) ?? [])
+    .filter((word) => !/^(an?|the|for|of)$/.test(word))
+    .map((word) => word.replace(/(ing|ies|es|[sey])$/, ""));
+
+/** A tool's description from a summary and a longer text, whose first sentence often says the summary again. */
+export function describe(summary: string, text: string, fallback: string): { description: string; details?: string } {
+  const opening = new Set(stems(text.slice(0, Math.max(200, summary.length * 2)).split(/[.\n]\s/)[0] ?? ""));
+  const repeats = text.startsWith(summary) || stems(summary).every((stem) => opening.has(stem));
+  const whole = (text && !repeats ? `${asSentence(summary)} ${text}` : text || summary) || fallback;
+  const description = abridge(whole);
+  return description === whole ? { description } : { description, details: whole };
+}
