@@ -1,11 +1,10 @@
-import { getNamedType, getNullableType, parse, validate } from "graphql";
+import { getNamedType, getNullableType } from "graphql";
 import type { ObjectSchema, Paging, Tool } from "../../runtime/contract/index.js";
 import type { GraphqlBinding, Payload } from "../../runtime/graphql/binding.js";
 import { mapValues } from "../../runtime/json.js";
 import { nameArguments } from "../naming/argument-names.js";
 import { words } from "../naming/words.js";
 import { inferPaging } from "../paging.js";
-import { BadInput } from "../problems.js";
 import { describe } from "../prose.js";
 import type { Draft, OperationLabel } from "../reader.js";
 import { compareText, defined, unique, unlessEmpty } from "../util.js";
@@ -14,7 +13,7 @@ import { type InputValue, isRequired, proseOf } from "./inputs.js";
 import { listSteps } from "./lists.js";
 import { candidateNames, effectOf, type Root } from "./naming.js";
 import type { Reading, Unfinished } from "./reading.js";
-import { eachSelected, printSelection } from "./selection.js";
+import { eachSelected } from "./selection.js";
 import { type Field, fieldsOf, isConnection, isList, payloadOf, sizeArgument, typeAt } from "./shapes.js";
 import { addPath, addShape, mergeWishes, verdictWish, type Wish, wish } from "./wishes.js";
 
@@ -60,7 +59,7 @@ export function readField(root: Root, field: Field, reading: Reading): Unfinishe
   const input = { ...plain, properties: mapValues(plain.properties, sized) };
   const output = outputs.whole(field.type);
   const effect = effectOf(root, field.name);
-  const names = candidateNames(root, field);
+  const names = candidateNames(root, field, reading.verbsTrail);
   const spelled = (names[0] ?? words(field.name)).join(" ").replace(/^./, (first) => first.toUpperCase());
   const renamed = variables.filter(({ name, argument }) => name !== argument);
   return {
@@ -98,7 +97,7 @@ function finish(
   draft: Draft,
   reading: Reading,
 ): Partial<Tool> {
-  const { schema, selector, outputs, file } = reading;
+  const { schema, selector, outputs, documents } = reading;
   const { tool } = draft;
   const payload = root === "Mutation" && !tool.success ? payloadOf(schema, field) : undefined;
   const selection = selector.select(getNamedType(field.type), wishOf(draft, payload));
@@ -113,13 +112,9 @@ function finish(
     sent.length > 0 ? `(${sent.map(print).join(", ")})` : "";
   // A variable that is left out gives its argument the schema's default, but only a nullable one may be left out.
   const declared = listed((one) => `$${one.name}: ${isRequired(one) ? one.type : getNullableType(one.type)}`);
-  const call = `${field.name}${listed((one) => `${one.argument}: $${one.name}`)}${printSelection(selection)}`;
-  const document = `${root.toLowerCase()} ${field.name}${declared} { ${call} }`;
-  const [fault] = validate(schema, parse(document, { noLocation: true }));
-  if (fault) {
-    const message = `The schema does not allow a request for ${tool.operation}: ${fault.message} Mend it, or exclude the operation.`;
-    throw new BadInput({ at: { file }, message });
-  }
+  const call = field.name + listed((one) => `${one.argument}: $${one.name}`);
+  const frame = (inner: string): string => `${root.toLowerCase()} ${field.name}${declared} { ${call}${inner} }`;
+  const document = documents.write(tool.operation, selection, frame);
 
   const inside = [...eachSelected(selection, listSteps(field.type))];
   const aliases = inside.flatMap(([, { alias, key }]) => (alias ? [[alias, key] as const] : []));

@@ -2,6 +2,7 @@ import {
   type GraphQLEnumType,
   type GraphQLInputObjectType,
   type GraphQLInputType,
+  type GraphQLNamedType,
   GraphQLNonNull,
   getNamedType,
   isEnumType,
@@ -12,6 +13,7 @@ import {
 import type { ObjectSchema, Schema } from "../../runtime/contract/index.js";
 import type { Json } from "../../runtime/json.js";
 import { clip } from "../../runtime/text.js";
+import { cached } from "../../runtime/values.js";
 import { describeChoices } from "../enums.js";
 import { plainText, sentences } from "../prose.js";
 import { defined, unlessEmpty } from "../util.js";
@@ -50,6 +52,9 @@ export const enumSchema = (type: GraphQLEnumType, table: LazyTable): Schema =>
 
 /** Writes arguments and input types as JSON Schema. */
 export class Inputs {
+  readonly #meanings = new Map<GraphQLEnumType, { name: string; text: string }[]>();
+  readonly #uploading = new Map<GraphQLNamedType, boolean>();
+
   constructor(
     private readonly table: LazyTable,
     private readonly scalars: Scalars,
@@ -57,13 +62,15 @@ export class Inputs {
 
   /** Whether no value can be given without a file, which cannot be sent. */
   needsUpload({ type }: InputValue): boolean {
-    const needed = new Set([getNamedType(type)]);
-    for (const named of needed) {
-      if (isScalarType(named) && this.scalars.isUpload(named)) return true;
-      const fields = isInputObjectType(named) ? Object.values(named.getFields()) : [];
-      for (const field of fields.filter(isRequired)) needed.add(getNamedType(field.type));
-    }
-    return false;
+    const start = getNamedType(type);
+    return cached(this.#uploading, start, () => {
+      const needed = new Set([start]);
+      for (const named of needed) {
+        const fields = isInputObjectType(named) ? Object.values(named.getFields()) : [];
+        for (const field of fields.filter(isRequired)) needed.add(getNamedType(field.type));
+      }
+      return [...needed].some((named) => isScalarType(named) && this.scalars.isUpload(named));
+    });
   }
 
   object(values: readonly InputValue[]): ObjectSchema {
@@ -82,11 +89,15 @@ export class Inputs {
     let named: Schema = {};
     if (isScalarType(type)) {
       named = this.scalars.schemaOf(type, "request");
-      const explanation = clip(plainText(type.description).split("\n\n")[0] ?? "", 200);
-      if (this.scalars.isUnexplained(type)) text = sentences(text, explanation || `Of the type ${type.name}`);
+      if (this.scalars.isUnexplained(type)) {
+        const [explanation] = plainText(type.description).split("\n\n");
+        text = sentences(text, clip(explanation || `Of the type ${type.name}`, 200));
+      }
     } else if (isEnumType(type)) {
       named = enumSchema(type, this.table);
-      const meanings = type.getValues().map((one) => ({ name: one.name, text: proseOf(one) }));
+      const meanings = cached(this.#meanings, type, () =>
+        type.getValues().map((one) => ({ name: one.name, text: proseOf(one) })),
+      );
       text = describeChoices(text, meanings);
     } else if (isInputObjectType(type)) {
       named = this.table.ref(type, () => this.#inputType(type));

@@ -134,7 +134,8 @@ function conflictsIn(definitions: readonly DefinitionNode[]): Problem[] {
     const sortOf = (node?: DefinitionNode) => node?.kind.replace(/Definition|Extension/, "");
     const other = nodes.find((node) => sortOf(node) !== sortOf(nodes[0]));
     if (other) problems.push({ at: locate(other.name), message: `${name} is also declared as another kind of type.` });
-    const fields = nodes.flatMap((node) => ("fields" in node ? [...(node.fields ?? [])] : []));
+    const fields =
+      nodes.length === 1 ? [] : nodes.flatMap((node) => ("fields" in node ? [...(node.fields ?? [])] : []));
     for (const [first, ...repeats] of groupBy(fields, (field) => field.name.value).values()) {
       const signature = (field: (typeof fields)[number]): string =>
         [field, ...(("arguments" in field && field.arguments) || [])]

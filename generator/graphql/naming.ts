@@ -1,6 +1,6 @@
 import { getNamedType } from "graphql";
 import type { Effect } from "../../runtime/contract/index.js";
-import { callName } from "../naming/calls.js";
+import { callName, callVerbIndex } from "../naming/calls.js";
 import { effectOfName, inferEffect, isPlainVerb, isVerb } from "../naming/verbs.js";
 import { isPlural, words } from "../naming/words.js";
 import { type Field, isConnection, isList } from "./shapes.js";
@@ -18,9 +18,12 @@ export function queryName(name: readonly string[], isMany: boolean): string[] {
   return [isMany ? "list" : "get", ...(first === "all" && rest.length > 0 ? rest : name)];
 }
 
-export function candidateNames(root: Root, field: Field): string[][] {
+export const doVerbsTrail = (mutations: readonly Field[]): boolean =>
+  mutations.filter(({ name }) => callVerbIndex(words(name)) > 0).length > mutations.length / 2;
+
+export function candidateNames(root: Root, field: Field, verbsTrail: boolean): string[][] {
   const name = words(field.name);
-  if (root === "Mutation") return [callName(name), name, [...name, "mutation"]];
+  if (root === "Mutation") return [callName(name, verbsTrail), name, [...name, "mutation"]];
   const isMany = isList(field) || isConnection(getNamedType(field.type));
   const short = queryName(name, isMany);
   return [short, isVerb(name[0] ?? "") ? [...name, "query"] : [isMany ? "list" : "get", ...name], ["query", ...name]];

@@ -8,12 +8,14 @@ import { labelOf, readField } from "./field.js";
 import type { GraphqlFiles } from "./find.js";
 import { Inputs, isRequired } from "./inputs.js";
 import { load, locate } from "./load.js";
+import { doVerbsTrail } from "./naming.js";
 import { Outputs } from "./outputs.js";
 import type { Reading, Unfinished } from "./reading.js";
 import { Scalars } from "./scalars.js";
 import { Selector } from "./selection.js";
 import { fieldList } from "./shapes.js";
 import { LazyTable } from "./table.js";
+import { Documents } from "./validate.js";
 import { labelOfWritten, readWritten } from "./written.js";
 
 const SUBSCRIPTION = "It is a subscription, and a tool call gets one reply.";
@@ -40,7 +42,9 @@ export function readGraphql(files: GraphqlFiles, workspace: Workspace, context: 
   const scalars = new Scalars(schema, context);
   const inputs = new Inputs(table, scalars);
   const outputs = new Outputs(schema, table, scalars);
-  const reading: Reading = { schema, file, table, inputs, outputs, selector: new Selector(schema) };
+  const verbsTrail = doVerbsTrail(fieldList(schema.getMutationType() ?? undefined));
+  const documents = new Documents(schema);
+  const reading: Reading = { schema, documents, verbsTrail, table, inputs, outputs, selector: new Selector(schema) };
   const read: Unfinished[] = [];
   const skipped: Skipped[] = [];
   const skip = (label: OperationLabel, message: string): void =>
@@ -81,8 +85,8 @@ export function readGraphql(files: GraphqlFiles, workspace: Workspace, context: 
     operations: [...finishers.keys()].sort(byOperation),
     skipped: skipped.sort(byOperation),
     complete(drafts) {
-      const problems: Problem[] = [];
-      const tools = drafts.map((draft) => attempt(problems, () => finishers.get(draft.operation)?.(draft)) ?? {});
+      const tools = drafts.map((draft) => finishers.get(draft.operation)?.(draft) ?? {});
+      const problems = documents.faults().map((message) => ({ at: { file }, message }));
       if (problems.length > 0) throw new BadInput(...problems);
       return { tools };
     },

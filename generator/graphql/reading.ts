@@ -5,16 +5,18 @@ import type { Inputs } from "./inputs.js";
 import type { Outputs } from "./outputs.js";
 import type { Selector } from "./selection.js";
 import type { LazyTable } from "./table.js";
+import type { Documents } from "./validate.js";
 
 /** What all operations of a schema share. */
 export interface Reading {
   schema: GraphQLSchema;
-  /** The file to name where there is no better place. */
-  file: string;
+  /** Its mutations are named like `issueCreate`, not `createIssue`. */
+  verbsTrail: boolean;
   table: LazyTable;
   inputs: Inputs;
   outputs: Outputs;
   selector: Selector;
+  documents: Documents;
 }
 
 /** An operation, and how to finish a tool that is made of it. */

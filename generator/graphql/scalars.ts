@@ -1,6 +1,7 @@
 import { type GraphQLScalarType, type GraphQLSchema, isScalarType, isSpecifiedScalarType } from "graphql";
 import type { Schema } from "../../runtime/contract/index.js";
 import { didYouMean } from "../../runtime/suggest.js";
+import { cached } from "../../runtime/values.js";
 import type { ReadContext } from "../reader.js";
 import type { Direction } from "../schemas.js";
 
@@ -22,6 +23,9 @@ const BY_NAME: readonly (readonly [name: RegExp, request: Schema, response?: Sch
   [/^((Non)?(Positive|Negative)|Unsigned|Safe|Small)Int$|^(Short|U?Int(8|16|32)|AWSTimestamp)$/i, { type: "integer" }],
   [/^((Non)?(Positive|Negative)|Unsigned)Float$|^(Double|Float[48])$/i, { type: "number" }],
 ];
+
+const rows = new Map<string, (typeof BY_NAME)[number] | []>();
+const rowOf = (name: string) => cached(rows, name, () => BY_NAME.find(([pattern]) => pattern.test(name)) ?? []);
 
 /** Files travel in multipart requests, which are no part of GraphQL over HTTP. */
 const UPLOAD = /^(File)?Upload$/;
@@ -49,11 +53,11 @@ export class Scalars {
 
   /** Only the scalar's own description can say how to write it. */
   isUnexplained({ name }: GraphQLScalarType): boolean {
-    return !this.#mapped.has(name) && !BY_NAME.some(([pattern]) => pattern.test(name));
+    return !this.#mapped.has(name) && rowOf(name).length === 0;
   }
 
   schemaOf({ name }: GraphQLScalarType, direction: Direction): Schema {
-    const [, request = TEXT, response = {}] = BY_NAME.find(([pattern]) => pattern.test(name)) ?? [];
+    const [, request = TEXT, response = {}] = rowOf(name);
     return this.#mapped.get(name) ?? (direction === "request" ? request : response);
   }
 }

@@ -113,25 +113,31 @@ export class Selector {
 function aliasClashes(members: readonly (readonly [GraphQLObjectType, Selected[]])[]): void {
   const all = members.flatMap(([member, fields]) => fields.map((one) => ({ member, one })));
   for (const namesakes of groupBy(all, ({ one }) => one.key).values()) {
+    if (namesakes.length === 1) continue;
     const shapes = new Set(namesakes.map(({ one }) => `${one.field.type} ${printSelection(one.selection)}`));
     if (shapes.size > 1) for (const { member, one } of namesakes) one.alias = `${one.key}__${member.name}`;
   }
 }
 
-function printField({ key, alias, field, selection }: Selected): string {
+/** Gives the name of a fragment that stands for a shared selection. */
+type Spread = (shared: Selection) => string;
+
+function printField({ key, alias, field, selection }: Selected, spread: Spread | undefined): string {
   const size = sizeArgument(field);
   const needsSize =
     size && size.defaultValue === undefined && (isConnection(selection?.type) || String(size.type).endsWith("!"));
-  return `${alias ? `${alias}: ` : ""}${key}${needsSize ? `(first: ${NESTED_PAGE_SIZE})` : ""}${printSelection(selection)}`;
+  return `${alias ? `${alias}: ` : ""}${key}${needsSize ? `(first: ${NESTED_PAGE_SIZE})` : ""}${printSelection(selection, spread)}`;
 }
 
 /** A selection set on one line, after a space. */
-export function printSelection(selection: Selection | undefined): string {
+export function printSelection(selection: Selection | undefined, spread?: Spread): string {
   if (!selection) return "";
+  if (selection.shared && spread) return ` { ...${spread(selection)} }`;
+  const print = (fields: readonly Selected[]): string[] => fields.map((one) => printField(one, spread));
   const fragments = [...selection.members].map(
-    ([type, fields]) => `... on ${type.name} { ${fields.map(printField).join(" ")} }`,
+    ([type, fields]) => `... on ${type.name} { ${print(fields).join(" ")} }`,
   );
-  return ` { ${[...(selection.hasTypename ? ["__typename"] : []), ...selection.common.map(printField), ...fragments].join(" ")} }`;
+  return ` { ${[...(selection.hasTypename ? ["__typename"] : []), ...print(selection.common), ...fragments].join(" ")} }`;
 }
 
 /** Each field of a selection that has an alias or fields of its own, with its path. */

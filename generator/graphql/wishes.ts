@@ -62,22 +62,27 @@ export function verdictWish({ errors = [], success, error_types }: Payload): Wis
 const RANKS = [
   /^id$/,
   /^(identifier|key|name|title|subject|slug|number|login|email|code|message|field|status|state|type|kind|success|ok)$/i,
-  /^(description|body|text|content|url|amount|currency|price|total|count|(created|updated)_?(at)?)$|name$|^(is|has)_?(next|active|published)/i,
-  /html|json|(meta)?data$|^(node_?id|client_?mutation_?id)$|sort_?order|sync_?id$/i,
+  /^(description|body|text|content|url|amount|currency|price|total|count|(created|updated)_?(at)?)$|^(first|last|full|display|user)_?name$/i,
+  /html|json|data$|^meta|^(node_?id|client_?mutation_?id)$|sort_?order|sync_?id$/i,
 ];
 
-function rankOf({ name, type }: Field): number {
-  const rank = RANKS.findIndex((pattern) => pattern.test(name));
-  if (rank === 3 || (rank === -1 && /json|html/i.test(getNamedType(type).name))) return 4;
-  return rank === -1 ? 3 : rank;
-}
+const OTHER = RANKS.length - 1;
+const ranks = new WeakMap<Field, number>();
+
+const rankOf = (field: Field): number =>
+  cached(ranks, field, () => {
+    const rank = RANKS.findIndex((pattern) => pattern.test(field.name));
+    const isBulky = rank === OTHER || (rank === -1 && /json|html/i.test(getNamedType(field.type).name));
+    if (isBulky) return OTHER + 1;
+    return rank === -1 ? OTHER : rank;
+  });
 
 /** An order that does not depend on the schema's. A short name tends to be the more basic one. */
 export const byRank = (a: Field, b: Field): number =>
   rankOf(a) - rankOf(b) || a.name.length - b.name.length || compareText(a.name, b.name);
 
 /** Servers refuse or hide what they mark as not for the public. */
-const PRIVATE = /^\W{0,3}(internal|alpha)[\]:]|requires one of the following permissions/i;
+const PRIVATE = /^\W{0,3}(internal|alpha)[\]:]|requires? (one of )?(the following )?permissions?/i;
 
 /** The fields of an object or interface type that are selected unasked. */
 export function defaultWish(schema: GraphQLSchema, type: GraphQLNamedType, breadth: Breadth): Wish {

@@ -175,8 +175,8 @@ export function readWritten(node: OperationDefinitionNode, fragments: Fragments,
   return {
     operation: {
       ...label,
-      // Asked for twice, so that it keeps its name against a root field's tool.
-      names: [name, name, [...name, node.operation]],
+      // Asked for in every round, so that it keeps its name against a root field's tool.
+      names: [name, name, name, [...name, node.operation]],
       group: "operations",
       tool: defined({
         ...describe(

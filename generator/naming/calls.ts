@@ -1,4 +1,4 @@
-import { isPlainVerb, isVerb, mainVerbIndex } from "./verbs.js";
+import { effectOfName, isPlainVerb, isVerb, mainVerbIndex } from "./verbs.js";
 
 // The names of RPC methods and GraphQL mutations, which have no HTTP method to lend them a verb.
 
@@ -20,9 +20,21 @@ export function callVerbIndex(name: readonly string[]): number {
   return mainVerbIndex(name);
 }
 
+/** Verbs that may end a name, though they say nothing certain of its effect. */
+const TRAILING = /^(connect|translate|retire|claim|snooze|resolve|reorder|calculate|process|fulfill|test)$/;
+
+/** Where a name is known to begin with its subject, as `releaseComplete` does, its verb is the last that there is. */
+function trailingVerbIndex(name: readonly string[]): number {
+  const usual = callVerbIndex(name);
+  if (isPlainVerb(name[usual] ?? "")) return usual;
+  const isAct = (word: string): boolean => TRAILING.test(word) || (isVerb(word) && effectOfName([word]) !== "read");
+  const last = name.findLastIndex((word) => isAct(word) || (/^(un|re)/.test(word) && isAct(word.slice(2))));
+  return usual === 0 && last < name.length - 1 ? 0 : last;
+}
+
 /** `issueBatchUpdate` is `batch update issue`, and `UserGrantRole` is `grant user role`. */
-export function callName(name: readonly string[]): string[] {
-  const index = callVerbIndex(name);
+export function callName(name: readonly string[], verbsTrail = false): string[] {
+  const index = verbsTrail ? trailingVerbIndex(name) : callVerbIndex(name);
   if (index <= 0) return [...name];
   const isJoined = (at: number): boolean => /^(or|and)$/.test(name[at] ?? "");
   let start = isJoined(index - 1) && index > 1 ? index - 2 : index;

@@ -89,9 +89,8 @@ export function parseProto(path: string, source: string): ProtoFile {
 
 function readField(field: protobuf.Field, declared: Declaration, inherited: Features): Field {
   const { options = {}, partOf, parent } = field;
-  const group = parent?.get(field.type);
-  const isGroup =
-    group instanceof protobuf.Type && "group" in group && field.name.toLowerCase() === field.type.toLowerCase();
+  const sibling = parent?.nested?.[field.type] as { group?: boolean } | undefined;
+  const isGroup = sibling?.group === true && field.name.toLowerCase() === field.type.toLowerCase();
   const name = isGroup ? field.name.toLowerCase() : field.name;
   const key = field instanceof protobuf.MapField ? field.keyType : undefined;
   const oneof = options.proto3_optional ? undefined : partOf?.name;

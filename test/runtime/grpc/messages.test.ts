@@ -32,6 +32,7 @@ describe("a value goes out as these bytes, and comes back as it was", () => {
     ["a packed list", { deltas: [-1, 1] }, "4a02 0102"],
     ["a map with bool keys", { byFlag: { false: "n", true: "y" } }, "5205 0800 12016e 5205 0801 120179"],
     ["a map of bytes with int64 keys", { byId: { "9007199254740993": "a" } }, "5a0c 08 8180808080808010 120161"],
+    ["a field named like its type", { node: { children: { nodes: [{ leaf: "a" }] } } }, "7a07 1205 0a03 0a0161"],
     ["a time", { at: "1970-01-01T00:00:01.000000002Z" }, "820104 0801 1002"],
     ["a duration", { wait: "1.500s" }, "8a0108 0801 1080cab5ee01"],
     ["a field mask", { readMask: "displayName,a.b" }, "920113 0a0c646973706c61795f6e616d65 0a03612e62"],
