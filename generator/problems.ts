@@ -14,6 +14,10 @@ export interface Problem {
   /** Set where the specs may have moved under sound overrides: a drift check reports these instead of failing. */
   drift?: "stale_override" | "new_origin";
   api?: string;
+  /** Where in the overrides it is, as the keys down to it. */
+  keys?: readonly PropertyKey[];
+  /** For a `result_shape` path that the reply lacks: the result's keys down to it. */
+  shapeKeys?: readonly string[];
 }
 
 /** Input that Reach cannot use. The command prints every problem and exits with status 2. */

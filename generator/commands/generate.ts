@@ -2,17 +2,17 @@ import { resolve } from "node:path";
 import { LOCK_FILE } from "../../runtime/contract/catalog.js";
 import type { Lock } from "../../runtime/contract/index.js";
 import { LockError, readLock } from "../../runtime/lock.js";
-import { build } from "../build.js";
+import { type Build, build } from "../build.js";
 import { renderOutput } from "../emit/modules.js";
 import { writeOutput } from "../emit/write.js";
 import { BadInput, displayPath } from "../problems.js";
 import { counted } from "../util.js";
+import { addUsages, allowingDrift, formatOfFile, type ReportOptions, saveReport } from "./reporting.js";
 import { summarise } from "./summary.js";
 import { EXIT, printProblems, withProgress } from "./terminal.js";
 
-export interface GenerateOptions {
+export interface GenerateOptions extends ReportOptions {
   specs: string;
-  out: string;
   overrides?: string;
   verify?: boolean;
 }
@@ -26,12 +26,25 @@ export function previousLock(out: string): Lock | undefined {
   }
 }
 
+/** Written first: it is most wanted when drift stops the run, and it is about the output that will be replaced. */
+async function reportDrift(file: string, built: Build, locked: Lock | undefined, options: GenerateOptions) {
+  const [{ driftReport }, { fileChanges }] = await Promise.all([
+    import("../drift/report.js"),
+    import("../drift/files.js"),
+  ]);
+  const before = locked ?? { apis: [], tools: [], policy: built.catalog.policy };
+  const report = driftReport(before, allowingDrift(built), locked && fileChanges(options.out, locked));
+  saveReport(await addUsages(report, options), file, options.format ?? formatOfFile(file));
+  console.error(`${report.summary} The report is in ${displayPath(resolve(file))}.`);
+}
+
 /** `reach-gen SPECS`. Gives the exit status, or throws BadInput. */
 export async function generate(options: GenerateOptions): Promise<number> {
   const { out } = options;
   const { built, typeErrors, written } = await withProgress(async (progress) => {
     const locked = previousLock(out);
     const built = await build({ ...options, locked, progress });
+    if (options.report !== undefined) await reportDrift(options.report, built, locked, options);
     if (built.problems.length > 0) throw new BadInput(...built.problems);
     progress("Writing modules");
     const files = renderOutput(built);

@@ -63,7 +63,7 @@ export function readShape(written: ShapeOverride, operation: Operation, table: S
   const places: Places = new Map();
   const shape = normalise(written, [], scope, places);
   shapedSchema(operation.tool.output ?? {}, shape, table, (keys, miss) => {
-    (places.get(JSON.stringify(keys)) ?? scope).stale(describeMiss(subjectOf(operation), miss));
+    (places.get(JSON.stringify(keys)) ?? scope).stale(describeMiss(subjectOf(operation), miss), keys);
   });
   return shape;
 }

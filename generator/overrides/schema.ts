@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { NAME_PATTERN } from "../../runtime/contract/names.js";
 import { parsePath } from "../../runtime/path.js";
+import { RULES } from "../drift/rules.js";
+import { LINT_RULES } from "../lint/rules.js";
 
 const text = z.string().min(1);
 const count = z.int().positive();
@@ -124,8 +126,41 @@ const selectors = z
   .array(text)
   .describe('Operation ids, operations such as "GET /orders", or "tag:NAME"; * is a wildcard.');
 
+const gitWord = text.regex(/^[^-\s\p{Cc}]\P{Cc}*$/u, "This cannot begin with a dash or a space, or hold a line break.");
+
+const source = z.union([
+  url,
+  z.strictObject({ url, token_env: variable.describe("A bearer token for this host alone.").optional() }),
+  z.strictObject({
+    git: gitWord.refine((address) => !/^\w+:\/\/[^/]*:[^/]*@/.test(address), "Keep credentials out of this file."),
+    ref: text.regex(/^\w[\w./@+-]*$/, "Give a branch, a tag or a whole commit id.").optional(),
+    paths: z
+      .union([text, z.array(text).min(1)])
+      .describe("Files or folders; * is a wildcard.")
+      .optional(),
+  }),
+  z.strictObject({ graphql: url.describe("An endpoint that answers introspection.") }),
+  z.strictObject({ grpc: url.describe("A server with reflection. http:// is plain text.") }),
+]);
+
+const acceptable = Object.values(RULES).flatMap(({ id, mustFix }) => (mustFix ? [] : id));
+
+const acceptance = z
+  .strictObject({
+    rule: z.enum([...acceptable, ...Object.keys(LINT_RULES)]),
+    tool: text.describe("A tool's name; * is a wildcard."),
+    reason: text,
+    id: text.describe("The finding's id in the drift report.").optional(),
+    until: z.iso.date("Give a date such as 2030-01-31.").describe("The last day on which this holds.").optional(),
+  })
+  .refine(
+    ({ rule, id, until }) => Object.hasOwn(LINT_RULES, rule) || (id ?? until) !== undefined,
+    'Add the finding\'s "id" from the report, or a date "until". Without either, this would hide later changes too.',
+  );
+
 const api = z
   .strictObject({
+    source: source.describe("Where `reach-gen pull` gets the spec."),
     base_url: url,
     origins: z.array(url).describe("Further origins that may receive this API's credentials."),
     variables: z.record(text, z.union([z.string(), z.number()])).describe("Values for the spec's server variables."),
@@ -152,12 +187,15 @@ export const overridesSchema = z
     ),
     rate_limit: z.strictObject({ global_per_minute: count, per_app: count, per_user: count }).partial(),
     circuit_breaker: z.strictObject({ error_threshold: count, window_seconds: count, open_ms: count }).partial(),
+    accept: orEmpty(z.array(acceptance)).describe("Drift and lint findings that do not fail a check."),
     apis: orEmpty(z.record(text, orEmpty(api))),
   })
   .partial()
   .meta({ title: "reach.overrides.yaml" });
 
 export type Overrides = z.output<typeof overridesSchema>;
+export type Acceptance = z.output<typeof acceptance>;
+export type Source = z.output<typeof source>;
 export type ApiOverrides = z.output<typeof api>;
 export type AuthOverrides = z.output<typeof auth>;
 export type ToolOverrides = z.output<typeof tool>;

@@ -3,6 +3,12 @@ import type { KeyPath } from "../source/positions.js";
 
 /** A place in the overrides file, for reporting what is wrong there. */
 export class Scope {
+  /** For asking what an override means, where its problems are reported elsewhere. */
+  static readonly UNHEARD = new Scope(
+    () => ({ file: "" }),
+    () => {},
+  );
+
   constructor(
     private readonly locate: (path: KeyPath) => Location,
     private readonly report: (problem: Problem) => void,
@@ -19,7 +25,8 @@ export class Scope {
   }
 
   problem(message: string): Problem {
-    return { at: this.locate(this.path), message, api: this.path[0] === "apis" ? this.path[1]?.toString() : undefined };
+    const keys = this.path;
+    return { at: this.locate(keys), message, api: keys[0] === "apis" ? keys[1]?.toString() : undefined, keys };
   }
 
   /** The override makes no sense, whatever the spec says. */
@@ -28,8 +35,8 @@ export class Scope {
   }
 
   /** The override does not fit the spec, which may have changed under it. */
-  stale(message: string): undefined {
-    this.report({ ...this.problem(message), drift: "stale_override" });
+  stale(message: string, shapeKeys?: readonly string[]): undefined {
+    this.report({ ...this.problem(message), drift: "stale_override", shapeKeys });
   }
 
   add(problem: Problem): void {

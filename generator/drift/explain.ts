@@ -1,0 +1,44 @@
+import type { Catalog, Schema, SchemaTable } from "../../runtime/contract/index.js";
+import { own } from "../../runtime/json.js";
+import { placeOf } from "../../runtime/schema/place.js";
+import type { Build } from "../build.js";
+import type { Made } from "../overrides/links.js";
+import { type Member, pairTools } from "./catalogs.js";
+import type { Change, Site } from "./change.js";
+
+/** Whether the upstream still offers a field that the tool, by its own default selection, no longer asks for. */
+function isStillOffered({ tool, path = [] }: Site, made: Made | undefined, old: Member | undefined): boolean {
+  const [whole, name] = [made?.operation.tool.output, path.at(-1)];
+  if (!made || !old || !whole || whole === tool.output || tool.result_shape || typeof name !== "string") return false;
+  const objectsIn = (schema: Schema, table: SchemaTable) =>
+    placeOf(schema, table)
+      .at(path.slice(0, -1))
+      .facets.flatMap(({ properties }) => (properties ? [properties] : []));
+  // In a union, only the members that had it count.
+  const members = objectsIn(old[0].output ?? {}, old[1].schemas)
+    .filter((fields) => Object.hasOwn(fields, name))
+    .flatMap((fields) => own(fields, "__typename")?.enum ?? [])
+    .map((member) => own(made.table, String(member))?.properties ?? {});
+  const objects = members.length > 0 ? members : objectsIn(whole, made.table);
+  return objects.length > 0 && objects.every((fields) => Object.hasOwn(fields, name));
+}
+
+/** Adds to removals what the build knows of them, and the catalog does not. */
+export function explain(changes: readonly Change[], before: Catalog, { apis, catalog }: Build): Change[] {
+  const earlier = pairTools(before, catalog);
+  const made = new Map(apis.flatMap((api) => api.made.map((one) => [one.tool, one])));
+  const skipped = new Map(
+    apis.flatMap(({ api, skipped }) => skipped.map(({ operation, reason }) => [`${api.name} ${operation}`, reason])),
+  );
+  return changes.map((change) => {
+    const { rule, sites, text } = change;
+    if (
+      rule === "result-field-removed" &&
+      sites.some((site) => isStillOffered(site, made.get(site.tool), earlier.get(site.tool)))
+    ) {
+      return { ...change, rule: "field-deselected", text: "is no longer selected by default, perhaps as deprecated" };
+    }
+    const reason = rule === "tool-removed" && skipped.get(`${sites[0]?.tool.api} ${sites[0]?.tool.operation}`);
+    return reason ? { ...change, text: `${text} ${reason.message}`, at: reason.at } : change;
+  });
+}

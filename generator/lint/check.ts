@@ -1,0 +1,13 @@
+import type { Made } from "../overrides/links.js";
+import type { ApiOverrides, ToolOverrides } from "../overrides/schema.js";
+import type { LintRule } from "./rules.js";
+
+/** One thing that makes a tool harder or less safe for a model to use. */
+export interface Flaw {
+  rule: LintRule;
+  message: string;
+  /** Keys for the tool's entry in the overrides. Text in angle brackets is for the user to write. */
+  fix: ToolOverrides;
+}
+
+export type Check = (made: Made, overrides: ApiOverrides) => Flaw[];

@@ -1,0 +1,115 @@
+import { eachRule } from "../../runtime/arguments/rules.js";
+import { own } from "../../runtime/json.js";
+import { parsePath } from "../../runtime/path.js";
+import { placeOf } from "../../runtime/schema/place.js";
+import { facetsOf, type Schema, typesOf } from "../../runtime/schema/schema.js";
+import { isMiss, selectPath } from "../../runtime/schema/select.js";
+import { listOf } from "../../runtime/text.js";
+import { singular, words } from "../naming/words.js";
+import { ArgumentPaths, callerPath } from "../overrides/argument-path.js";
+import type { Made } from "../overrides/links.js";
+import type { ParameterOverrides } from "../overrides/schema.js";
+import { Scope } from "../overrides/scope.js";
+import type { Check, Flaw } from "./check.js";
+
+/** Last words of names whose values are prose, or are copied from elsewhere. */
+const FREE_BY_NATURE = new Set(
+  `id uid uuid sid gid key token cursor after before name title subject description summary text body content message
+  comment note remark reason label query q search keyword term prompt password secret url uri path address email slug
+  value sha ref pattern prefix`.split(/\s+/),
+);
+const PERSON = "user|customer|member|employee|patient|account|owner|person";
+const USER_ID = new RegExp(`(^|_)((${PERSON})_?(id|uuid|gid|sid)|user_?name)$|^(uid|user|customer)$`);
+/** Bounds that are about which values may be used, not about their form. */
+const BOUNDS = ["maximum", "exclusiveMaximum", "minimum", "exclusiveMinimum", "pattern", "enum"] as const;
+
+/** The key under `params` for one of the caller's arguments. */
+export function paramKey({ tool, operation }: Made, name: string): string {
+  const [path = [name]] =
+    [...eachRule(tool.arguments)].find(([at, rule]) => rule.name === name && (at.length === 1 || rule.lifted)) ?? [];
+  const [top = name, ...below] = path;
+  const spelled = own(operation.sources, top)?.name ?? top;
+  const isClear = Object.values(operation.sources ?? {}).filter((source) => source.name === spelled).length < 2;
+  return [isClear ? spelled : top, ...below].join(".");
+}
+
+const paramsFix = (made: Made, names: readonly string[], fix: ParameterOverrides): Flaw["fix"] => ({
+  params: Object.fromEntries(names.map((name) => [paramKey(made, name), fix])),
+});
+
+function argumentsWhere({ tool, table }: Made, test: (name: string, facets: Schema[]) => boolean): string[] {
+  return Object.entries(tool.input.properties).flatMap(([name, schema]) =>
+    test(name, facetsOf(schema, table)) ? name : [],
+  );
+}
+
+const have = (names: readonly string[]): string =>
+  names.length === 1 ? `The argument ${names[0]} has` : `The arguments ${listOf(names, "and", 8)} have`;
+
+export const checkUndescribed: Check = (made) => {
+  const names = argumentsWhere(made, (_, facets) => !facets.some((facet) => facet.description));
+  const fix = paramsFix(made, names, { description: "<What it means, and where its value comes from.>" });
+  return names.length > 0 ? [{ rule: "parameter-undescribed", message: `${have(names)} no description.`, fix }] : [];
+};
+
+export const checkFreeText: Check = (made) => {
+  const names = argumentsWhere(made, (name, facets) => {
+    const isNamedThing = made.tool.operation.includes(`{${paramKey(made, name)}}`);
+    if (isNamedThing || FREE_BY_NATURE.has(singular(words(name).at(-1) ?? ""))) return false;
+    const isGuided = facets.some((one) => one.enum ?? one.const ?? one.pattern ?? one.format ?? one.examples);
+    return !isGuided && facets.some((facet) => typesOf(facet).includes("string"));
+  });
+  const message = `${have(names)} no enum, pattern, format or example, so a model must guess what to write.`;
+  const fix = paramsFix(made, names, { example: "<A real value. Better still, give an enum or a pattern.>" });
+  return names.length > 0 ? [{ rule: "parameter-free-text", message, fix }] : [];
+};
+
+export const checkUserIds: Check = (made) => {
+  const { tool, table } = made;
+  if (tool.resource_policy) return [];
+  const isUserId = (name: string): boolean => USER_ID.test(words(name).map(singular).join("_"));
+  const input = placeOf(tool.input, table);
+  const [key] = [...input.fields].flatMap((name) => {
+    const [top, place] = [paramKey(made, name), input.child(name)];
+    if (place.fields.size > 0) {
+      // A GraphQL or gRPC request often keeps its fields one level down.
+      return [...place.fields]
+        .filter((one) => isUserId(one) && place.child(one).fields.size === 0)
+        .map((one) => `${top}.${one}`);
+    }
+    const [lead = "", rest] = tool.operation.split(`/{${top}}`);
+    const subject =
+      top === "id" && rest === undefined ? words(tool.name).at(-1) : rest !== undefined && lead.split("/").at(-1);
+    return !place.has("boolean") && (isUserId(name) || isUserId(top) || (subject && isUserId(`${subject}_id`)))
+      ? top
+      : [];
+  });
+  if (key === undefined) return [];
+  const message = `The model chooses "${key}", and nothing checks that it is the caller's own.`;
+  return [{ rule: "user-id-unguarded", message, fix: { resource_policy: { param: key, rule: "self_only" } } }];
+};
+
+/** Whether the value that the upstream uses for a missing argument is known, and within the bounds. */
+function hasSafeDefault(facets: readonly Schema[], bounds: ParameterOverrides): boolean {
+  const usual = facets.find((facet) => facet.default !== undefined)?.default;
+  if (typeof usual !== "number") return usual !== undefined;
+  const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum = -Infinity, exclusiveMaximum = Infinity } = bounds;
+  return usual >= minimum && usual <= maximum && usual > exclusiveMinimum && usual < exclusiveMaximum;
+}
+
+export const checkOptionalBounds: Check = ({ tool, table, operation, settings }, { defaults }) => {
+  const paths = new ArgumentPaths(operation, table);
+  return Object.entries({ ...defaults?.params, ...settings.values.params }).flatMap(([key, given]): Flaw | [] => {
+    // A map of words translates values, and does not limit them.
+    const bound = BOUNDS.find((one) => (one === "enum" ? Array.isArray(given.enum) : given[one] !== undefined));
+    const path = bound && paths.find(key, Scope.UNHEARD);
+    const steps = path ? parsePath(callerPath(path, tool.arguments, tool.input) ?? "[]") : [];
+    const parent = placeOf(tool.input, table).at(steps.slice(0, -1));
+    const name = steps.at(-1);
+    if (typeof name !== "string" || isMiss(selectPath(tool.input, steps, table))) return [];
+    if (parent.facets.some((facet) => facet.required?.includes(name))) return [];
+    if (hasSafeDefault(parent.child(name).facets, given)) return [];
+    const message = `"${key}" is optional, so a call can get round its ${bound} by leaving it out.`;
+    return { rule: "bound-on-optional", message, fix: { params: { [key]: { ...given, required: true } } } };
+  });
+};

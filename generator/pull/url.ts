@@ -1,0 +1,83 @@
+import { posix } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
+import { type Access, NotFound, shown } from "./access.js";
+import { checkSize, commonFolder, Fetched, PullError, SPEC_FILE } from "./fetched.js";
+import { parsed, referencesOf, withReferences } from "./references.js";
+
+const AT_ONCE = 8;
+
+interface Download {
+  /** Its place below the origin. */
+  path: string;
+  content: Buffer;
+  /** What each reference in it leads to. */
+  links: Map<string, string>;
+}
+
+/** Spec formats are told apart by extension first, and many URLs have none. */
+function withExtension(path: string, content: Buffer): string {
+  if (SPEC_FILE.test(path)) return path;
+  const text = content.toString();
+  const isOpenApi = /^["']?(openapi|swagger)["']?\s*:/m.test(text);
+  const extension = /^\s*[[{]/.test(text)
+    ? "json"
+    : !isOpenApi && /^(type|schema)\b[^:\n]*\{/m.test(text)
+      ? "graphql"
+      : "yaml";
+  return `${path.endsWith("/") ? `${path}openapi` : path}.${extension}`;
+}
+
+/** A spec and the files that it refers to, which must be on its origin. */
+export async function fetchUrl(source: URL, access: Access, tokenEnv?: string): Promise<Fetched> {
+  const pass = await access.pass(source, tokenEnv);
+  const downloads = new Map<string, Download>();
+  const wanted = new Map([[source.pathname, { url: source, isNeeded: true }]]);
+  const missing = new Map<string, NotFound>();
+  let bytes = 0;
+
+  const download = async (url: URL): Promise<void> => {
+    const content = await access.fetch(url, pass).catch((error: unknown) => {
+      if (!(error instanceof NotFound)) throw error;
+      missing.set(url.pathname, error);
+    });
+    if (!content) return;
+    // Reach does not look into hidden folders, such as `.well-known`.
+    const path = withExtension(percentDecode(url.pathname).replaceAll("/.", "/_"), content);
+    const links = new Map<string, string>();
+    downloads.set(url.pathname, { path, content, links });
+    for (const [address, isNeeded] of /\.(json|ya?ml)$/i.test(path) ? referencesOf(parsed(path, content)) : []) {
+      const target = URL.canParse(address, url.href) ? new URL(address, url) : undefined;
+      if (target?.origin !== source.origin) {
+        if (isNeeded) throw new PullError(`${shown(url)} refers to "${address}", which is not on ${source.origin}.`);
+        continue;
+      }
+      links.set(address, target.pathname);
+      const known = wanted.get(target.pathname);
+      wanted.set(target.pathname, { url: known?.url ?? target, isNeeded: isNeeded || known?.isNeeded === true });
+    }
+    bytes += content.length;
+    checkSize(wanted.size, bytes);
+  };
+  for (let done = 0; done < wanted.size; ) {
+    const batch = [...wanted.values()].slice(done, done + AT_ONCE);
+    done += batch.length;
+    await Promise.all(batch.map(({ url }) => download(url)));
+  }
+  for (const [path, error] of missing) if (wanted.get(path)?.isNeeded) throw error;
+  return layOut(downloads);
+}
+
+/** Keeps the files' places below their common folder, and makes every reference between them a relative path. */
+function layOut(downloads: ReadonlyMap<string, Download>): Fetched {
+  const skip = commonFolder([...downloads.values()].map(({ path }) => path));
+  const fetched = new Fetched();
+  for (const { path, content, links } of downloads.values()) {
+    const moved = [...links].flatMap(([address, key]) => {
+      const target = downloads.get(key)?.path;
+      const local = target && posix.relative(posix.dirname(path), target);
+      return local && local !== posix.normalize(percentDecode(address)) ? [[address, encodeURI(local)] as const] : [];
+    });
+    fetched.add(path.slice(skip), withReferences(content, new Map(moved)));
+  }
+  return fetched;
+}
