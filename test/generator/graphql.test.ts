@@ -168,8 +168,8 @@ describe("operation files", () => {
     ]);
     expect(tool("get_issue").operation).toBe("query GetIssue");
     expect(tool("tidy").effect).toBe("destructive");
-    expect(skipped).toContain(
-      'query Broken: operations/recent.graphql:16:37: Cannot query field "titel" on type "Issue". Did you mean "title"?',
+    expect(skipped.at(-1)).toBe(
+      'query Broken: operations/recent.graphql:16:37: Cannot query field "titel" on type "Issue". Did you mean "title" or "state"?',
     );
   });
 
