@@ -4,8 +4,15 @@ import type { Problem } from "./problems.js";
 import type { NamedUrl } from "./reader.js";
 import { compareText, unique } from "./util.js";
 
-export const originOf = (url: string | undefined): string | undefined =>
-  url !== undefined && URL.canParse(url) ? new URL(url).origin : undefined;
+const BASES = ["https://a.invalid", "https://b.invalid"];
+
+/** Undefined for a URL that stays on its API's origin. `//host/path` looks relative, but does not. */
+export function originOf(url: string | undefined): string | undefined {
+  if (url === undefined || !URL.canParse(url, BASES[0])) return undefined;
+  if (URL.canParse(url)) return new URL(url).origin;
+  const [one, other] = BASES.map((base) => new URL(url, base).origin);
+  return one === other ? one : undefined;
+}
 
 export interface OriginCheck {
   name: string;

@@ -63,7 +63,10 @@ export class Servers {
       return text(own(this.context.overrides.variables, name) ?? variable.default) ?? placeholder;
     });
     if (filled === undefined) return undefined;
-    const address = filled.trim().replace(/^\/\/|^(?=[\w-]+(\.[\w-]+)*\.[a-z]{2,}(:\d+)?(\/|$))/i, "https://");
+    const address = filled
+      .replace(/\p{Cc}/gu, "")
+      .trim()
+      .replace(/^\/\/|^(?=[\w-]+(\.[\w-]+)*\.[a-z]{2,}(:\d+)?(\/|$))/i, "https://");
     if (/^https?:\/\/[^{}]+$/i.test(address) && URL.canParse(address)) {
       const { origin, pathname, search } = new URL(address);
       return origin + pathname.replace(/\/+$/, "") + search;

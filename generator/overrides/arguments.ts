@@ -29,8 +29,10 @@ class Fields {
   }
 }
 
+const twinPin = (edit: Edit): Edit["twinOf"] => (edit.settings.hidden === false ? undefined : edit.twinOf);
+
 const isRemoved = (edit: Edit): boolean =>
-  isPinned(edit.settings) || Boolean(edit.settings.hidden || edit.supplied || edit.twinOf);
+  isPinned(edit.settings) || Boolean(edit.settings.hidden || edit.supplied || twinPin(edit));
 
 const leadsToExposed = (edit: Edit): boolean =>
   edit.exposedAs !== undefined || [...edit.fields.values()].some(leadsToExposed);
@@ -101,7 +103,7 @@ class Rewriter {
 
   field(schema: Schema, required: boolean, edit: Edit): Outcome {
     const { scope } = edit;
-    const settings = edit.twinOf && required && !isPinned(edit.settings) ? edit.twinOf : edit.settings;
+    const settings = (required && !isPinned(edit.settings) && twinPin(edit)) || edit.settings;
     const sensitive = settings.sensitive || undefined;
     if (isPinned(settings)) return { rule: defined({ ...pinRule(settings, schema, this.table, scope), sensitive }) };
     if (isRemoved(edit)) {
@@ -184,7 +186,7 @@ class Rewriter {
       lifted.add(name, outcome.schema ?? {}, outcome.required === true, edit.scope);
       return path.length > 1 ? { ...outcome.rule, name, lifted: true } : outcome.rule;
     }
-    if (edit && !isEmpty(edit.settings))
+    if (edit && !edit.isDefault && !isEmpty(edit.settings))
       edit.scope.error(`"${formatPath(path)}" is not exposed, so this has no effect. Add it to "expose".`);
 
     const facets = facetsOf(schema, this.table);

@@ -11,6 +11,8 @@ export interface Edit {
   path: ArgumentPath;
   scope: Scope;
   settings: ParameterOverrides;
+  /** The settings are all from the API's defaults, so they need not matter to this tool. */
+  isDefault?: boolean;
   /** Something else fills it, or stands in for it, so the caller neither gives it nor has to. */
   supplied?: true;
   /** The pin of a same-named argument, which this one takes if the operation requires it. */
@@ -53,13 +55,22 @@ export class Edits {
   }
 
   /** A later call adds to an earlier one, so that a tool can refine the API's defaults. */
-  set(key: string, settings: ParameterOverrides, scope: Scope): void {
+  set(key: string, settings: ParameterOverrides, scope: Scope, isDefault = false): void {
     const path = this.paths.find(key, scope);
     if (!path) return;
     const edit = this.at(path, scope);
     const { value: _, from: __, ...unpinned } = edit.settings;
-    Object.assign(edit, { scope, settings: { ...(isPinned(settings) ? unpinned : edit.settings), ...settings } });
-    if (isPinned(settings)) for (const twin of this.paths.twins(path)) this.at(twin, scope).twinOf = settings;
+    Object.assign(edit, {
+      scope,
+      isDefault,
+      settings: { ...(isPinned(settings) ? unpinned : edit.settings), ...settings },
+    });
+    if (!isPinned(settings)) return;
+    // Whoever writes `body_id` has told it apart from `id`.
+    const isToldApart =
+      key === path[0] && this.paths.names.includes(this.paths.specName(key)) && key !== this.paths.specName(key);
+    for (const twin of this.paths.twins(path))
+      if (!isToldApart || twin.length > 1) this.at(twin, scope).twinOf = settings;
   }
 
   supply(path: ArgumentPath, scope: Scope): void {

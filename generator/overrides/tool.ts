@@ -57,7 +57,7 @@ function collectEdits({ operation, overrides, scope }: Selected, api: ApiSetting
   const edits = new Edits(paths);
   for (const [key, settings] of Object.entries(api.defaults.overrides.params ?? {})) {
     const applies = api.defaults.ifFits(["params", key], (at) => paths.find(key, at));
-    if (applies) edits.set(key, settings, api.defaults.scope.at("params", key));
+    if (applies) edits.set(key, settings, api.defaults.scope.at("params", key), true);
   }
   for (const [key, settings] of Object.entries(overrides.params ?? {}))
     edits.set(key, settings, scope.at("params", key));

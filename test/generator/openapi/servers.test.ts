@@ -73,6 +73,16 @@ describe("servers", () => {
   });
 });
 
+test.each(["//new.example/t", "\\\\new.example/t", "/\t/new.example/t"])(
+  "the token endpoint %j is not taken for a relative one",
+  async (tokenUrl) => {
+    const components = { securitySchemes: { o: { type: "oauth2", flows: { clientCredentials: { tokenUrl } } } } };
+    const locked = (await built(shop(get, regional))).catalog;
+    const { errors } = await built(shop(get, { ...regional, security: [{ o: [] }], components }), { locked });
+    expect(errors).toEqual([expect.stringContaining("now names https://new.example")]);
+  },
+);
+
 describe("auth", () => {
   const secured = (securitySchemes, security, operations = get, overrides = undefined) =>
     shop(operations, { security, components: { securitySchemes } }, overrides);

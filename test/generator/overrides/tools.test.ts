@@ -170,6 +170,21 @@ describe("parameters", () => {
     expect(requests).toHaveLength(1);
   });
 
+  test.each([
+    ["{ tenant: { value: a }, body_tenant: { hidden: false } }", { body_tenant: "b" }],
+    ["{ body_tenant: { value: b } }", { tenant: "a" }],
+  ])("%s keeps two same-named arguments apart", async (params, args) => {
+    const { sent } = await connected(specs(`tools: { createOrder: { params: ${params} } }`));
+    const request = await sent("create_order", { lines: [], ...args });
+    expect([request.url, request.json().tenant]).toEqual(["/orders?tenant=a", "b"]);
+  });
+
+  test("a default about an argument that a tool does not expose is no mistake", async () => {
+    const overrides =
+      "defaults: { params: { tenant: { description: Whose. } } }\ntools: { listOrders: { expose: [states] } }";
+    expect((await built(specs(overrides))).errors).toEqual([]);
+  });
+
   test("expose lifts the listed paths, and keeps pins below them", async () => {
     const { sent, invoke, input } = await connected(
       specs(`
