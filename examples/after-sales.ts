@@ -2,16 +2,13 @@
 import { createReach } from "reach-gen/runtime";
 import { catalog, createRefundTicket } from "../generated/index.js";
 import { SHOP_TOKEN, startShop } from "./services/shop.js";
-import { show } from "./show.js";
+import { modelOf, show } from "./show.js";
 
 const shop = await startShop();
 const reach = createReach({ catalog, urls: { shop: shop.url }, env: { ...process.env, REACH_SHOP_TOKEN: SHOP_TOKEN } });
 const context = { user_id: "u_10086", roles: ["customer"], session_id: crypto.randomUUID() };
 const order_id = "2025070812345678";
-
-async function asModel(title: string, tool_name: string, args: object): Promise<void> {
-  show(title, tool_name, args, await reach.invoke({ tool_name, arguments: args, context }));
-}
+const asModel = modelOf(reach, context);
 
 await asModel("A read, cut down to its result_shape:", "get_order", { order_id, view: "detailed" });
 await asModel("Refused: the arguments are wrong.", "get_order", { order: "2025" });

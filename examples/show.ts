@@ -1,4 +1,4 @@
-import type { CallResult } from "reach-gen/runtime";
+import type { CallResult, Context, Reach } from "reach-gen/runtime";
 
 /** Prints a call and its result, as a model would get it. */
 export function show(
@@ -8,4 +8,10 @@ export function show(
   { call_id: _, ...result }: CallResult<unknown, unknown>,
 ): void {
   console.log(`\n${title}\n  > ${name} ${JSON.stringify(args)}\n  < ${JSON.stringify(result)}`);
+}
+
+/** Gives a function that makes a call as a model would, and prints it. */
+export function modelOf(reach: Reach, context: Context) {
+  return async (title: string, tool_name: string, args: object): Promise<void> =>
+    show(title, tool_name, args, await reach.invoke({ tool_name, arguments: args, context }));
 }

@@ -1,8 +1,10 @@
 # yaml-language-server: $schema=../overrides.schema.json
 
 roles:
-  customer: { permissions: ["order:read", "after_sale:write", "message:write"], data_scope: own }
-  supervisor: { permissions: ["order:*", "after_sale:*", "message:*", "reach:approve"] }
+  customer:
+    { permissions: ["order:read", "after_sale:write", "message:write", "user:read", "user:write"], data_scope: own }
+  supervisor: { permissions: ["order:*", "after_sale:*", "message:*", "user:*", "reach:approve"] }
+  employee: { permissions: ["meeting:read", "email:send"], data_scope: own }
 
 x-order-id: &order_id
   name: order_id
@@ -66,3 +68,56 @@ apis:
           text: { description: "The notice, in the customer's language." }
         permissions: ["message:write"]
         resource_policy: { rule: any }
+
+  users:
+    base_url: http://127.0.0.1:4101
+    tools:
+      GetUserInfo:
+        params: &user_id
+          user_id: { name: user_id }
+        result_shape: { name: displayName, remark: remark, locked: locked, points: points }
+        permissions: ["user:read"]
+        resource_policy: &own_user { rule: self_or_role, param: user_id, roles: [supervisor] }
+
+      UpdateUserRemark:
+        params:
+          <<: *user_id
+          remark: { maxLength: 200 }
+        result_shape: [remark]
+        permissions: ["user:write"]
+        resource_policy: *own_user
+        rate_limit: { per_minute: 20, key: user_id }
+
+      GetUserLoginLogs:
+        use_when: The user asks who signed in to their account, or why it is locked.
+        params: *user_id
+        permissions: ["user:read"]
+        resource_policy: *own_user
+
+  meetings:
+    base_url: http://127.0.0.1:4102/graphql
+    defaults: { resource_policy: { rule: any } }
+    tools:
+      meetingRoom:
+        use_when: Someone asks whether a room is free, or how large it is.
+        result_shape:
+          seats: seats
+          has_screen: hasScreen
+          busy: { path: "bookings[]", fields: [startsAt, endsAt] }
+        permissions: ["meeting:read"]
+
+      schedule:
+        description: List the user's own meetings, earliest first.
+        params:
+          userId: { from: context.user_id }
+        result_shape:
+          meetings: { path: "nodes[]", fields: [title, room, startsAt] }
+        permissions: ["meeting:read"]
+
+      sendEmail:
+        description: Send an email in the user's name.
+        expose: [input.to, input.subject, input.body]
+        params:
+          input.senderId: { from: context.user_id }
+        result_shape: { message_id: messageId }
+        permissions: ["email:send"]

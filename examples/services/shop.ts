@@ -38,10 +38,7 @@ export async function startShop(port = 0): Promise<Service> {
       case "GET /api/orders/{id}":
         return [200, searchParams.get("view") === "1" ? { ...found, tracking: undefined } : found];
       case "DELETE /api/orders/{id}":
-        orders.splice(
-          orders.findIndex((one) => one === found),
-          1,
-        );
+        if (found) orders.splice(orders.indexOf(found), 1);
         return [204];
       case "GET /api/orders/{id}/return-policy":
         return [200, { returnable: true, daysLeft: 5, terms: "Free returns within 7 days of delivery." }];

@@ -38,7 +38,7 @@ export async function served(specs, { handler = (call) => reply(call.request)(ca
   for (const { binding } of result.catalog.tools)
     server.register(`/${binding.method}`, record, same, same, "serverStream");
   const port = await promisify(server.bindAsync).call(server, "127.0.0.1:0", tls ?? ServerCredentials.createInsecure());
-  const url = tls ? `https://localhost:${port}` : `http://127.0.0.1:${port}`;
+  const url = `${tls ? "https" : "http"}://127.0.0.1:${port}`;
   const urls = Object.fromEntries(result.catalog.apis.map((api) => [api.name, url]));
   const reach = createReach({
     catalog: result.catalog,
