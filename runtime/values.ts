@@ -1,4 +1,4 @@
-import { isRecord, mapValues, own } from "./json.js";
+import { isRecord, own, setOwn } from "./json.js";
 
 /** One text for equal values, whatever the order of their keys. */
 export function canonical(value: unknown): string {
@@ -18,8 +18,14 @@ export function mapMembers(value: unknown, change: (member: unknown, key: string
     return items.every((item, index) => item === value[index]) ? value : items;
   }
   if (!isRecord(value)) return value;
-  const fields = mapValues(value, change);
-  return Object.keys(fields).every((key) => fields[key] === value[key]) ? value : fields;
+  let fields = value;
+  for (const key of Object.keys(value)) {
+    const member = change(value[key], key);
+    if (member === value[key]) continue;
+    if (fields === value) fields = { ...value };
+    setOwn(fields, key, member);
+  }
+  return fields;
 }
 
 /** Plain JSON: each bigint becomes a decimal string. */

@@ -5,7 +5,7 @@ import { clip } from "../text.js";
 import { cached } from "../values.js";
 
 /** The time that all patterns together may take on one call's arguments. */
-const BUDGET_MS = 250;
+const BUDGET_MS = 500;
 /** RE2's cost is the text's length times the pattern's size. Past this, it too needs a clock. */
 const MAX_UNTIMED_STEPS = 1_000_000;
 

@@ -60,10 +60,7 @@ export class Audit {
   /** Adds a model's token use to a trace. While the store is down it is kept for later. */
   addUsage(usage: Usage): Promise<void> {
     const [id, at] = [randomUUID(), Date.now()];
-    return this.store.save(
-      ({ db }) => saveUsage(db, id, at, usage),
-      () => 1000,
-    );
+    return this.store.save(({ db }) => saveUsage(db, id, at, usage), 1000);
   }
 
   async usage(traceId: string): Promise<(Usage & { time: string })[]> {
@@ -88,7 +85,7 @@ function recordOf(row: CallRow, cipher: Cipher, reveal: boolean | undefined): Au
   if (reply?.ok && result?.ok && !("data" in reply)) detail.reply = Object.assign(reply, { data: result.data });
   return {
     call_id: row.id,
-    trace_id: row.trace_id,
+    trace_id: row.trace_id ?? row.id,
     session_id: row.session_id ?? undefined,
     app_id: row.app_id ?? undefined,
     user_id: row.user_id ?? undefined,

@@ -1,7 +1,7 @@
 import {
   type Attributes,
   type Histogram,
-  isSpanContextValid,
+  INVALID_TRACEID,
   type MeterProvider,
   metrics,
   SpanKind,
@@ -41,7 +41,8 @@ export function inSpan(
   const name = tool?.name ?? "unknown";
   const series: Attributes = { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name };
   const attributes: Attributes = {
-    ...series,
+    "gen_ai.operation.name": "execute_tool",
+    "gen_ai.tool.name": name,
     "gen_ai.tool.type": tool?.binding.protocol === "code" ? "function" : "extension",
     "gen_ai.tool.description": tool?.description,
     "gen_ai.tool.call.id": arrival.toolCallId,
@@ -50,7 +51,8 @@ export function inSpan(
   };
   return tracer().startActiveSpan(`execute_tool ${name}`, { kind: SpanKind.INTERNAL, attributes }, async (span) => {
     try {
-      const result = await work(isSpanContextValid(span.spanContext()) ? span.spanContext().traceId : undefined);
+      const { traceId } = span.spanContext();
+      const result = await work(traceId === INVALID_TRACEID ? undefined : traceId);
       if (!result.ok) {
         series["error.type"] = result.error.code;
         span.setAttribute("error.type", result.error.code).setStatus({ code: SpanStatusCode.ERROR });

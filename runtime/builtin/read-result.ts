@@ -1,7 +1,6 @@
 import { idOf } from "../context.js";
 import { isRecord } from "../json.js";
 import { EACH, formatPath, readPath, type Step } from "../path.js";
-import { callerDigest } from "../pipeline/call.js";
 import { mainCuts, maxReturnBytes } from "../pipeline/cap.js";
 import { permit } from "../pipeline/permissions.js";
 import { type Cut, Stop } from "../result.js";
@@ -37,7 +36,7 @@ export const readResult = (services: Services) =>
       const stored = row && cipher.open<SealedCall>(row.id, row.sealed);
       const entry = row && services.registry.get(row.tool);
       const isTheirs =
-        stored?.caller === callerDigest(cipher, { app: idOf(context.app_id), user: idOf(context.user_id) });
+        stored && stored.caller.app === idOf(context.app_id) && stored.caller.user === idOf(context.user_id);
       // Another's result and one that never existed look the same.
       if (!entry || !isTheirs || !stored.result?.ok || stored.parent_id !== undefined) {
         throw new Stop("denied", "You have no stored result with this call_id. Call its tool again.").by(
@@ -68,7 +67,8 @@ function pageOf(whole: unknown, steps: readonly Step[], offset: number, maxBytes
     const own: Cut | undefined = cuts.find((cut) => cut.path === path);
     const inner = mainCuts(cuts.filter((cut) => cut !== own));
     const next_offset = own && offset + Math.max(own.kept, 1);
-    const page = { path, offset, total, value, next_offset, cuts: inner.length > 0 ? inner : undefined };
+    const more_cuts = cuts.length - inner.length - (own ? 1 : 0) || undefined;
+    const page = { path, offset, total, value, next_offset, cuts: inner.length > 0 ? inner : undefined, more_cuts };
     const excess = jsonBytes(page) - maxBytes;
     if (excess <= 0 || room <= MIN_VALUE_BYTES) return page;
     room = jsonBytes(value) - excess;

@@ -22,8 +22,7 @@ export async function prepareCode(
         signal,
         () => new Error("The tool did not finish."),
       );
-      const text = JSON.stringify(result, (_, value) => (typeof value === "bigint" ? String(value) : value));
-      return { ok: true, status: "OK", data: JSON.parse(text ?? "null") };
+      return { ok: true, status: "OK", data: asJson(result) ?? null };
     } catch (error) {
       // A built-in tool refuses a call as a step does.
       if (error instanceof Stop) throw error;
@@ -34,6 +33,20 @@ export async function prepareCode(
 
 function failureOf(error: unknown, signal: AbortSignal): Failure {
   const failure = { ok: false, status: signal.aborted ? "ABORTED" : "ERROR", message: messageOf(error) } as const;
-  if (!(error instanceof ToolError)) return { ...failure, applied: "maybe", transient: false };
-  return { ...failure, applied: "no", transient: error.options.retryable ?? false, details: error.options.details };
+  if (!(error instanceof ToolError)) return { ...failure, applied: "maybe", transient: signal.aborted };
+  return { ...failure, applied: "no", transient: error.options.retryable ?? false, details: detailsOf(error) };
+}
+
+function asJson(value: unknown): unknown {
+  const text = JSON.stringify(value, (_, member) => (typeof member === "bigint" ? String(member) : member));
+  return text && JSON.parse(text);
+}
+
+function detailsOf({ options }: ToolError): unknown {
+  try {
+    return asJson(options.details);
+  } catch {
+    // Details that hold a cycle are not worth the error itself.
+    return undefined;
+  }
 }

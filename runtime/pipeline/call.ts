@@ -1,3 +1,4 @@
+import { eachRule } from "../arguments/rules.js";
 import type { Context } from "../context.js";
 import type { Tool } from "../contract/index.js";
 import type { CallOptions, CallRequest } from "../options.js";
@@ -6,7 +7,7 @@ import { Stop } from "../result.js";
 import type { Services } from "../services.js";
 import { fieldsOf } from "../steps.js";
 import type { Cipher } from "../store/cipher.js";
-import { toJson, withField } from "../values.js";
+import { mapMembers, toJson, withField } from "../values.js";
 import type { Trail } from "./trail.js";
 
 export type Fields = Readonly<Record<string, unknown>>;
@@ -49,8 +50,22 @@ export const callerDigest = (cipher: Cipher, { app, user }: Caller): string => c
 
 /** Equal for the same app, user, tool and final arguments. */
 export function fingerprintOf(cipher: Cipher, { caller, tool, args, trail }: Call): string {
-  trail.fingerprint ??= cipher.digest("call", caller.app, caller.user, tool.name, withUpstreamKey(tool, args, ""));
+  trail.fingerprint ??= cipher.digest("call", caller.app, caller.user, tool.name, lasting(tool, args));
   return trail.fingerprint;
+}
+
+/** The arguments without what Reach makes anew for each call, which would hide that two calls are the same. */
+function lasting(tool: Tool, args: Fields): Fields {
+  const traced = [...eachRule(tool.arguments)].filter(([, { from }]) => from === "trace_id");
+  return traced.reduce((rest, [path]) => without(rest, path) as Fields, withUpstreamKey(tool, args, ""));
+}
+
+function without(value: unknown, path: readonly string[]): unknown {
+  if (path.length === 0) return "";
+  return mapMembers(value, (member, key) => {
+    if (typeof key === "number") return without(member, path);
+    return key === path[0] ? without(member, path.slice(1)) : member;
+  });
 }
 
 export function withUpstreamKey({ idempotency }: Tool, args: Fields, key: string): Fields {

@@ -24,7 +24,8 @@ function capSuccess(whole: Succeeded, maxBytes: number): Succeeded {
   for (;;) {
     const { value, cuts } = fitValue(result.data, Math.max(room, MIN_DATA_BYTES));
     if (cuts.length === 0) return result;
-    const message = `Cut to fit. For the rest call read_result with this call_id, a path, and kept as offset.${paging}`;
+    const unlisted = cuts.length > MAX_CUTS ? `, in ${cuts.length} places` : "";
+    const message = `Cut to fit${unlisted}. For the rest call read_result with this call_id, a path, and kept as offset.${paging}`;
     const capped = { ...result, data: value, truncated: { message, cuts: mainCuts(cuts) } };
     const excess = jsonBytes(capped) - maxBytes;
     if (excess <= 0 || room <= MIN_DATA_BYTES) return capped;

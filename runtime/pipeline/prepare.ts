@@ -5,12 +5,13 @@ import { prepareCode } from "../code/send.js";
 import { Stop } from "../result.js";
 import { type Failure, Refusal, type Secrets, type Send } from "../transport.js";
 import type { Protocol } from "../transports.js";
-import { type Call, cancelled, timeoutOf } from "./call.js";
+import { type Call, cancelled, timeoutOf, withUpstreamKey } from "./call.js";
 import { unlessAborted, withDeadline } from "./signals.js";
 
 /** Builds the request, so that one that cannot be sent is refused before anyone is asked to approve it. */
-export async function prepareRequest(call: Call, args = call.args): Promise<Send> {
+export async function prepareRequest(call: Call, upstreamKey = call.id): Promise<Send> {
   const { tool, api, services } = call;
+  const args = withUpstreamKey(tool, call.args, upstreamKey);
   if (isCodeTool(tool)) return prepareCode(tool, args, call.context, call.id);
   const transport = await services.transport(tool.binding.protocol as Protocol);
   try {

@@ -44,7 +44,7 @@ async function refuseRepeatedRead(call: Call, store: OpenStore, recent: readonly
 
 async function coolDown(call: Call, store: OpenStore, latest: readonly RecentCall[]): Promise<void> {
   const [last] = latest;
-  const failures = latest.filter(({ outcome }) => !["ok", "running", "outcome_unknown"].includes(outcome));
+  const failures = latest.filter(({ outcome }) => !["ok", "running", "outcome_unknown", "cancelled"].includes(outcome));
   const wait = Math.ceil((last?.ended_at ?? 0) + COOL_DOWN_MS - Date.now());
   if (last === undefined || failures.length < FAILURES_BEFORE_COOL_DOWN || wait <= 0) return;
   // A write since then may have removed the cause, as when a missing thing was created.

@@ -4,26 +4,28 @@ import { inSpan } from "../audit/telemetry.js";
 import { scrub } from "../auth/index.js";
 import { idOf } from "../context.js";
 import { type CallError, type CallResult, Stop, type Succeeded } from "../result.js";
-import { type SealedCall, saveCall } from "../store/calls.js";
+import { type CallDraft, callEntry, type SealedCall, saveCall } from "../store/calls.js";
 import type { Cipher } from "../store/cipher.js";
 import type { Sql } from "../store/database.js";
 import type { OpenStore } from "../store/open.js";
 import { clip } from "../text.js";
 import { canonical, jsonBytes, toJson } from "../values.js";
-import { type Arrival, callerDigest } from "./call.js";
+import type { Arrival } from "./call.js";
 import { capResult, maxReturnBytes } from "./cap.js";
 import { stopFor } from "./failure.js";
 import { valuesToMask } from "./sensitive.js";
 import { stamp } from "./trail.js";
 
 const BYTES_PER_TOKEN = 4;
-const TOOL_NAME = /^[\w.-]{1,128}$/;
+const ROW_BYTES = 1000;
+const WORDS = /^[A-Za-z_.]{1,64}\d?$/;
 
 /** Runs a call's steps inside its span, records it whatever happens, and gives the result that the caller gets. */
 export function recorded(arrival: Arrival, steps: () => Promise<Succeeded>): Promise<CallResult> {
   const { services, trail, context, id } = arrival;
   const entry = services.registry.get(arrival.toolName);
-  if (entry) trail.credentials.push(...services.storedSecrets(entry.api));
+  const apis = entry ? [entry.api] : (services.options.catalog?.apis ?? []);
+  for (const api of apis) trail.credentials.push(...services.storedSecrets(api));
 
   return inSpan(arrival, entry?.tool, async (activeTrace) => {
     context.trace_id ||= activeTrace ?? id;
@@ -37,8 +39,9 @@ export function recorded(arrival: Arrival, steps: () => Promise<Succeeded>): Pro
       result = { ok: false, error: safeError(arrival, stop.error), call_id: id };
     }
     try {
-      const given = arrival.fromModel ? capResult(result, maxReturnBytes(entry?.tool)) : result;
-      const resultBytes = arrival.fromModel ? jsonBytes(given) : 0;
+      const [wholeBytes, maxBytes] = [arrival.fromModel ? jsonBytes(result) : 0, maxReturnBytes(entry?.tool)];
+      const given = wholeBytes > maxBytes ? capResult(result, maxBytes) : result;
+      const resultBytes = given === result ? wholeBytes : jsonBytes(given);
       await saveEnd(arrival, { result, rule, resultBytes }).catch((error: unknown) => services.report(error));
       return given;
     } finally {
@@ -65,30 +68,26 @@ interface Ending {
 
 /** The record of a write that is about to be sent. It stands if the process dies. */
 export const saveRunning = (tx: Sql, cipher: Cipher, arrival: Arrival): Promise<void> =>
-  saveCall(tx, rowMaker(arrival, { resultBytes: 0 })(cipher));
+  saveCall(tx, cipher, draftOf(arrival, { resultBytes: 0 }));
 
-async function saveEnd(arrival: Arrival, ending: Required<Pick<Ending, "result">> & Ending): Promise<void> {
+async function saveEnd(arrival: Arrival, ending: Ending & { result: CallResult }): Promise<void> {
   const { claim } = arrival.trail;
   arrival.trail.enter("record");
-  let makeRow = rowMaker(arrival, ending);
-  let { result } = ending;
-  const save = async ({ db, cipher }: OpenStore) => {
-    if (claim === undefined) return saveCall(db, makeRow(cipher));
-    await db.transaction({ lock: claim.write.caller }, async (tx) => {
+  const draft = draftOf(arrival, ending);
+  const { store } = arrival.services;
+  const bytes = draft.json.length + ROW_BYTES;
+  if (claim === undefined) return store.save(({ db, cipher }) => db.append(callEntry(cipher, draft)), bytes);
+  // If the record has to wait, the caller may change the result meanwhile.
+  const result = structuredClone(ending.result);
+  const save = ({ db, cipher }: OpenStore) =>
+    db.transaction({ lock: claim.write.caller }, async (tx) => {
       await claim.finish(tx, result);
-      await saveCall(tx, makeRow(cipher));
+      await saveCall(tx, cipher, draft);
     });
-  };
-  await arrival.services.store.save(save, () => {
-    // The record has to wait, and the caller is about to get the result, and may change it.
-    result = structuredClone(result);
-    makeRow = rowMaker(arrival, { ...ending, result });
-    return 2000 + jsonBytes([toJson(arrival.taken), arrival.unread, arrival.trail.reply, result]);
-  });
+  return store.save(save, bytes * 2);
 }
 
-/** Fixes what a record says now, to be sealed when the store is at hand. */
-function rowMaker(arrival: Arrival, { result, rule, resultBytes }: Ending) {
+function draftOf(arrival: Arrival, { result, rule, resultBytes }: Ending): CallDraft {
   const { id, trail, caller, context, taken, fromModel, toolName } = arrival;
   const tool = arrival.services.registry.get(toolName)?.tool;
   const given = taken instanceof Stop ? arrival.unread : toJson(taken);
@@ -97,7 +96,8 @@ function rowMaker(arrival: Arrival, { result, rule, resultBytes }: Ending) {
   const { roles, own_ids, team_ids, user_message } = context;
   const said = typeof user_message === "string" ? clip(user_message, 4000) : undefined;
   const tokensIn = (bytes: number) => Math.ceil(bytes / BYTES_PER_TOKEN);
-  const detail: Omit<SealedCall, "caller"> = {
+  const detail: SealedCall = {
+    caller: { app: caller.app, user: caller.user },
     tool_call_id: arrival.toolCallId && clip(String(arrival.toolCallId), 256),
     parent_id: arrival.parent?.id,
     api: tool?.api,
@@ -107,7 +107,8 @@ function rowMaker(arrival: Arrival, { result, rule, resultBytes }: Ending) {
     ...withoutCredentials(arrival, {
       context: toJson({ roles, own_ids, team_ids, user_message: said }),
       arguments: given,
-      final_arguments: final === undefined || canonical(final) === canonical(given) ? undefined : final,
+      final_arguments:
+        final === undefined || final === given || canonical(final) === canonical(given) ? undefined : final,
       sensitive: valuesToMask(arrival),
     }),
     rule: rule ?? trail.rules.at(-1),
@@ -126,12 +127,12 @@ function rowMaker(arrival: Arrival, { result, rule, resultBytes }: Ending) {
     id,
     started_at: trail.startedAt,
     ended_at: stamp(),
-    trace_id: idOf(context.trace_id) ?? id,
+    trace_id: context.trace_id === id ? null : (idOf(context.trace_id) ?? null),
     session_id: caller.session ?? null,
     app_id: caller.app ?? null,
     user_id: caller.user ?? null,
     // This column is not encrypted, and a model can put anything where a name belongs.
-    tool: tool || TOOL_NAME.test(toolName) ? toolName : "?",
+    tool: tool || WORDS.test(toolName) ? toolName : "?",
     outcome,
     duration_ms: trail.elapsedMs,
     tokens: detail.tokens.arguments + detail.tokens.result,
@@ -139,5 +140,5 @@ function rowMaker(arrival: Arrival, { result, rule, resultBytes }: Ending) {
     fingerprint: trail.rememberAs ?? (wasSent ? trail.fingerprint : undefined) ?? null,
     writer: trail.claim?.write.caller ?? null,
   };
-  return (cipher: Cipher) => ({ ...row, sealed: cipher.seal(id, { ...detail, caller: callerDigest(cipher, caller) }) });
+  return { row, json: JSON.stringify(detail) };
 }

@@ -64,7 +64,7 @@ async function runSteps(arrival: Arrival): Promise<Succeeded> {
 function validated(arrival: Arrival, entry: Entry): Call {
   const { taken, context, trail } = arrival;
   if (taken instanceof Stop) throw taken;
-  const call = { ...arrival, ...entry, ...checkArguments(entry, taken, context) };
+  const call = Object.assign(arrival, entry, checkArguments(entry, taken, context));
   trail.finalArguments = call.args;
   noteSensitive(call);
   return call;

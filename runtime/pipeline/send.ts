@@ -78,7 +78,7 @@ async function attempt(call: Call, send: Send, secrets: Secrets): Promise<Reply>
   const wasInDoubt = claim?.inDoubt ?? false;
   if (claim) claim.inDoubt = true;
   const sent = await withDeadline(timeoutMs, call.signal, (signal) => send({ signal, timeoutMs, secrets, headers }));
-  const reply = scrubbed(sent.ok ? judgeAnswer(tool, { ...sent, data: scrub(sent.data, secrets) }) : sent, secrets);
+  const reply = scrubbed(sent.ok ? judgeAnswer(tool, scrubbedData(sent, secrets)) : sent, secrets);
   if (claim && !reply.ok && reply.applied === "no") claim.inDoubt = wasInDoubt;
 
   const duration_ms = Math.round((trail.elapsedMs - start_ms) * 1000) / 1000;
@@ -87,7 +87,14 @@ async function attempt(call: Call, send: Send, secrets: Secrets): Promise<Reply>
   return reply;
 }
 
+/** Before anything quotes it in part, where half a secret would not be recognised. */
+function scrubbedData(answer: Answer, secrets: Secrets): Answer {
+  const data = scrub(answer.data, secrets);
+  return data === answer.data ? answer : { ...answer, data };
+}
+
 function scrubbed(reply: Reply, secrets: Secrets): Reply {
+  if (reply.ok && !reply.errors && !reply.next) return reply;
   if (reply.ok) return { ...reply, errors: scrubError(reply.errors, secrets), next: scrub(reply.next, secrets) };
   return { ...reply, message: scrubError(reply.message, secrets), details: scrubError(reply.details, secrets) };
 }

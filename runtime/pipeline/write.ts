@@ -4,7 +4,7 @@ import type { OpenStore } from "../store/open.js";
 import type { WriteIdentity } from "../store/writes.js";
 import type { Answer, Send } from "../transport.js";
 import { obtainApproval } from "./approval.js";
-import { type Call, cancelled, timeoutOf, withUpstreamKey } from "./call.js";
+import { type Call, cancelled, timeoutOf } from "./call.js";
 import { Claim } from "./claim.js";
 import { passLimits, type Report } from "./limits.js";
 import { fetchSecrets, prepareRequest } from "./prepare.js";
@@ -21,7 +21,7 @@ const EXTRA_WAIT_MS = 15_000;
  * so the claim judges again, and where another call came between, all is done afresh.
  */
 export async function sendWrite(call: Call, prepared: Send): Promise<Answer | Succeeded> {
-  const { trail, tool } = call;
+  const { trail } = call;
   const store = await call.services.store.open();
   const write = identityOf(store.cipher, call);
   let grant: Grant | undefined;
@@ -41,8 +41,7 @@ export async function sendWrite(call: Call, prepared: Send): Promise<Answer | Su
     // Whatever can still refuse the call comes first, so that no approval is spent on nothing.
     trail.enter("claim");
     const claim = new Claim(store, call, write, verdict);
-    const args = withUpstreamKey(tool, call.args, claim.upstreamKey ?? "");
-    const send = args === call.args ? prepared : await prepareRequest(call, args);
+    const send = claim.upstreamKey === null ? prepared : await prepareRequest(call, claim.upstreamKey);
     const secrets = await fetchSecrets(call);
     if (call.signal?.aborted) throw cancelled();
     if (await claim.take(grant)) return sendRequest(call, send, report, secrets);

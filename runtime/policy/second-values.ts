@@ -34,8 +34,14 @@ export function secondValue(tool: Tool, args: Fields, path: readonly Step[]): st
 
   if (names.length === 0) {
     const fields = wireFields(tool, args);
-    const others = fields.filter(({ argument }) => argument !== key && !isPinnedArgument(tool, argument));
-    const rival = isRival(wireName(tool, key), own(args, key));
+    const guarded = wireName(tool, key);
+    // The generator hides the namesakes of a pin, so one that is still an argument was kept on purpose.
+    const isKept = (argument: string) =>
+      isPinnedArgument(tool, key) && wireName(tool, argument).toLowerCase() === guarded.toLowerCase();
+    const others = fields.filter(
+      ({ argument }) => argument !== key && !isPinnedArgument(tool, argument) && !isKept(argument),
+    );
+    const rival = isRival(guarded, own(args, key));
     const found = others.find(({ name, value }) => rival([name, value]));
     return (
       found && (found.name === wireName(tool, found.argument) ? found.argument : `${found.argument}.${found.name}`)

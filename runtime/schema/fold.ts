@@ -18,10 +18,13 @@ interface Detail {
 }
 
 const WHOLE: Detail = { text: Infinity, keywords: Infinity };
-const NESTED: Detail = { text: 120, keywords: 300 };
+/** The most that anything below the top level keeps. */
+const NESTED: Detail = { text: 120, keywords: 600 };
 const TYPES_ONLY: Detail = { text: 0, keywords: 0 };
 const DETAILS: readonly Detail[] = [
-  ...[Infinity, 400, 240, 160, 120, 80, 50, 30, 0].map((text) => ({ text, keywords: 600 })),
+  ...[Infinity, 400, 240, 160].map((text) => ({ ...NESTED, text })),
+  NESTED,
+  ...[80, 50, 30, 0].map((text) => ({ ...NESTED, text })),
   { text: 0, keywords: 150 },
   TYPES_ONLY,
 ];
@@ -54,31 +57,34 @@ export function openSchema(schema: Schema, table: SchemaTable, maxBytes: number)
 /** A schema that stands in the output as a stub until it is opened. */
 interface Slot {
   source: Schema;
+  stub: Stub;
   shown: Schema;
   parent?: Slot;
 }
 
 function unfold(root: Schema, table: SchemaTable, detail: Detail, maxBytes: number): Schema {
-  const nested = { text: Math.min(detail.text, NESTED.text), keywords: Math.min(detail.keywords, NESTED.keywords) };
+  const nested = DETAILS.indexOf(detail) > DETAILS.indexOf(NESTED) ? detail : NESTED;
   const queue: Slot[] = [];
   const open = (node: Schema, level: Detail, parent?: Slot): Schema =>
     mapChildren(loosen(node), (source) => {
-      const { schema, folded } = stubOf(source, table, level);
-      const slot = { source, shown: { ...schema }, parent };
-      if (folded && !isInsideItself(slot)) queue.push(slot);
+      const stub = stubOf(source, table, level);
+      if (!stub.folded) return { ...stub.schema };
+      const slot = { source, stub, shown: { ...stub.schema }, parent };
+      if (!isInsideItself(slot)) queue.push(slot);
       return slot.shown;
     });
 
   const top = open(root, detail);
   let room = maxBytes - jsonBytes(top);
   for (const slot of queue) {
-    const { description, ...node } = resolve(slot.source, table);
-    const text = shorten(description, (slot.parent ? nested : detail).text);
-    const growth = openedBytes(node, table, nested) + (text ? jsonBytes(text) + 15 : 0) - jsonBytes(slot.shown);
+    const { stub, shown } = slot;
+    stub.openedBytes ??= openedBytes(stub.unopened, table, nested);
+    const growth = stub.openedBytes - stub.bytes;
     if (growth > room) continue;
     room -= growth;
-    for (const key of Object.keys(slot.shown)) Reflect.deleteProperty(slot.shown, key);
-    Object.assign(slot.shown, text ? { description: text } : {}, open(node, nested, slot));
+    Object.assign(shown, { type: undefined, description: undefined }, open(stub.unopened, nested, slot));
+    if (shown.type === undefined) delete shown.type;
+    if (shown.description === undefined) delete shown.description;
   }
   return top;
 }
@@ -108,21 +114,31 @@ interface Stub {
   schema: Schema;
   bytes: number;
   folded: boolean;
+  /** What it stands for, with its description shortened, and the size of that with a stub for each child. */
+  unopened: Schema;
+  openedBytes?: number;
 }
 
-const stubs = new WeakMap<SchemaTable, WeakMap<Schema, Map<string, Stub>>>();
+const stubs = new WeakMap<SchemaTable, Map<Detail, WeakMap<Schema, Stub>>>();
 
 function stubOf(source: Schema, table: SchemaTable, detail: Detail): Stub {
-  const ofTable = cached(stubs, table, () => new WeakMap<Schema, Map<string, Stub>>());
-  const ofSource = cached(ofTable, source, () => new Map<string, Stub>());
-  return cached(ofSource, `${detail.text} ${detail.keywords}`, () => {
-    const { description, ...node } = resolve(source, table);
+  const ofTable = cached(stubs, table, () => new Map<Detail, WeakMap<Schema, Stub>>());
+  const ofDetail = cached(ofTable, detail, () => new WeakMap<Schema, Stub>());
+  return cached(ofDetail, source, () => {
+    const target = resolve(source, table);
+    if (target !== source) return stubOf(target, table, detail);
+    const { description, ...node } = source;
     const folded = childrenOf(node).length > 0 || jsonBytes(node) > detail.keywords;
-    const text = join(shorten(description, detail.text), folded && detail.keywords > 0 ? MARK : undefined);
-    const schema = { ...(folded ? typeKeyword(source, table) : node), ...(text ? { description: text } : {}) };
-    return { schema, bytes: jsonBytes(schema), folded };
+    const text = shorten(description, detail.text);
+    const unopened = described(node, text);
+    const schema = folded
+      ? described(typeKeyword(source, table), join(text, detail.keywords > 0 ? MARK : undefined))
+      : unopened;
+    return { schema, bytes: jsonBytes(schema), folded, unopened };
   });
 }
+
+const described = (schema: Schema, description?: string): Schema => (description ? { ...schema, description } : schema);
 
 const shorten = (text: string | undefined, length: number) => (text && length > 0 ? clip(text, length) : undefined);
 

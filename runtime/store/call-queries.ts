@@ -13,9 +13,10 @@ const IS_ERROR = `${OUTCOME} NOT IN ('ok', 'running')`;
 function whereOf(filter: AuditFilter, params: Param[]): string {
   const bind = (value: Param) => `$${params.push(typeof value === "string" ? label(value) : value)}`;
   const { call_id: id, trace_id, session_id, app_id, user_id, tool, outcome, since, until } = filter;
-  const conditions = Object.entries({ id, trace_id, session_id, app_id, user_id, tool }).flatMap(([column, value]) =>
+  const conditions = Object.entries({ id, session_id, app_id, user_id, tool }).flatMap(([column, value]) =>
     value === undefined ? [] : `${column} = ${bind(value)}`,
   );
+  if (trace_id !== undefined) conditions.push(`(trace_id = ${bind(trace_id)} OR id = ${bind(trace_id)})`);
   if (outcome) conditions.push(outcome === "error" ? IS_ERROR : `${OUTCOME} = ${bind(outcome)}`);
   if (since) conditions.push(`started_at >= ${bind(since.getTime())}`);
   if (until) conditions.push(`started_at < ${bind(until.getTime())}`);

@@ -1,13 +1,13 @@
 import type { CallDetail, Outcome } from "../audit/record.js";
 import { head } from "../text.js";
-import type { Sealed } from "./cipher.js";
-import { type Param, placeholders, type Sql } from "./database.js";
+import type { Cipher, Sealed } from "./cipher.js";
+import { type Database, type Entry, placeholders, type Sql } from "./database.js";
 import { IS_OPEN } from "./writes.js";
 
 /** What `sealed` holds. */
 export interface SealedCall extends CallDetail {
-  /** A digest of the app and the user. */
-  caller: string;
+  /** The ids in full, which the columns may have cut. */
+  caller: { app?: string; user?: string };
   /** The values to mask when the record is shown. */
   sensitive: readonly string[];
 }
@@ -16,7 +16,8 @@ export interface CallRow {
   id: string;
   started_at: number;
   ended_at: number;
-  trace_id: string;
+  /** Null for a call that is a trace of its own, under its id. */
+  trace_id: string | null;
   session_id: string | null;
   app_id: string | null;
   user_id: string | null;
@@ -43,12 +44,24 @@ const UPSERT = `INSERT INTO reach_calls (${COLUMNS.join(", ")}) VALUES (${placeh
 /** Outside text as a column takes it: PostgreSQL refuses a NUL, and an index entry that is too long. */
 export const label = (text: string): string => head(text, 256).replaceAll("\0", "\ufffd");
 
-export async function saveCall(sql: Sql, row: Record<(typeof COLUMNS)[number], Param>): Promise<void> {
-  const values = COLUMNS.map((column) => row[column]);
-  await sql.run(
-    UPSERT,
-    values.map((value) => (typeof value === "string" ? label(value) : value)),
-  );
+/** A record that is ready to be sealed and stored. */
+export interface CallDraft {
+  row: Omit<CallRow, "sealed" | "settled" | "settled_by">;
+  /** A `SealedCall`. */
+  json: string;
+}
+
+export function callEntry(cipher: Cipher, { row, json }: CallDraft): Entry {
+  const params = () =>
+    COLUMNS.map((column) => {
+      const value = column === "sealed" ? cipher.sealJson(row.id, json) : row[column];
+      return typeof value === "string" ? label(value) : value;
+    });
+  return { sql: UPSERT, params, key: row.fingerprint, bytes: json.length };
+}
+
+export async function saveCall(tx: Sql, cipher: Cipher, draft: CallDraft): Promise<void> {
+  await tx.run(UPSERT, callEntry(cipher, draft).params());
 }
 
 export async function findCall(sql: Sql, id: string): Promise<CallRow | undefined> {
@@ -58,8 +71,9 @@ export async function findCall(sql: Sql, id: string): Promise<CallRow | undefine
 export type RecentCall = Pick<CallRow, "id" | "started_at" | "ended_at" | "outcome" | "session_id">;
 
 /** Newest first. */
-export const recentCalls = (sql: Sql, fingerprint: string, since: number, limit: number) =>
-  sql.all<RecentCall>(
+export const recentCalls = (db: Database, fingerprint: string, since: number, limit: number) =>
+  db.lookUp<RecentCall>(
+    fingerprint,
     `SELECT id, started_at, ended_at, outcome, session_id FROM reach_calls
     WHERE fingerprint = $1 AND started_at > $2 ORDER BY started_at DESC LIMIT $3`,
     [fingerprint, since, limit],

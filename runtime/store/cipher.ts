@@ -1,8 +1,8 @@
 import {
   createCipheriv,
   createDecipheriv,
-  createHmac,
   createSecretKey,
+  hash,
   hkdfSync,
   type KeyObject,
   randomBytes,
@@ -23,25 +23,33 @@ export type Sealed = Uint8Array | ArrayBuffer;
 /** Encrypts what the store keeps, and digests what it only compares. */
 export class Cipher {
   readonly #sealing: KeyObject;
-  readonly #digesting: KeyObject;
+  readonly #digesting: string;
+  #nonces = Buffer.alloc(0);
 
   constructor(secret: string, salt: string) {
     const material = secret.length < STRONG_SECRET_LENGTH ? scryptSync(secret, salt, 32) : secret;
-    const derive = (purpose: string) => createSecretKey(Buffer.from(hkdfSync("sha256", material, salt, purpose, 32)));
-    this.#sealing = derive("reach seal");
-    this.#digesting = derive("reach digest");
+    const derive = (purpose: string) => Buffer.from(hkdfSync("sha256", material, salt, purpose, 32));
+    this.#sealing = createSecretKey(derive("reach seal"));
+    this.#digesting = derive("reach digest").toString("hex");
   }
 
-  /** Keyed, so that nobody can find a short value by trying them all. */
+  /** Keyed, so that nobody can find a short value by trying them all. SHA-512/256 is safe with its key as a prefix. */
   digest(...parts: readonly unknown[]): string {
-    return createHmac("sha256", this.#digesting).update(canonical(parts)).digest().toString("base64url", 0, 18);
+    return hash("sha512-256", this.#digesting + canonical(parts), "base64url").slice(0, 24);
+  }
+
+  seal(rowId: string, value: unknown): Buffer {
+    return this.sealJson(rowId, JSON.stringify(value));
   }
 
   /** The format byte, the nonce, the JSON under AES-256-GCM, and the tag. It opens only in the row with this id. */
-  seal(rowId: string, value: unknown): Buffer {
-    const nonce = randomBytes(NONCE_BYTES);
+  sealJson(rowId: string, json: string): Buffer {
+    // Asking for a few random bytes costs as much as the encryption.
+    if (this.#nonces.length === 0) this.#nonces = randomBytes(NONCE_BYTES * 256);
+    const nonce = this.#nonces.subarray(0, NONCE_BYTES);
+    this.#nonces = this.#nonces.subarray(NONCE_BYTES);
     const cipher = createCipheriv("aes-256-gcm", this.#sealing, nonce).setAAD(Buffer.from(rowId));
-    const body = cipher.update(JSON.stringify(value), "utf8");
+    const body = cipher.update(json, "utf8");
     return Buffer.concat([Buffer.of(FORMAT), nonce, body, cipher.final(), cipher.getAuthTag()]);
   }
 

@@ -16,11 +16,24 @@ export interface TransactionOptions {
   durable?: boolean;
 }
 
+/** A statement that nothing is waiting for. */
+export interface Entry {
+  sql: string;
+  params(): readonly Param[];
+  /** What `lookUp` finds it by. */
+  key: string | null;
+  bytes: number;
+}
+
 export interface Database extends Sql {
   /** All that the dialects do not share: the column type for bytes, and a query with a row if the table `$1` exists. */
   readonly dialect: { bytes: string; findTable: string };
   /** `work` may await nothing but `tx`. */
   transaction<T>(options: TransactionOptions, work: (tx: Sql) => Promise<T>): Promise<T>;
+  /** As `run`, but in a burst it may be committed a moment later, with others. This process sees it at once. */
+  append(entry: Entry): Promise<void>;
+  /** As `all`, for a query that can see only the entries with this key, and so need not wait for the rest. */
+  lookUp<Row>(key: string, sql: string, params: readonly Param[]): Promise<Row[]>;
   close(): Promise<void>;
 }
 

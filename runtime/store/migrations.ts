@@ -8,12 +8,12 @@ import { type Database, type Sql, StoreError } from "./database.js";
 const MIGRATIONS: readonly string[] = [
   `CREATE TABLE reach_calls (
     id TEXT PRIMARY KEY, started_at DOUBLE PRECISION NOT NULL, ended_at DOUBLE PRECISION NOT NULL,
-    trace_id TEXT NOT NULL, session_id TEXT, app_id TEXT, user_id TEXT, tool TEXT NOT NULL, outcome TEXT NOT NULL,
+    trace_id TEXT, session_id TEXT, app_id TEXT, user_id TEXT, tool TEXT NOT NULL, outcome TEXT NOT NULL,
     duration_ms DOUBLE PRECISION NOT NULL, tokens INTEGER NOT NULL, drifted INTEGER NOT NULL,
     fingerprint TEXT, writer TEXT, settled TEXT, settled_by TEXT, sealed BYTES NOT NULL
   );
   CREATE INDEX reach_calls_time ON reach_calls (started_at);
-  CREATE INDEX reach_calls_trace ON reach_calls (trace_id);
+  CREATE INDEX reach_calls_trace ON reach_calls (trace_id) WHERE trace_id IS NOT NULL;
   CREATE INDEX reach_calls_repeat ON reach_calls (fingerprint, started_at) WHERE fingerprint IS NOT NULL;
   CREATE INDEX reach_calls_writer ON reach_calls (writer, ended_at) WHERE writer IS NOT NULL;
 

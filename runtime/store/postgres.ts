@@ -34,8 +34,11 @@ export function openPostgres(url: string): Database {
     };
   };
 
+  const pooled = over(pool);
   return {
-    ...over(pool),
+    ...pooled,
+    append: async ({ sql, params }) => void (await pooled.run(sql, params())),
+    lookUp: (_key, sql, params) => pooled.all(sql, params),
     dialect: {
       bytes: "BYTEA",
       findTable: "SELECT 1 FROM pg_tables WHERE tablename = $1 AND schemaname = current_schema()",

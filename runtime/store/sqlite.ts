@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import Libsql from "libsql";
 import { messageOf } from "../text.js";
 import { cached } from "../values.js";
+import { Batch } from "./batch.js";
 import { type Database, type Param, type Sql, StoreError } from "./database.js";
 
 /** How long to wait for another process, and how long once that has been in vain. */
@@ -31,7 +32,7 @@ export async function openSqlite(file: string): Promise<Database> {
 
   const db = await attempt(() => new Libsql(file));
   await attempt(() =>
-    db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 67108864"),
+    db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000"),
   );
 
   const identity = identityOf(file);
@@ -53,6 +54,22 @@ export async function openSqlite(file: string): Promise<Database> {
     return result;
   }
 
+  const flush = () => transaction({}, async () => {});
+  const writeHeld = () => batch.entries.map(({ sql, params }) => prepared(sql).run(params() as never)).length;
+  const batch = new Batch(flush, () => {
+    try {
+      db.exec(`PRAGMA busy_timeout = ${MAX_BUSY_MS.again}; ${db.inTransaction ? "ROLLBACK;" : ""} BEGIN IMMEDIATE`);
+      writeHeld();
+      db.exec("COMMIT");
+    } catch (error) {
+      console.error(`${failure(error).message} Records that are lost: ${batch.entries.length}.`);
+    }
+  });
+  async function all<Row>(sql: string, params?: readonly Param[]): Promise<Row[]> {
+    if (batch.entries.length > 0) await flush();
+    return inTurn(() => direct.all<Row>(sql, params));
+  }
+
   const transaction: Database["transaction"] = ({ durable }, work) =>
     inTurn(async () => {
       try {
@@ -61,8 +78,10 @@ export async function openSqlite(file: string): Promise<Database> {
         maxBusyMs = MAX_BUSY_MS.first;
         // SQLite would go on writing to a file that no later process can see.
         if (durable && identityOf(file) !== identity) throw failure("its file was moved or deleted while in use");
+        const held = await attempt(writeHeld);
         const result = await work(direct);
         await attempt(() => db.exec("COMMIT"));
+        batch.done(held);
         return result;
       } finally {
         if (db.inTransaction) await attempt(() => db.exec("ROLLBACK"));
@@ -72,17 +91,29 @@ export async function openSqlite(file: string): Promise<Database> {
 
   return {
     dialect: { bytes: "BLOB", findTable: "SELECT 1 FROM sqlite_master WHERE name = $1" },
-    all: (sql, params) => inTurn(() => direct.all(sql, params)),
+    all,
+    async lookUp(key, sql, params) {
+      if (batch.entries.some((entry) => entry.key === key)) return all(sql, params);
+      // Most find nothing, which `get` tells sooner.
+      return inTurn(async () =>
+        (await attempt(() => prepared(sql).get(params as never))) ? direct.all(sql, params) : [],
+      );
+    },
+    async append(entry) {
+      if (!batch.hold(entry)) await transaction({}, (tx) => tx.run(entry.sql, entry.params()));
+    },
     // A prepared statement that finds the file busy stays active, and would hold back later commits.
     run: (sql, params) => transaction({}, (tx) => tx.run(sql, params)),
     now: direct.now,
     transaction,
-    close: () =>
-      inTurn(async () => {
+    async close() {
+      if (batch.entries.length > 0) await flush();
+      await inTurn(async () => {
         await attempt(() => db.exec("PRAGMA wal_checkpoint(PASSIVE)")).catch(ignore);
         statements.clear();
         db.close();
-      }),
+      });
+    },
   };
 }
 

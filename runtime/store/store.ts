@@ -62,8 +62,8 @@ export class Store {
     return this.#backlogBytes > MAX_BACKLOG_BYTES;
   }
 
-  /** Records now if it can, and else as soon as the store is back. `weigh` gives the bytes that waiting would hold. */
-  async save(run: Job["run"], weigh: () => number): Promise<void> {
+  /** Records now if it can, and else as soon as the store is back. `bytes` is the memory that waiting takes. */
+  async save(run: Job["run"], bytes: number): Promise<void> {
     if (this.#backlog.length === 0) {
       try {
         return void (await run(await this.connect()));
@@ -74,7 +74,6 @@ export class Store {
     }
     // Once calls are refused for want of room, the refusals may fill as much again. Later ones are not recorded.
     if (this.#backlogBytes > MAX_BACKLOG_BYTES * 2) return;
-    const bytes = weigh();
     this.#backlog.push({ run, bytes });
     this.#backlogBytes += bytes;
     this.#timer ??= setInterval(() => this.open().catch(() => {}), RETRY_MS).unref();
@@ -109,6 +108,9 @@ export class Store {
     clearInterval(this.#timer);
     const lost = this.#backlog.length;
     if (lost > 0) this.onError(new StoreError(`The store did not come back. Records that are lost: ${lost}.`));
-    await this.#opening?.then(({ db }) => db.close()).catch(() => {});
+    await this.#opening?.then(
+      ({ db }) => db.close().catch(this.onError),
+      () => {},
+    );
   }
 }

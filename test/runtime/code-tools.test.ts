@@ -38,6 +38,7 @@ test("a recursive zod schema works", async () => {
 test.each([
   ["write", () => Promise.reject(new Error("Broke")), "outcome_unknown"],
   ["write", () => Promise.reject(new ToolError("No stock")), "upstream_error"],
+  ["write", () => Promise.reject(new ToolError("Odd", { details: globalThis })), "upstream_error"],
   ["read", () => Promise.reject(new Error("Broke")), "upstream_error"],
   ["read", () => new Promise(() => {}), "timeout"],
   ["write", () => new Promise(() => {}), "outcome_unknown"],

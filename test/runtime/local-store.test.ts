@@ -1,7 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { dist } from "./command.js";
 import { codeOf, collect } from "./suite/harness.js";
 import { read, scratch, setUp, string, write } from "./support.js";
 
@@ -77,3 +79,16 @@ test("a URL of another database is refused, and not repeated", async () => {
     /^REACH_STORE must be a file's path, or a URL that begins with postgres:\/\/\./,
   );
 });
+
+test.each(["await reach.close()", "process.exit()", ""])(
+  "a burst of records outlasts the end of its process by %j",
+  async (end) => {
+    const store = join(scratch(), "reach.db");
+    const script = `import { createReach } from "${pathToFileURL(dist("runtime/index.js"))}";
+    const reach = createReach({ store: process.argv[1] });
+    for (let made = 0; made < 450; made++) await reach.invoke({ tool_name: "none" });
+    ${end}`;
+    execFileSync(process.execPath, ["--input-type=module", "-e", script, store], { env: {} });
+    expect(await (await setUp([], { store })).reach.audit.summary()).toMatchObject([{ calls: 450 }]);
+  },
+);

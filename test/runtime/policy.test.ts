@@ -112,7 +112,8 @@ describe("a resource in the arguments", () => {
     };
     const tool = write("put", properties, { binding, ...more });
     test.each([
-      [{ body_id: "bob" }, false],
+      // A pin's exact namesake is an argument only if the overrides keep it.
+      [{ body_id: "bob" }, "arguments" in more],
       [{ user_id: "bob" }, false],
       [{ more: { USERID: "bob" } }, false],
       [{ more: { "userId[]": "bob" } }, false],

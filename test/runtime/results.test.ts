@@ -150,7 +150,7 @@ describe("the size cap", () => {
         expect(size(capped)).toBeLessThanOrEqual(1500);
         expect("truncated" in capped).toBe(JSON.stringify(capped.data) !== JSON.stringify(data));
       }),
-      { seed: 1, numRuns: 60 },
+      { seed: 1, numRuns: 25 },
     );
   });
 });

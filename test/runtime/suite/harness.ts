@@ -1,7 +1,7 @@
 import { onTestFinished } from "vitest";
 import { locationOf } from "../../../runtime/store/location.js";
 import { openStore } from "../../../runtime/store/open.js";
-import { setUp } from "../support.js";
+import { integer, setUp, string, write } from "../support.js";
 
 export const KEY = "a key for tests, and for nothing else";
 
@@ -59,3 +59,5 @@ export function inTurn(...replies) {
 
 export const ann = { user_id: "ann" };
 export const bob = { user_id: "bob" };
+export const pay = write("pay", { amount: integer, note: string });
+export const keyed = (idempotency_key, caller = ann) => ({ ...caller, idempotency_key });

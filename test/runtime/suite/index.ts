@@ -1,6 +1,7 @@
 import { describe } from "vitest";
 import { approvals } from "./approvals.js";
 import { audit } from "./audit.js";
+import { doubts } from "./doubts.js";
 import { harnessFor } from "./harness.js";
 import { limits } from "./limits.js";
 import { repeats } from "./repeats.js";
@@ -8,7 +9,7 @@ import { storedResults } from "./stored-results.js";
 
 /** Everything that depends on the store. `newStore` gives the location of an empty one. */
 export function storeSuite(newStore) {
-  for (const [name, part] of Object.entries({ approvals, repeats, limits, storedResults, audit })) {
+  for (const [name, part] of Object.entries({ approvals, repeats, doubts, limits, storedResults, audit })) {
     describe(name, () => part(harnessFor(newStore)));
   }
 }
