@@ -3,7 +3,7 @@ import type { Effect } from "../../runtime/contract/index.js";
 import { callName, callVerbIndex } from "../naming/calls.js";
 import { effectOfName, inferEffect, isPlainVerb, isVerb } from "../naming/verbs.js";
 import { isPlural, words } from "../naming/words.js";
-import { type Field, isConnection, isList } from "./shapes.js";
+import { type Field, fieldList, isConnection, isList } from "./shapes.js";
 
 export type Root = "Query" | "Mutation";
 
@@ -37,4 +37,16 @@ export function effectOf(root: Root, fieldName: string): Effect {
   const namesThing = /^(status|history|info|details?|logs?|preview|url)$/.test(last) && name.length > 1;
   const acts = isPlainVerb(name[0] ?? "") && (effectOfName(name) === "destructive" || !(namesThing || isPlural(last)));
   return inferEffect("read", acts ? name : []);
+}
+
+/** Some schemas group mutations under a root field. Selecting that field's own fields would run every one of them. */
+export function isNamespace(mutation: Field): boolean {
+  const type = getNamedType(mutation.type);
+  const inner = fieldList(type);
+  if (inner.length === 0 || isList(mutation)) return false;
+  const acts = ({ name }: Field): boolean => isPlainVerb(words(name)[0] ?? "") && effectOfName(words(name)) !== "read";
+  const takesArguments = ({ args }: Field): boolean => args.length > 0;
+  if (/(Mutations|Ops|Commands)$/.test(type.name) && inner.some((one) => acts(one) || takesArguments(one))) return true;
+  if (callVerbIndex(words(mutation.name)) !== -1) return false;
+  return inner.every(acts) || inner.some((one) => acts(one) && (takesArguments(one) || /Mutation$/.test(type.name)));
 }

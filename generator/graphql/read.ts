@@ -8,7 +8,7 @@ import { labelOf, readField } from "./field.js";
 import type { GraphqlFiles } from "./find.js";
 import { Inputs, isRequired } from "./inputs.js";
 import { load, locate } from "./load.js";
-import { doVerbsTrail } from "./naming.js";
+import { doVerbsTrail, isNamespace } from "./naming.js";
 import { Outputs } from "./outputs.js";
 import type { Reading, Unfinished } from "./reading.js";
 import { Scalars } from "./scalars.js";
@@ -18,6 +18,7 @@ import { LazyTable } from "./table.js";
 import { Documents } from "./validate.js";
 import { labelOfWritten, readWritten } from "./written.js";
 
+const NAMESPACE = "It only groups other mutations. Write an operation file for each one that you need.";
 const SUBSCRIPTION = "It is a subscription, and a tool call gets one reply.";
 
 /** Each definition once, by name. Throws BadInput where two of a name differ. */
@@ -56,6 +57,7 @@ export function readGraphql(files: GraphqlFiles, workspace: Workspace, context: 
       const upload = field.args.find((one) => isRequired(one) && inputs.needsUpload(one));
       if (upload)
         skip(labelOf(root, field), `Its argument "${upload.name}" needs a file upload, which JSON cannot carry.`);
+      else if (root === "Mutation" && isNamespace(field)) skip(labelOf(root, field), NAMESPACE);
       else read.push(readField(root, field, reading));
     }
   }

@@ -106,8 +106,9 @@ export function defaultWish(schema: GraphQLSchema, type: GraphQLNamedType, bread
 
   const objects = fields.filter((field) => {
     const inner = getNamedType(field.type);
+    const isRoot = inner === schema.getQueryType() || inner === schema.getMutationType();
     const isEdge = fieldsOf(inner).cursor && fieldsOf(inner).node && !/^edges$/.test(field.name);
-    return !isLeafType(inner) && inner !== schema.getQueryType() && !isEdge && !isConnection(inner);
+    return !isLeafType(inner) && !isRoot && !isEdge && !isConnection(inner);
   });
   const carried = objects.filter(({ name }) => !/errors?$|^pageInfo$/i.test(name)).slice(0, MOST_CARRIED);
   for (const field of objects) {

@@ -31,7 +31,7 @@ import { assembledOneOfs } from "./arguments.js";
 import { Collector, MAX_VISITS, type Written } from "./collect.js";
 import { type InputValue, isRequired, proseOf } from "./inputs.js";
 import { locate } from "./load.js";
-import { effectOf, queryName } from "./naming.js";
+import { effectOf, isNamespace, queryName } from "./naming.js";
 import type { Reading, Unfinished } from "./reading.js";
 import { printSelection, type Selection } from "./selection.js";
 import { isList, payloadOf } from "./shapes.js";
@@ -156,7 +156,12 @@ export function readWritten(node: OperationDefinitionNode, fragments: Fragments,
     throw refuse(`$${unfit.name} ${isSafeName(unfit.name) ? "needs a file upload" : "cannot be an argument's name"}.`);
   const label = labelOfWritten(node);
   const root = isMutation ? "Mutation" : "Query";
-  const effect = [label.operation_id, ...roots.map(({ field }) => field.name)]
+  const effect = [
+    label.operation_id,
+    ...roots
+      .flatMap((one) => [one, ...(isMutation && isNamespace(one.field) ? (one.selection?.common ?? []) : [])])
+      .map(({ field }) => field.name),
+  ]
     .map((name) => effectOf(root, name))
     .reduce(stricter);
   const said = words(label.operation_id).filter(

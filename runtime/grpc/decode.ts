@@ -1,6 +1,8 @@
 import protojson from "protobufjs/ext/protojson.js";
+import { scrub } from "../auth/scrub.js";
 import { own, setOwn } from "../json.js";
 import { decodeBytes } from "../results/bytes.js";
+import type { Secrets } from "../transport.js";
 import type { FieldDescriptor, MessageDescriptor } from "./binding.js";
 import { ANY, FIELD_MASK, jsonName, NULL_VALUE, SCALARS, WELL_KNOWN, WRAPPERS } from "./types.js";
 import { slotOf, type Wire, type WireMessage } from "./wire.js";
@@ -15,6 +17,7 @@ class Decoder {
   /** `anys` counts those around the message. No schema describes their inside, so bytes there are decoded here. */
   constructor(
     private readonly wire: Wire,
+    private readonly secrets: Secrets,
     private readonly anys: number,
   ) {}
 
@@ -37,7 +40,16 @@ class Decoder {
     return descriptor ? this.#fields(descriptor, message) : this.#wellKnown(type, message);
   }
 
+  /** The pipeline would not recognise a credential once it is base64. */
+  #base64(bytes: unknown): string {
+    const text = Buffer.from((bytes ?? []) as Uint8Array).toString("latin1");
+    return Buffer.from(scrub(text, this.secrets), "latin1").toString("base64");
+  }
+
   #wellKnown(type: string, message: WireMessage): unknown {
+    const scalar = WRAPPERS.get(type);
+    if (scalar === "bytes")
+      return this.anys > 0 ? decodeBytes(this.#base64(message.value)) : this.#base64(message.value);
     let json: unknown;
     try {
       json = protojson.toJson(this.wire.type(type), message);
@@ -45,9 +57,7 @@ class Decoder {
       // A time out of range, or NaN in a Struct, has no JSON form. The rest of the reply is still of use.
       return null;
     }
-    const scalar = WRAPPERS.get(type);
-    if (scalar === "float" && typeof json === "number") return shortestFloat(json);
-    return scalar === "bytes" && this.anys > 0 ? decodeBytes(String(json)) : json;
+    return scalar === "float" && typeof json === "number" ? shortestFloat(json) : json;
   }
 
   #unpacked(any: WireMessage): unknown {
@@ -55,13 +65,13 @@ class Decoder {
     if (url === "") return {};
     const type = url.slice(url.lastIndexOf("/") + 1);
     const bytes = Buffer.from((any.value ?? []) as Uint8Array);
-    const opaque = { "@type": url, value: { base64: bytes.toString("base64") } };
-    if (!this.wire.isMessage(type) || this.anys >= MAX_NESTED_ANYS) return opaque;
+    const opaque = () => ({ "@type": url, value: { base64: this.#base64(bytes) } });
+    if (!this.wire.isMessage(type) || this.anys >= MAX_NESTED_ANYS) return opaque();
     try {
-      const value = new Decoder(this.wire, this.anys + 1).message(type, bytes);
+      const value = new Decoder(this.wire, this.secrets, this.anys + 1).message(type, bytes);
       return { "@type": url, ...(WELL_KNOWN.has(type) ? { value } : (value as object)) };
     } catch {
-      return opaque;
+      return opaque();
     }
   }
 
@@ -91,5 +101,5 @@ function shortestFloat(value: number): number {
 }
 
 /** The ProtoJSON of a message's bytes. Throws if they are no such message. */
-export const decodeMessage = (wire: Wire, type: string, bytes: Uint8Array): unknown =>
-  new Decoder(wire, 0).message(type, bytes);
+export const decodeMessage = (wire: Wire, type: string, bytes: Uint8Array, secrets: Secrets): unknown =>
+  new Decoder(wire, secrets, 0).message(type, bytes);

@@ -28,12 +28,12 @@ const LASTING = /ENOTFOUND|certificate|\bSSL\b/i;
 
 type Detail = Record<string, unknown>;
 
-function detailsOf({ metadata }: StatusObject, wire: Wire): Detail[] {
+function detailsOf({ metadata }: StatusObject, wire: Wire, secrets: Secrets): Detail[] {
   const [bytes] = metadata.get("grpc-status-details-bin");
   if (!(bytes instanceof Uint8Array)) return [];
   try {
-    const { details } = decodeMessage(wire, STATUS, bytes) as { details: Detail[] };
-    // Bytes of an unknown type tell a model nothing, and could hide a secret from the scrubber.
+    const { details } = decodeMessage(wire, STATUS, bytes, secrets) as { details: Detail[] };
+    // Bytes of an unknown type tell a model nothing.
     return details.map((one) => (isRecord(one.value) && "base64" in one.value ? { "@type": one["@type"] } : one));
   } catch {
     return [];
@@ -62,7 +62,7 @@ export function failureOf(end: StatusObject, { wire, secrets, origin, sent, answ
   const { code } = end;
   const name = codes[code] ?? `status ${code}`;
   // Scrubbed before anything is cut, since half a secret would no longer be recognised.
-  const details = scrubError(detailsOf(end, wire), secrets);
+  const details = scrubError(detailsOf(end, wire, secrets), secrets);
   const said = [scrubError(end.details, secrets), ...violationsIn(details)].filter(Boolean).join("; ");
   const account = clip(said.replace(/[\s\p{Cc}]+/gu, " ").trim(), MAX_MESSAGE_LENGTH);
   if (!sent) {

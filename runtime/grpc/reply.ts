@@ -55,7 +55,7 @@ export function replyOf(received: Received, asked: Asked): Reply {
   if (note && !isRead && messages.length === 0) return inDoubt("CANCELLED", note);
 
   try {
-    const decoded = messages.map((bytes) => decodeMessage(wire, binding.response, bytes));
+    const decoded = messages.map((bytes) => decodeMessage(wire, binding.response, bytes, asked.secrets));
     const data = binding.stream ? decoded : decoded[0];
     return { ok: true, status: fault?.status ?? "OK", data, ...(note && { errors: [note] }) };
   } catch (error) {

@@ -44,6 +44,14 @@ test("a query that acts is no read, but one that only sounds like it is", async 
   ]);
 });
 
+test("a field that groups mutations is skipped, since selecting it would run them all", async () => {
+  const result = await sdl(`type Mutation { users: UserMutations, session: Session }
+    type UserMutations { deleteAll: Int, count: Int } type Session { logout: Boolean }
+    mutation Tidy { users { deleteAll } }`);
+  expect(summary(result)).toEqual(["tidy destructive"]);
+  expect(result.skipped).toEqual(Array(2).fill(expect.stringContaining("It only groups other mutations.")));
+});
+
 describe("the default selection", () => {
   test.each([
     ["get_issue", `issue(id: $id, locale: $locale) ${ISSUE} }`],

@@ -78,6 +78,23 @@ test("a map key may be __proto__", async () => {
   expect(JSON.stringify(data.keys)).toBe('{"__proto__":{"name":"x"}}');
 });
 
+test("fields and enum values may be named like an object's own members", async () => {
+  const { invoke } = await served({
+    "odd.proto": `syntax = "proto3"; service S { rpc GetM(M) returns (M); } enum E { valueOf = 0; hasOwnProperty = 1; }
+      message M { repeated string constructor = 1; string toString = 2; string toJSON = 3; E e = 4; }`,
+  });
+  const args = { constructor: ["a"], toString: "b", toJSON: "c", e: "hasOwnProperty" };
+  expect(JSON.stringify((await invoke("get_m", args)).data)).toBe(JSON.stringify(args));
+});
+
+test("a credential that a reply holds as bytes is not shown", async () => {
+  const { invoke } = await kinds({
+    handler: reply(field(6, "a s3cret-token")),
+    env: { REACH_KINDS_TOKEN: "s3cret-token" },
+  });
+  expect((await invoke("get_thing")).data.blob).toBe("a [redacted]");
+});
+
 test("a JSON name that providers refuse has another as an argument", async () => {
   const { invoke } = await kinds();
   expect((await invoke("get_thing", { odd_name: "x" })).data["odd-name"]).toBe("x");
