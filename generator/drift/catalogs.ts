@@ -3,12 +3,14 @@ import type { Api, Catalog, Effect, Schema, Tool } from "../../runtime/contract/
 import { parsePath } from "../../runtime/path.js";
 import { isMiss, selectPath } from "../../runtime/schema/select.js";
 import { cached } from "../../runtime/values.js";
+import type { Direction } from "../schemas.js";
 import { groupBy } from "../util.js";
 import { compareChoices, ruleFacts, withoutEchoes } from "./arguments.js";
 import { type BoundPair, compareBindings } from "./bindings/index.js";
 import { type Change, textChange } from "./change.js";
 import type { RuleId } from "./rules.js";
 import { SchemaComparison } from "./schemas/compare.js";
+import { sameness } from "./schemas/same.js";
 import { compareAuth, compareKeys } from "./settings.js";
 import { lostKeys, pathsReadBy, resultSchema } from "./shapes.js";
 
@@ -119,7 +121,7 @@ function compareApis(before: Catalog, after: Catalog): Change[] {
 /** Everything that differs between two catalogs in what a tool sends, returns, shows or is allowed. */
 export function compareCatalogs(before: Catalog, after: Catalog): Change[] {
   const earlier = pairTools(before, after);
-  const comparisons = new Map<string, [SchemaComparison, SchemaComparison]>();
+  const comparisons = new Map<string, readonly [SchemaComparison, SchemaComparison]>();
   const bound: BoundPair[] = [];
   const changes = membersOf(after).flatMap((member): Change[] => {
     const [tool, api] = member;
@@ -130,14 +132,16 @@ export function compareCatalogs(before: Catalog, after: Catalog): Change[] {
       return [{ rule: "tool-added", text, after: tool.description, sites }];
     }
     const [old, oldApi] = match;
-    const [inputs, results] = cached(comparisons, JSON.stringify([old.api, tool.api]), () => [
-      new SchemaComparison(oldApi.schemas, api.schemas, "request"),
-      new SchemaComparison(oldApi.schemas, api.schemas, "response"),
-    ]);
+    const [inputs, results] = cached(comparisons, JSON.stringify([old.api, tool.api]), () => {
+      const isSame = sameness(oldApi.schemas, api.schemas);
+      const compare = (direction: Direction) => new SchemaComparison(oldApi.schemas, api.schemas, direction, isSame);
+      return [compare("request"), compare("response")] as const;
+    });
     bound.push([
       { tool: old, api: oldApi, binding: old.binding },
       { tool, api, binding: tool.binding },
     ]);
+    if (inputs.isSame(old, tool)) return compareAuth(match, member);
     addSchemas(match, member, inputs, results);
     return [
       ...compareTool(old, tool).map((change) => ({

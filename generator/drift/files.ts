@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { LOCK_FILE } from "../../runtime/contract/catalog.js";
 import type { Lock } from "../../runtime/contract/index.js";
 import { own } from "../../runtime/json.js";
 import { fileDigest, type OutputFiles } from "../emit/modules.js";
@@ -28,6 +29,6 @@ export function fileChanges(out: string, { files }: Lock): Change[] {
 export function outdatedFiles(rendered: OutputFiles, { files }: Lock): string[] {
   return unique([...rendered.keys(), ...Object.keys(files)]).filter((path) => {
     const text = rendered.get(path);
-    return path.endsWith(".ts") && (text === undefined || fileDigest(text) !== own(files, path));
+    return path !== LOCK_FILE && (text === undefined || fileDigest(text) !== own(files, path));
   });
 }

@@ -1,13 +1,22 @@
 import type { Step } from "../../runtime/path.js";
-import { cached } from "../../runtime/values.js";
+import { cached, canonical } from "../../runtime/values.js";
+import { groupBy } from "../util.js";
 import type { Site } from "./change.js";
+
+/** A field of a base type changes in each type that extends it. Past this many, a tool shows only its nearest. */
+const MAX_TRACED_APART = 8;
+
+interface Link<D> {
+  pair: Pair<D>;
+  step?: Step;
+}
 
 /** Something before, and what it became. */
 export interface Pair<D> {
   /** The field by which it was first reached. */
   label: string;
   differences: D[];
-  parents: { pair: Pair<D>; step?: Step }[];
+  parents: Link<D>[];
   /** Set on the pair at which a tool's input or result begins. */
   site?: Site;
 }
@@ -35,31 +44,47 @@ export class PairGraph<D extends { step?: Step }> {
     pair.parents.push({ pair: parent, step });
   }
 
-  finish(): (D & { label: string; sites: Site[] })[] {
+  /** Each distinct difference once. `labelOf` gives what tells it from the same difference elsewhere. */
+  finish(labelOf = (_: D, field: string): string => field): (D & { label: string; sites: Site[] })[] {
     for (const visit of this.#queue) visit();
-    return [...this.#pairs.values()].flatMap((pair) => {
-      const sites = pair.differences.length > 0 ? sitesOf(pair) : [];
-      return pair.differences.map((difference) => {
-        const { step } = difference;
+    const found = [...this.#pairs.values()].flatMap((pair) =>
+      pair.differences.map((difference) => {
+        const link: Link<D> = { pair, step: difference.step };
         return {
-          ...difference,
-          label: typeof step === "string" ? step : pair.label,
-          sites: step === undefined ? sites : sites.map(({ tool, path = [] }) => ({ tool, path: [...path, step] })),
+          ...link,
+          difference,
+          label: labelOf(difference, typeof link.step === "string" ? link.step : pair.label),
         };
-      });
+      }),
+    );
+    const alone = new Map<Pair<D>, Site[]>();
+    const sitesOfOne = ({ pair, step }: Link<D>): Site[] => {
+      const sites = cached(alone, pair, () => sitesOf([{ pair }]));
+      return step === undefined ? sites : sites.map(({ tool, path = [] }) => ({ tool, path: [...path, step] }));
+    };
+    const groups = groupBy(found, ({ difference, label }) => canonical([{ ...difference, step: 0 }, label]));
+    return [...groups.values()].flatMap((group) => {
+      const shared = group.filter(({ pair }) => !isNearRoot(pair));
+      const apart = shared.length > MAX_TRACED_APART ? group.filter(({ pair }) => isNearRoot(pair)) : group;
+      const sites = [...apart.flatMap(sitesOfOne), ...(apart === group ? [] : sitesOf(shared))];
+      return group.slice(0, 1).map(({ difference, label }) => ({ ...difference, label, sites }));
     });
   }
 }
 
-/** The tools that reach a pair, each by its shortest path. */
-function sitesOf<D>(target: Pair<D>): Site[] {
-  const onward = new Map<Pair<D>, { pair: Pair<D>; step?: Step } | undefined>([[target, undefined]]);
+/** A tool's own input or result, from which the way back is short. */
+const isNearRoot = <D>({ site, parents }: Pair<D>): boolean =>
+  site !== undefined || (parents.length === 1 && parents[0]?.pair.parents.every(({ pair }) => pair.site) === true);
+
+/** The tools that reach any of these, each by its shortest path. */
+function sitesOf<D>(ends: readonly Link<D>[]): Site[] {
+  const onward = new Map<Pair<D>, Partial<Link<D>>>(ends.map(({ pair, step }) => [pair, { step }]));
   const sites: Site[] = [];
-  for (const pair of onward.keys()) {
+  for (const [pair, first] of onward) {
     for (const { pair: parent, step } of pair.parents) if (!onward.has(parent)) onward.set(parent, { pair, step });
     if (!pair.site) continue;
     const path = [...(pair.site.path ?? [])];
-    for (let next = onward.get(pair); next; next = onward.get(next.pair)) {
+    for (let next: typeof first | undefined = first; next; next = next.pair && onward.get(next.pair)) {
       if (next.step !== undefined) path.push(next.step);
     }
     sites.push({ tool: pair.site.tool, path });

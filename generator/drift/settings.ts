@@ -26,7 +26,7 @@ export function compareKeys(before: object, after: object, keys: KeyRules): Omit
   return unique([...Object.keys(before), ...Object.keys(after)]).flatMap((key) => {
     const rule = keys.ruleFor(key);
     const [old, now] = [before, after].map((side) => (isRecord(side) ? own(side, key) : undefined));
-    if (!rule || print(old) === print(now)) return [];
+    if (!rule || old === now || print(old) === print(now)) return [];
     const name = keys.name?.(key) ?? `"${key}"`;
     const text = `${name.charAt(0).toUpperCase()}${name.slice(1)} changed ${fromTo(old, now)}.`;
     return { rule, text, before: old, after: now };

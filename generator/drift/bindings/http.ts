@@ -4,6 +4,7 @@ import { own } from "../../../runtime/json.js";
 import { possibleTypes } from "../../../runtime/schema/place.js";
 import { renamed, sentArguments } from "../arguments.js";
 import type { Change } from "../change.js";
+import { isSameJson } from "../schemas/same.js";
 import { compareKeys } from "../settings.js";
 import type { BoundPair } from "./index.js";
 
@@ -48,6 +49,7 @@ function isScalarIn({ input }: Tool, { schemas }: Api, name: string): boolean {
 
 export function compareHttp([before, after]: BoundPair<HttpBinding>): Change[] {
   const [old, now] = [before.binding, after.binding];
+  if (isSameJson([old, before.tool.arguments], [now, after.tool.arguments])) return [];
   const found: Omit<Change, "sites">[] = [];
   const changed = (what: string, from: string | undefined, to: string | undefined): void => {
     if (from === to) return;

@@ -9,6 +9,7 @@ import { schemaRule } from "../rules.js";
 import { compareConstraints, type Difference, membersOf, Prints } from "./constraints.js";
 import { compareFields, replacement, typesIn } from "./fields.js";
 import { type Form, fieldsOf, type Notes, type Value, Values } from "./forms.js";
+import type { Sameness } from "./same.js";
 import { matchForms } from "./variants.js";
 
 type Compared = Pair<Difference>;
@@ -24,6 +25,7 @@ export class SchemaComparison {
     before: SchemaTable,
     after: SchemaTable,
     private readonly direction: Direction,
+    readonly isSame: Sameness,
   ) {
     this.#before = new Values(before);
     this.#after = new Values(after);
@@ -35,17 +37,14 @@ export class SchemaComparison {
   }
 
   changes(): Change[] {
-    return this.#graph.finish().map(({ kind, label, ...change }) => ({
-      ...change,
-      rule: schemaRule(this.direction, kind),
-      subject: this.direction === "request" ? "argument" : "result field",
-      // A shared schema's description is the same news under every field name.
-      label: kind === "description-changed" ? "" : label,
-    }));
+    // A shared schema's description is the same news under every field name.
+    const found = this.#graph.finish(({ kind }, field) => (kind === "description-changed" ? "" : field));
+    const subject = this.direction === "request" ? "argument" : "result field";
+    return found.map(({ kind, ...change }) => ({ ...change, subject, rule: schemaRule(this.direction, kind) }));
   }
 
   #link(parent: Compared, step: Step | undefined, before: readonly Schema[], after: readonly Schema[]): void {
-    if (before.length + after.length === 0) return;
+    if (this.isSame(before, after)) return;
     for (const difference of compareNotes(this.#before.notes(before), this.#after.notes(after))) {
       parent.differences.push({ ...difference, step });
     }
@@ -64,7 +63,7 @@ export class SchemaComparison {
         { forms: others, exclusive: after.exclusive, prints: this.#prints[1] },
       );
       pair.differences.push(...differences);
-      for (const [a, b] of pairs)
+      for (const [a, b] of pairs.filter(([old, now]) => !this.isSame(old.facets, now.facets)))
         this.#graph.reach(`form ${a.id} ${b.id}`, pair, undefined, (inner) => this.#compareForms(inner, a, b));
     }
     const lost = before.texts.filter((text) => !after.texts.includes(text)).join(" ");

@@ -43,10 +43,19 @@ function describe(form: Form, prints: Prints): string {
   return fields.length > 0 ? `{${sample(fields, 5)}}` : `${typeName(form)} ${sample([...details], 5)}`.trim();
 }
 
+const outlines = new WeakMap<Form, string>();
+
+/** A form's own level. It tells most branches apart, at a fraction of a deep print's cost. */
+const outlineOf = (form: Form, prints: Prints): string =>
+  cached(outlines, form, () => `${prints.form(form, 0)} ${[...tagsOf(form, prints)]}`);
+
 /** The same unnamed form may be written in several branches. */
-const distinct = ({ forms, prints }: Side): Form[] => [
-  ...new Map(forms.map((form) => [`${form.kind === "object" && form.name} ${prints.form(form)}`, form])).values(),
-];
+function distinct({ forms, prints }: Side): Form[] {
+  const alike = groupBy(forms, (form) => `${form.kind === "object" && form.name} ${outlineOf(form, prints)}`);
+  return [...alike.values()].flatMap((group) =>
+    group.length === 1 ? group : [...new Map(group.map((form) => [prints.form(form), form])).values()],
+  );
+}
 
 function likeness(a: Form, b: Form): number {
   const [first, second] = [fieldsOf(a), fieldsOf(b)];
@@ -126,6 +135,11 @@ export function matchForms(oldSide: Side, newSide: Side): Matching {
   const moved = matchSpread(before, after);
   if (moved) return moved;
 
+  const outlined = groupBy(now, (form) => outlineOf(form, after.prints));
+  for (const [outline, [form, ...others]] of groupBy(old, (one) => outlineOf(one, before.prints))) {
+    const partners = outlined.get(outline);
+    if (others.length === 0 && partners?.length === 1) pair(form, partners[0]);
+  }
   const keys: ((form: Form, prints: Prints) => string | undefined)[] = [
     (form, prints) => `${form.name} ${prints.form(form)}`,
     (form, prints) => prints.form(form),

@@ -4,7 +4,8 @@ import { dump } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { RULES } from "../../../generator/drift/rules.js";
 import { LINT_RULES } from "../../../generator/lint/rules.js";
-import { repository } from "../../helpers/project.js";
+import { Validator } from "../../../runtime/arguments/validate.js";
+import { built, repository } from "../../helpers/project.js";
 import { array, body, integer, object, openapi, ref, reply, shop, string, withBody } from "../specs.js";
 import { drift, returning, sending } from "./support.js";
 
@@ -275,6 +276,28 @@ describe("properties", () => {
       expect(kinds(await drift(returning(a, schemas), returning(b, schemas)))).toEqual(kinds(input));
       const reverse = await drift(returning(b, schemas), returning(a, schemas));
       expect(reverse.worst === "none").toBe(input.worst === "none");
+    });
+    await fc.assert(property, settings);
+  });
+
+  test("a change that refuses a value which was fine is never called safe", async () => {
+    const scalars = [null, true, 1, 9, 0.5, "a", "c", "z"];
+    const values = [
+      ...scalars,
+      ...scalars.flatMap((one) => [[one], { p: one }, { q: one }, { p: one, q: one, r: one }]),
+      [],
+      {},
+    ];
+    const property = fc.asyncProperty(schema, schema, tables, async (a, b, schemas) => {
+      const [before, after] = [sending(a, schemas), sending(b, schemas)];
+      const [old, now] = [(await built(before)).catalog, (await built(after)).catalog].map(({ apis, tools }) => {
+        const validator = new Validator(apis[0].schemas);
+        return (x) => validator.accepts(tools[0].input, { x });
+      });
+      // An undeclared field that gains a type is a new field, which nobody was told to send.
+      const { worst, rules } = await drift(before, after);
+      if (worst === "breaking" || rules.includes("input-field-added")) return;
+      expect(values.filter((value) => old(value) && !now(value))).toEqual([]);
     });
     await fc.assert(property, settings);
   });
