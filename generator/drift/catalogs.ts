@@ -24,6 +24,8 @@ const COMPARED = new Set<string>([
   ...["name", "operation", "operation_id", "tags", "description", "details", "deprecated", "effect"],
   ...["input", "output", "arguments", "choices", "auth", "binding"],
 ]);
+/** Keys of an API that count only as far as a tool uses them. */
+const COMPARED_BY_TOOL = new Set(["schemas", "descriptors", "credentials", "auth"]);
 /** Settings that cannot let a call do or reveal more. Any other is a guard. */
 const HARMLESS = new Set(["timeout_ms", "max_input_bytes", "max_return_bytes", "polling", "redirect", "paging"]);
 
@@ -111,7 +113,7 @@ function compareApis(before: Catalog, after: Catalog): Change[] {
       if (key === "origins")
         return api.origins?.some((one) => !old?.origins?.includes(one)) ? "guard-changed" : undefined;
       if (key === "base_url" || key === "base_path" || key === "headers") return "wire-adjusted";
-      return key === "tls" || key === "env_prefix" ? "guard-changed" : undefined;
+      return COMPARED_BY_TOOL.has(key) ? undefined : "guard-changed";
     };
     const changes = old ? compareKeys(old, api, { ruleFor, name: (key) => `"${key}" of ${api.name}` }) : [];
     return changes.map((change) => ({ ...change, api: api.name, sites: [] }));

@@ -79,7 +79,9 @@ export const checkUserIds: Check = (made) => {
     }
     const [lead = "", rest] = tool.operation.split(`/{${top}}`);
     const subject =
-      top === "id" && rest === undefined ? words(tool.name).at(-1) : rest !== undefined && lead.split("/").at(-1);
+      top === "id" && rest === undefined
+        ? words(tool.name).at(-1)
+        : rest !== undefined && /\/([\w-]+)$/.exec(lead)?.[1];
     return !place.has("boolean") && (isUserId(name) || isUserId(top) || (subject && isUserId(`${subject}_id`)))
       ? top
       : [];

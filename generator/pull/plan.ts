@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { dirname, extname, join, relative, resolve, sep } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
+import { isExecutableDefinitionNode, parse } from "graphql";
 import { isRecord } from "../../runtime/json.js";
 import { isFile, isInside, readBytes, type Workspace } from "../source/workspace.js";
 import { type Fetched, PullError } from "./fetched.js";
@@ -27,6 +28,17 @@ function isUsersOwn(path: string, content: Buffer): boolean {
   return isRecord(document) && document.overlay !== undefined && document.actions !== undefined;
 }
 
+/** GraphQL operations are written by the user, and lie among the schema's files. */
+function hasOperations(path: string, content: Buffer): boolean {
+  if (!/\.(graphqls?|gql)$/i.test(path)) return false;
+  try {
+    return parse(new TextDecoder().decode(content), { noLocation: true }).definitions.some(isExecutableDefinitionNode);
+  } catch {
+    // It may be an operation that is being written.
+    return /\b(query|mutation|fragment)\s+\w/.test(content.toString());
+  }
+}
+
 /** The files that were the old spec. Whatever else lies beside them is the user's. */
 function oldFiles(current: string, folder: string, workspace: Workspace, write: ReadonlyMap<string, Buffer>): string[] {
   if (isFile(current)) {
@@ -45,20 +57,27 @@ function oldFiles(current: string, folder: string, workspace: Workspace, write: 
   const keepsImports = [...write.keys()].some((file) => file.endsWith(".proto"));
   return workspace.files.filter(
     (file) =>
-      isInside(current, file) && /\.(proto|graphqls?|gql)$/i.test(file) && (!keepsImports || trees.has(treeOf(file))),
+      isInside(current, file) &&
+      /\.(proto|graphqls?|gql)$/i.test(file) &&
+      !hasOperations(file, readBytes(file)) &&
+      (!keepsImports || trees.has(treeOf(file))),
   );
 }
 
 /** Decides where an API's fetched files go. `current` is its main file or folder, if it has one yet. */
 export function planPull(name: string, fetched: Fetched, current: string | undefined, workspace: Workspace): Plan {
+  if (current === workspace.root) throw new PullError(`Move its files into a folder of its own, ${name}/.`);
   const files = [...fetched.files].filter(([path, content]) => !isUsersOwn(path, content));
   const folder = join(workspace.root, name);
   const [only] = files.length === 1 ? files : [];
   const hasFolder = statSync(folder, { throwIfNoEntry: false })?.isDirectory() === true;
   const isLoose = current ? isFile(current) && !isInside(folder, current) : !hasFolder;
 
-  let write = new Map(files.map(([path, content]) => [join(folder, path), content]));
-  if (only && current && isFile(current) && canHold(current, only[0])) write = new Map([[current, only[1]]]);
+  const inFolder = new Map(files.map(([path, content]) => [join(folder, path), content]));
+  const old = current ? oldFiles(current, folder, workspace, inFolder) : [];
+  const [main] = current && isFile(current) ? [current] : old.length === 1 && !only?.[0].includes("/") ? old : [];
+  let write = inFolder;
+  if (only && main && canHold(main, only[0])) write = new Map([[main, only[1]]]);
   else if (only && isLoose) {
     const stem = current ? current.slice(0, current.length - extname(current).length) : folder;
     write = new Map([[stem + extname(only[0]), only[1]]]);
@@ -66,9 +85,13 @@ export function planPull(name: string, fetched: Fetched, current: string | undef
   if (isFile(workspace.path) && !write.has(workspace.path)) {
     throw new PullError("The new spec does not fit in this one file. Name its folder instead.");
   }
-  const old = current ? oldFiles(current, folder, workspace, write) : [];
-  const mine = [...write.keys()].find((file) => isFile(file) && isUsersOwn(file, readBytes(file)));
-  if (mine)
-    throw new PullError(`The source would overwrite your overlay ${relative(workspace.root, mine)}. Rename that.`);
-  return { write, remove: old.filter((file) => !write.has(file)) };
+  for (const [file, content] of write) {
+    const present = isFile(file) && readBytes(file);
+    if (present && (isUsersOwn(file, present) || (hasOperations(file, present) && !hasOperations(file, content)))) {
+      throw new PullError(
+        `That would overwrite your own work in ${relative(workspace.root, file)}. Move it to another file.`,
+      );
+    }
+  }
+  return { write, remove: old.filter((file) => !write.has(file) && !hasOperations(file, readBytes(file))) };
 }

@@ -52,6 +52,10 @@ test.each([
     "an id and a search text",
     one({ parameters: [described("order_id", "query", string), described("q", "query", string)] }),
   ],
+  [
+    "an id after another's name",
+    one({ parameters: [described("owner", "path"), described("repo", "path")] }, "GET /repos/{owner}/{repo}"),
+  ],
   ["a bound of the spec's own", one({ parameters: [described("limit", "query", { ...integer, maximum: 9 })] })],
   ["a bound with a default inside it", ...bounded({ ...integer, default: 20 })],
   [

@@ -224,6 +224,16 @@ describe("by introspection", () => {
     expect(requests[0].headers.authorization).toBe("Bearer test-only-token");
   });
 
+  test("keeps the operations that the user wrote", async () => {
+    const { url } = await answering(/^$/);
+    const [old, mine] = ["type Query { a: Int }", "query Mine { a }"];
+    const apart = pulling({ source: `${url}/graphql` }, { "specs/shop/api.gql": old, "specs/shop/ops.graphql": mine });
+    expect((await apart.pull()).stdout).toBe("shop: 1 file written (specs/shop/api.gql).\n");
+    expect(apart.specs()["specs/shop/ops.graphql"]).toBe(mine);
+    const together = pulling({ source: `${url}/graphql` }, { "specs/shop.graphql": `${old} ${mine}` });
+    expect((await together.pull()).stderr).toContain("would overwrite your own work");
+  });
+
   test("asks an older server for less, and says when introspection is off", async () => {
     const [older, closed] = [await answering(/isOneOf|specifiedBy/), await answering(/__schema/)];
     expect((await pulling({ source: `${older.url}/graphql` }).pull()).status).toBe(0);

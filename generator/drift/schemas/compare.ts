@@ -8,8 +8,9 @@ import { type Pair, PairGraph } from "../graph.js";
 import { schemaRule } from "../rules.js";
 import { compareConstraints, type Difference, membersOf, Prints } from "./constraints.js";
 import { compareFields, replacement, typesIn } from "./fields.js";
-import { type Form, fieldsOf, type Notes, type Value, Values } from "./forms.js";
+import { type Form, fieldsOf, type Value } from "./forms.js";
 import type { Sameness } from "./same.js";
+import { type Notes, Values } from "./values.js";
 import { matchForms } from "./variants.js";
 
 type Compared = Pair<Difference>;
@@ -110,9 +111,18 @@ function compareTypes(old: Value, now: Value): Difference[] {
   return [{ ...change, kind: lost.length > 0 ? "type-narrowed" : "type-widened" }];
 }
 
+/** Readers list an enum's meanings in a description, in the spec's order. */
+const clauses = ({ description = "" }: Notes): string =>
+  String(
+    description
+      .split(/[.;]?\n|[.;] |\.$/)
+      .filter(Boolean)
+      .sort(),
+  );
+
 function compareNotes(old: Notes, now: Notes): Difference[] {
   const found: Difference[] = [];
-  if (old.description !== now.description) {
+  if (old.description !== now.description && clauses(old) !== clauses(now)) {
     const text = `changed its description ${textChange(old.description, now.description)}`;
     found.push({ kind: "description-changed", text, before: old.description, after: now.description });
   }

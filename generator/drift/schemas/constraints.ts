@@ -14,8 +14,8 @@ import {
   requiredOf,
   typeName,
   type Value,
-  type Values,
 } from "./forms.js";
+import type { Values } from "./values.js";
 
 /** A difference between two schemas, at the value itself or at one of its fields. */
 export interface Difference {

@@ -1,7 +1,8 @@
 import { listOf } from "../../../runtime/text.js";
 import { sample, unique } from "../../util.js";
 import type { Difference } from "./constraints.js";
-import { type Form, fieldsOf, isClosed, requiredOf, typeName, type Value, type Values } from "./forms.js";
+import { type Form, fieldsOf, isClosed, requiredOf, typeName, type Value } from "./forms.js";
+import type { Values } from "./values.js";
 
 export function typesIn({ forms }: Value): string {
   if (!forms) return "any";

@@ -72,6 +72,13 @@ test.each(EDITS)("%s to %s agrees with graphql", async (from, to, rule) => {
   );
 });
 
+test("a member that gains a field of its own is still a member", async () => {
+  const sdl = (more) => `type Query { node: Node } interface Node { id: ID } type A implements Node { id: ID, a: Int }
+    type B implements Node { id: ID ${more} } type C implements Node { id: ID }`;
+  const { rules } = await drift({ "shop.graphql": sdl("") }, { "shop.graphql": sdl(", b: Int") });
+  expect(rules).toEqual(["result-required-field-added"]);
+});
+
 const shaped = (sdl, shape) => ({
   "shop.graphql": sdl,
   "reach.overrides.yaml": `apis: { shop: { include: [Query.order], tools: { Query.order: { result_shape: ${shape} } } } }`,

@@ -12,6 +12,7 @@ import { drift, returning, sending } from "./support.js";
 const tagged = (kind, more = {}) => object({ kind: { enum: [kind] }, ...more }, ["kind"]);
 const [cat, dog] = [tagged("cat", { lives: integer }), tagged("dog", { breed: string })];
 const ab = object({ a: string, b: string });
+const meanings = [1, 2].map((value) => ({ ...integer, enum: [value], description: `Level ${value}` }));
 const split = { oneOf: [object({ a: string }), object({ b: string })] };
 
 // Each kind of change: before, after, its level for an input and for a result, and its words.
@@ -150,6 +151,7 @@ describe("another spelling is no drift", () => {
     ["a reordered union", { oneOf: [cat, dog] }, { oneOf: [ref("Dog"), cat] }],
     ["a nested union", { anyOf: [string, integer, cat] }, { anyOf: [{ anyOf: [cat, integer] }, string] }],
     ["constants for an enum", { enum: ["a", "b"] }, { oneOf: [{ enum: ["b"] }, { enum: ["a"] }] }],
+    ["reordered meanings", { oneOf: meanings }, { oneOf: meanings.toReversed() }],
     ["a nullable reference", { ...ab, nullable: true }, { allOf: [ref("Ab")], nullable: true }],
     ["an exclusive whole bound", { ...integer, minimum: 1 }, { ...integer, minimum: 0, exclusiveMinimum: true }],
     ["a bound that bounds nothing", string, { ...string, minLength: 0 }],
