@@ -25,6 +25,8 @@ export interface BuiltApi {
   made: Made[];
   skipped: SkippedOperation[];
   excluded: number;
+  /** Finishes its tools and fills its tables, once `all` tools have their names. Throws BadInput. */
+  complete(all: readonly Made[]): void;
 }
 
 export interface ApiJob {
@@ -97,7 +99,13 @@ export async function buildApi({
     tls: overrides.tls,
     credentials,
     auth: choices,
-    ...completeApi(read, made, made),
+    schemas: {},
   });
-  return { api, slug: source.slug, made, skipped, excluded: selection.excluded };
+  const complete = (all: readonly Made[]): void => {
+    const { schemas, ...tables } = completeApi(read, made, all);
+    // The longest table stays last.
+    Reflect.deleteProperty(api, "schemas");
+    Object.assign(api, tables, { schemas });
+  };
+  return { api, complete, slug: source.slug, made, skipped, excluded: selection.excluded };
 }

@@ -9,7 +9,7 @@ import { linkTools } from "./overrides/links.js";
 import { loadOverrides, overridesPath } from "./overrides/load.js";
 import type { Overrides } from "./overrides/schema.js";
 import { Scope } from "./overrides/scope.js";
-import { keepProblems, type Problem } from "./problems.js";
+import { attempt, keepProblems, type Problem } from "./problems.js";
 import { Workspace } from "./source/workspace.js";
 import { compareText, defined, sample } from "./util.js";
 
@@ -82,6 +82,7 @@ export async function build(options: BuildOptions): Promise<Build> {
   giveNames(apis, locked);
   const made = apis.flatMap((api) => api.made.sort((a, b) => compareText(a.tool.name, b.tool.name)));
   if (apis.length === sources.length) linkTools(made, policy);
+  for (const api of apis) attempt(problems, () => api.complete(made));
   return {
     catalog: { apis: apis.map(({ api }) => api), tools: made.map(({ tool }) => tool), policy },
     apis,
@@ -101,7 +102,8 @@ function checkApiNames(
   const names = sources.map((source) => source.name);
   if (names.length === 0) {
     const message =
-      'There is no spec here. An OpenAPI file is .json or .yaml, and has an "openapi" or "swagger" version.';
+      'There is no spec here. An OpenAPI file is .json or .yaml, and has an "openapi" or "swagger" version. ' +
+      "A .proto file needs a service, and a GraphQL schema is .graphql or introspection JSON.";
     problems.push({ at: { file: workspace.path }, message });
     return;
   }

@@ -4,10 +4,6 @@ import type { Made } from "./overrides/links.js";
 import type { ReadApi } from "./reader.js";
 import { compareText, groupBy } from "./util.js";
 
-/** A tool's name, or before it has one, the name that it asks for. */
-const nameOf = ({ tool, settings, operation }: Made): string | undefined =>
-  tool.name || (settings.values.name ?? operation.names[0]?.join("_"));
-
 /**
  * Lets the reader finish an API's tools, which it changes in place, and gives the tables that they need.
  * `all` are the tools that may look an owner up in one of them.
@@ -19,11 +15,11 @@ export function completeApi(
 ): Pick<Api, "descriptors" | "schemas"> {
   const owners = groupBy(
     all.flatMap(({ tool }) => tool.resource_policy?.owner ?? []),
-    (owner): string | undefined => owner.tool,
+    (owner) => owner.tool,
   );
   const drafts = made.map((one) => {
     const { success, paging, resource_policy } = one.tool;
-    const lookedUp = (owners.get(nameOf(one)) ?? []).map((owner) => owner.path);
+    const lookedUp = (owners.get(one.tool.name) ?? []).map((owner) => owner.path);
     const paths = [success?.path, success?.message, paging?.next, paging?.more, resource_policy?.result, ...lookedUp];
     return { tool: one.tool, operation: one.operation, replyPaths: paths.filter((path) => path !== undefined) };
   });

@@ -95,5 +95,3 @@ export function sentences(...parts: (string | false | undefined)[]): string {
     .map(asSentence)
     .join(" ");
 }
-
-export { describe } from "./description.js";

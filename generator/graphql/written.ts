@@ -18,12 +18,13 @@ import {
 import type { Paging } from "../../runtime/contract/index.js";
 import type { GraphqlBinding } from "../../runtime/graphql/binding.js";
 import { formatPath } from "../../runtime/path.js";
+import { describe } from "../description.js";
 import { isSafeName } from "../naming/argument-names.js";
 import { callName } from "../naming/calls.js";
 import { stricter } from "../naming/verbs.js";
 import { words } from "../naming/words.js";
 import { BadInput } from "../problems.js";
-import { describe, plainText } from "../prose.js";
+import { plainText } from "../prose.js";
 import type { OperationLabel } from "../reader.js";
 import { fileStem } from "../source/workspace.js";
 import { compareText, defined, unlessEmpty } from "../util.js";

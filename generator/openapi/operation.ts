@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { HttpBinding } from "../../runtime/http/binding.js";
+import { describe } from "../description.js";
 import { isAscii } from "../naming/words.js";
 import { inferPaging } from "../paging.js";
-import { describe, plainText } from "../prose.js";
+import { plainText } from "../prose.js";
 import type { Operation, OperationLabel } from "../reader.js";
 import { defined } from "../util.js";
 import { readBody } from "./body.js";

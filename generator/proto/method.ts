@@ -2,10 +2,11 @@ import type { Choice, ObjectSchema, Tool } from "../../runtime/contract/index.js
 import { type GrpcBinding, streamWindow } from "../../runtime/grpc/binding.js";
 import { EMPTY, FIELD_MASK } from "../../runtime/grpc/types.js";
 import { mapValues } from "../../runtime/json.js";
+import { describe } from "../description.js";
 import { nameArguments } from "../naming/argument-names.js";
 import { words } from "../naming/words.js";
 import { inferPaging } from "../paging.js";
-import { describe, sentences } from "../prose.js";
+import { sentences } from "../prose.js";
 import type { Operation, OperationLabel } from "../reader.js";
 import { defined, unlessEmpty } from "../util.js";
 import { commentText } from "./comments.js";

@@ -1,4 +1,5 @@
 import type { ErrorObject } from "ajv";
+import { own } from "../json.js";
 import { formatPath } from "../path.js";
 import type { Schema } from "../schema/schema.js";
 import { didYouMean } from "../suggest.js";
@@ -58,7 +59,11 @@ const FORMAT_EXAMPLES: Readonly<Record<string, string>> = {
 /** Words for an error of one of Ajv's own keywords, with a path from the value that it is about. */
 export function describeError({ keyword, params, message, data, parentSchema }: ErrorObject): Problem {
   const schema = (parentSchema ?? {}) as Schema;
-  if (keyword === "type") return wrongType([params.type].flat(), data);
+  if (keyword === "type") {
+    const problem = wrongType([params.type].flat(), data);
+    const example = own(FORMAT_EXAMPLES, schema.format ?? "");
+    return example && data !== null ? { ...problem, text: `${problem.text} Give ${example}.` } : problem;
+  }
   if (keyword === "required") return { path: [params.missingProperty], text: "is required." };
   if (keyword === "format") return { path: [], text: `must be ${FORMAT_EXAMPLES[params.format]}.` };
   if (keyword === "additionalProperties") {

@@ -95,6 +95,16 @@ describe("overrides", () => {
     expect(catalog.apis[0].schemas).toEqual({});
   });
 
+  test("select an owner's path in another API's tool, under the name that a clash gave it", async () => {
+    const resource_policy = { param: "id", owner: { tool: "get_tracker_issue", path: "author.id" } };
+    const { tool } = await built({
+      "tracker.graphql": TRACKER,
+      "other.graphql": "type Query { issue(id: ID!): Int }",
+      "reach.overrides.yaml": { apis: { other: { tools: { issue: { resource_policy } } } } },
+    });
+    expect(tool("get_tracker_issue").binding.document).toContain("author { id }");
+  });
+
   test("reach into one member of a union", async () => {
     const { tool } = await withTools({ search: { result_shape: ["name"] } });
     expect(tool("search").binding.document).toContain("{ __typename ... on User { name } }");

@@ -144,7 +144,7 @@ test.each([
   [{ byId: { x: "y" } }, "byId.x has a name that must match"],
   [{ display_name: "a" }, 'Did you mean "displayName"?'],
   [{ at: "2025-07-08T09:30:00" }, "at: it must be an RFC 3339 time with a zone"],
-  [{ at: { seconds: 1, nanos: 0 } }, "at must be a"],
+  [{ at: { seconds: 1, nanos: 0 } }, "at must be a string, not an object. Give an RFC 3339 time"],
   [{ wait: "5m" }, 'wait: it must be seconds with the suffix "s"'],
   ['{"extra": {"id": 9007199254740993}}', "extra: it would lose digits"],
   [{ payload: { body: "x" } }, 'names its message in "@type"'],
