@@ -1,9 +1,13 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import { EXIT, reportingBadInput } from "./commands/terminal.js";
 import { packageFile } from "./package-files.js";
+
+// Node 20 optimises code that a run of a second or two never uses again, which takes a third of its processor time.
+if (process.versions.v8.startsWith("11.")) setFlagsFromString("--interrupt-budget=1000000");
 
 const specs = { type: "string", demandOption: true, describe: "A folder of specs, or one file" } as const;
 

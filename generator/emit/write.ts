@@ -1,20 +1,9 @@
-import {
-  constants,
-  copyFileSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { lstatSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { LOCK_FILE } from "../../runtime/contract/catalog.js";
 import type { Lock } from "../../runtime/contract/index.js";
 import { BadInput, type Problem } from "../problems.js";
+import { replaceFiles } from "../replace-files.js";
 import { isInside, onFile } from "../source/workspace.js";
 import type { OutputFiles } from "./modules.js";
 import { HEADER } from "./templates.js";
@@ -32,10 +21,7 @@ const isGenerated = (content: Buffer): boolean =>
     .replace(/^\ufeff/, "")
     .startsWith(HEADER.slice(0, 26));
 
-/**
- * Replaces the output. Everything is written aside first and then renamed into place, the lock last; if a rename fails,
- * those before it are undone. Only files that Reach wrote are replaced or removed.
- */
+/** Replaces the output, the lock last. Only files that Reach wrote are replaced or removed. */
 export function writeOutput(folder: string, files: OutputFiles, previous: Lock | undefined): Written {
   const out = resolve(folder);
   const problems: Problem[] = [];
@@ -57,36 +43,7 @@ export function writeOutput(folder: string, files: OutputFiles, previous: Lock |
     .filter((path) => !files.has(path))
     .map((path) => resolve(out, path))
     .filter((file) => isInside(out, file) && entryAt(file)?.isFile() && isGenerated(readFileSync(file)));
-  if (changed.length + stale.length > 0) onFile(out, () => replace(out, changed, stale));
+  const writes = changed.map(([path, text]) => [join(out, path), text] as const);
+  onFile(out, () => replaceFiles(out, writes, stale));
   return { changed: changed.length, removed: stale.length };
-}
-
-function replace(out: string, changed: readonly [string, string][], stale: readonly string[]): void {
-  mkdirSync(out, { recursive: true });
-  const staging = mkdtempSync(join(out, ".reach-gen-"));
-  const done: [from: string, to: string][] = [];
-  const move = (from: string, to: string): void => {
-    renameSync(from, to);
-    done.push([from, to]);
-  };
-  try {
-    for (const [index, [, text]] of changed.entries()) writeFileSync(join(staging, `new-${index}`), text);
-    for (const [index, file] of stale.entries()) move(file, join(staging, `stale-${index}`));
-    for (const [index, [path]] of changed.entries()) {
-      const file = join(out, path);
-      mkdirSync(dirname(file), { recursive: true });
-      if (entryAt(file)) {
-        // The old file is copied rather than moved, so that a reader never finds the file missing.
-        copyFileSync(file, join(staging, `old-${index}`), constants.COPYFILE_FICLONE);
-        renameSync(join(staging, `new-${index}`), file);
-        done.push([file, join(staging, `old-${index}`)]);
-      } else move(join(staging, `new-${index}`), file);
-    }
-  } catch (error) {
-    for (const [from, to] of done.reverse()) renameSync(to, from);
-    throw error;
-  } finally {
-    rmSync(staging, { recursive: true, force: true });
-  }
-  for (const folder of new Set(stale.map(dirname))) if (readdirSync(folder).length === 0) rmdirSync(folder);
 }

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { existsSync, renameSync, statSync } from "node:fs";
+import { existsSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { project, repository } from "../helpers/project.js";
@@ -63,6 +63,17 @@ test("a file that Reach did not write is never overwritten", async () => {
   expect(status).toBe(2);
   expect(stderr).toContain("generated/index.ts: reach-gen did not write this, and will not overwrite it.");
   expect(user.snapshot()).toEqual({ "generated/index.ts": "export const mine = 1;\n" });
+});
+
+test("a failure halfway through writing is undone", async () => {
+  const user = project(both);
+  await user.reachGen("specs");
+  // The second API's folder cannot be made, which shows only after the first one's files are in place.
+  symlinkSync("nowhere", join(user.cwd, "generated/zoo"));
+  const before = user.snapshot();
+  user.write({ ...inFolder(shop({ "GET /new": {} })), "specs/zoo.json": both["specs/shop.json"] });
+  expect((await user.reachGen("specs")).status).toBe(2);
+  expect(user.snapshot()).toEqual(before);
 });
 
 test("a lock cannot have files outside the output removed", async () => {
