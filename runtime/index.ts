@@ -5,11 +5,12 @@ export { type CodeTool, defineTool, type Invocation, type ToolDefinition, ToolEr
 export type { Context } from "./context.js";
 export type * from "./contract/index.js";
 export type { Json } from "./json.js";
-export type { ListedTool, ListOptions } from "./listing.js";
+export type { ListedTool, ListOptions, OfferOptions } from "./listing.js";
 export type { ApprovalRequest, Decision } from "./operator/approvals.js";
 export type * from "./options.js";
 export { createReach, type Reach } from "./reach.js";
 export type { CallError, CallResult, Cut, ErrorCode, Failed, Succeeded, Truncation } from "./result.js";
 export { type Standalone, standaloneSchema } from "./schema/standalone.js";
+export type { SearchHit, SearchOptions } from "./search/search.js";
 export type { ToolSummary } from "./store/call-queries.js";
 export { StoreError } from "./store/database.js";

@@ -1,15 +1,18 @@
 import { Audit } from "./audit/audit.js";
 import type { AuditRecord } from "./audit/record.js";
+import { callTool, unwrap } from "./builtin/call-tool.js";
 import { BUILTINS } from "./builtin/index.js";
+import { searchTools } from "./builtin/search-tools.js";
 import type { Context } from "./context.js";
 import type { Tool } from "./contract/index.js";
-import { type ListedTool, type ListOptions, listTools } from "./listing.js";
+import { type ListedTool, type ListOptions, listTools, type OfferOptions, offerTools } from "./listing.js";
 import { type ApprovalRequest, type Decision, decide, listApprovals, showApproval } from "./operator/approvals.js";
 import { listUnsettled, settle } from "./operator/settle.js";
 import type { CallOptions, InvokeRequest, ReachOptions } from "./options.js";
 import { arrive } from "./pipeline/arrive.js";
 import type { Arrival } from "./pipeline/call.js";
 import type { CallResult } from "./result.js";
+import type { SearchHit, SearchOptions } from "./search/search.js";
 import { Services } from "./services.js";
 
 export interface Reach {
@@ -24,6 +27,12 @@ export interface Reach {
   ): Promise<CallResult<Result, Args>>;
   /** The tools that this caller may use. */
   list(context?: Context, options?: ListOptions): ListedTool[];
+  /** What a model is given: this caller's tools, or the means to find them, and the built-in tools that it needs. */
+  offer(context?: Context, options?: OfferOptions): ListedTool[];
+  /** This caller's best tools for a request, best first. The first search builds the index. */
+  search(text: string, context?: Context, options?: SearchOptions): Promise<SearchHit[]>;
+  /** The call that a `call_tool` stands for, which is what `invoke` runs. Any other call is itself. */
+  unwrap(request: InvokeRequest): InvokeRequest;
   /** Says yes to an approval, as the person in `approver`. The same call then goes through once. */
   approve(approvalId: string, approver: Context): Promise<Decision>;
   reject(approvalId: string, approver: Context): Promise<Decision>;
@@ -41,7 +50,7 @@ export interface Reach {
 
 export function createReach(options: ReachOptions = {}): Reach {
   const services = new Services(options);
-  for (const create of BUILTINS) services.registry.add(create(services), true);
+  for (const create of [searchTools, callTool, ...BUILTINS]) services.registry.add(create(services), true);
   const running = new Set<Promise<unknown>>();
   let pipeline: Promise<typeof import("./pipeline/run.js")> | undefined;
 
@@ -53,12 +62,18 @@ export function createReach(options: ReachOptions = {}): Reach {
   }
 
   return {
-    invoke: (request, callOptions = {}) => run(arrive(services, request, true, callOptions)),
+    invoke: (request, callOptions = {}) => run(arrive(services, unwrap(services.registry, request), true, callOptions)),
     call<Args, Result>(tool: Tool<Args, Result>, args: Args, context?: Context, callOptions: CallOptions = {}) {
       const arrival = arrive(services, { tool_name: tool.name, arguments: args, context }, false, callOptions);
       return run(arrival) as Promise<CallResult<Result, Args>>;
     },
     list: (context = {}, listOptions = {}) => listTools(services, context, listOptions),
+    offer: (context = {}, offerOptions = {}) => offerTools(services, context, offerOptions),
+    async search(text, context = {}, searchOptions = {}) {
+      const { search } = await import("./search/search.js");
+      return search(services, text, context, searchOptions);
+    },
+    unwrap: (request) => unwrap(services.registry, request),
     approve: (id, approver) => decide(services, id, approver, "approved"),
     reject: (id, approver) => decide(services, id, approver, "rejected"),
     approvals: ({ approver, reveal } = {}) => listApprovals(services, approver, reveal),

@@ -1,3 +1,4 @@
+import { descriptionOf } from "../listing.js";
 import { formatPath, type Step } from "../path.js";
 import { findTool } from "../pipeline/find.js";
 import { permit } from "../pipeline/permissions.js";
@@ -39,7 +40,7 @@ export const describeTool = (services: Services) =>
       }
       const opened = openSchema(schema, api.schemas, tool.max_input_bytes ?? DEFAULT_MAX_INPUT_BYTES);
       if (steps.length > 0) return { tool: name, path: formatPath(steps), schema: opened };
-      return { tool: name, description: tool.description, details: tool.details, schema: opened };
+      return { tool: name, description: descriptionOf(tool), details: tool.details, schema: opened };
     },
   });
 
