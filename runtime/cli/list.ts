@@ -1,7 +1,16 @@
+import { anthropic, gemini, openai, openaiResponses } from "../providers/index.js";
+import { defineTools, excessOf, type Provider } from "../providers/provider.js";
 import { clip } from "../text.js";
-import { defineCommand } from "./command.js";
+import { defineCommand, UsageError } from "./command.js";
 import { formatTable, print, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";
+
+const PROVIDERS: Readonly<Record<string, Provider>> = {
+  openai,
+  "openai-responses": openaiResponses,
+  anthropic,
+  gemini,
+};
 
 export const list = defineCommand({
   usage: "list",
@@ -9,11 +18,25 @@ export const list = defineCommand({
   flags: (parser) =>
     parser.options({
       all: { type: "boolean", describe: "Every tool, whoever may use it" },
-      format: { choices: ["text", "json"] as const, default: "text" },
+      format: { choices: ["text", "json", ...Object.keys(PROVIDERS)], default: "text" },
+      strict: { type: "boolean", describe: "In the provider's strict form, where a tool has one" },
+      tools: { choices: ["all", "search"] as const, conflicts: "all", describe: "As offered, with built-in tools" },
     }),
   run: (flags) =>
     withReach(flags, async (reach, context): Promise<0> => {
-      const tools = reach.list(context, { all: flags.all });
+      const provider = PROVIDERS[flags.format];
+      if (flags.strict && !provider) throw new UsageError("--strict needs a provider's --format, such as openai.");
+      const tools = flags.tools
+        ? reach.offer(context, { tools: flags.tools })
+        : reach.list(context, { all: flags.all });
+      if (provider) {
+        const { definitions, strict } = defineTools(provider, tools, flags);
+        await printJsonArray(definitions);
+        if (flags.strict) console.error(`${strict.size} of ${tools.length} tools are in strict form.`);
+        const excess = excessOf(provider, tools.length);
+        if (excess) console.error(excess);
+        return 0;
+      }
       if (flags.format === "json") {
         await printJsonArray(tools);
         return 0;
@@ -25,7 +48,7 @@ export const list = defineCommand({
         clip(tool.description.split("\n")[0] ?? "", 80),
       ]);
       await print(formatTable([["TOOL", "EFFECT", "APPROVAL", "DESCRIPTION"], ...rows]));
-      const hidden = reach.list(context, { all: true }).length - tools.length;
+      const hidden = reach.list(context, { all: true }).length - reach.list(context, { all: flags.all }).length;
       if (hidden > 0) console.error(`${hidden} more that this caller may not use; --all shows them.`);
       return 0;
     }),

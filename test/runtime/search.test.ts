@@ -108,7 +108,10 @@ describe("call_tool", () => {
     expect((await invoke("create_ticket", { subject: "x" }, context)).error).toEqual(error);
     await reach.approve(error.approval_id, context);
     const done = await invoke("call_tool", JSON.stringify(wrapped), context);
-    expect(await reach.audit.record(done.call_id)).toMatchObject({ tool: "create_ticket", arguments: { subject: "x" } });
+    expect(await reach.audit.record(done.call_id)).toMatchObject({
+      tool: "create_ticket",
+      arguments: { subject: "x" },
+    });
     expect((await invoke("create_ticket", { subject: "x" }, context)).error.code).toBe("repeated_call");
     expect(bodies()).toEqual(['{"subject":"x"}']);
   });
