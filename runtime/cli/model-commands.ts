@@ -1,3 +1,4 @@
+import { chat } from "./chat.js";
 import type { Command } from "./command.js";
 
-export const MODEL_COMMANDS: readonly Command[] = [];
+export const MODEL_COMMANDS: readonly Command[] = [chat];

@@ -47,11 +47,13 @@ export class Dispatcher {
     }
   }
 
-  run(call: ToolCall, options: CallOptions = {}): Promise<CallResult> {
+  /** Takes its place in the order at once, even if it must wait until `ready` settles. */
+  run(call: ToolCall, options: CallOptions = {}, ready?: Promise<unknown>): Promise<CallResult> {
     const target = this.targetOf(call);
     // A read that asks the user takes its turn too, so that two questions never come at once.
     const isFree = target?.effect === "read" && target.approval === "none";
-    const result = (isFree ? this.#lastWrite : this.#everything).then(() => this.#invoke(call, options));
+    const turn = Promise.allSettled([isFree ? this.#lastWrite : this.#everything, ready]);
+    const result = turn.then(() => this.#invoke(call, options));
     const over = Promise.allSettled([this.#everything, result]).then(() => {});
     this.#everything = over;
     if (!isFree) this.#lastWrite = over;

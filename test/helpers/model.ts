@@ -11,7 +11,7 @@ export function completion(turn, finish_reason = Array.isArray(turn) ? "tool_cal
   const said = Array.isArray(turn) ? { content: null, tool_calls: turn.map(callOf) } : turn;
   const message = { role: "assistant", ...(typeof said === "string" ? { content: said } : said) };
   const usage = { prompt_tokens: 100, completion_tokens: 10 };
-  return { id: "c", model: "scripted", choices: [{ index: 0, message, finish_reason }], usage };
+  return { id: crypto.randomUUID(), model: "scripted", choices: [{ index: 0, message, finish_reason }], usage };
 }
 
 /** A loopback endpoint that plays these turns, and then repeats the last. A function gets the request and the response. */

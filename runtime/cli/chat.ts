@@ -1,0 +1,80 @@
+import { randomUUID } from "node:crypto";
+import type { Message } from "../agent/model.js";
+import type { AgentEvent, AgentOptions, AgentResult } from "../agent/run.js";
+import { readPath } from "../path.js";
+import { defineCommand, type ExitStatus } from "./command.js";
+import { MODEL_FLAGS, modelOf } from "./model-flags.js";
+import { formatJson, plain, print } from "./print.js";
+import { withReach } from "./session.js";
+import { Terminal } from "./terminal.js";
+
+export const chat = defineCommand({
+  usage: "chat [message]",
+  summary: "Talk to a model that can use the caller's tools",
+  flags: (parser) =>
+    parser.positional("message", { type: "string", describe: "Say only this. Default: each line of input" }).options({
+      ...MODEL_FLAGS,
+      system: { type: "string", requiresArg: true, describe: "The system prompt" },
+      yes: { type: "boolean", describe: "Confirm every write, but no repeated one" },
+      raw: { type: "boolean", describe: "Show the model's calls as it wrote them, sensitive values too" },
+    }),
+  async run(flags) {
+    const model = await modelOf(flags);
+    return withReach(flags, async (reach, context) => {
+      const { system, tools, strict, maxSteps } = flags;
+      const terminal = new Terminal();
+      const options: AgentOptions = {
+        ...{ reach, model, system, tools, strict, maxSteps },
+        context: { session_id: randomUUID(), ...context },
+        confirm: ({ tool, arguments: args }) => flags.yes || terminal.ask(`${tool.name} ${formatJson(args)}\nRun it?`),
+        // A no leaves a repeated write as it is: the model has the first one's result.
+        review: async ({ tool, reason, arguments: args }) =>
+          (!flags.yes && (await terminal.ask(`${plain(reason)}\n${tool} ${formatJson(args)}\nRun it?`))) || undefined,
+        onEvent: (event) => report(event, flags.raw),
+      };
+      try {
+        return await converse(terminal, options, flags.message);
+      } finally {
+        terminal.close();
+      }
+    });
+  },
+});
+
+async function converse(terminal: Terminal, options: AgentOptions, only: string | undefined): Promise<ExitStatus> {
+  const { runAgent } = await import("../agent/run.js");
+  let messages: Message[] = [];
+  let status: ExitStatus = 0;
+  for (let prompt = only ?? (await terminal.next()); prompt !== undefined; prompt = await terminal.next()) {
+    const result = await runAgent({ ...options, messages, prompt, signal: terminal.signal });
+    messages = result.messages;
+    if (result.text) await print(result.text.replace(/[^\n\t]+/g, plain));
+    console.error(summaryOf(result));
+    if (result.stop !== "done") status = 1;
+    if (only !== undefined || result.stop === "cancelled") break;
+  }
+  return status;
+}
+
+const STOPS: Readonly<Record<AgentResult["stop"], string>> = {
+  done: "",
+  max_steps: "The model has not answered within the step limit. ",
+  cut_off: "The model's reply was cut off. ",
+  cancelled: "Cancelled. ",
+  model_error: " ",
+};
+
+const summaryOf = ({ stop, error = "", usage, trace_id }: AgentResult): string =>
+  plain(`${error}${STOPS[stop]}(trace ${trace_id}, ${usage.input_tokens} tokens in, ${usage.output_tokens} out)`);
+
+function report(event: AgentEvent, raw: boolean | undefined): void {
+  if (event.type === "response") {
+    const calls = readPath(event.response, ["choices", 0, "message", "tool_calls"]);
+    if (raw && calls) console.error(formatJson(calls));
+    return;
+  }
+  const { name, result } = event.call;
+  console.error(plain(`  ${name}: ${result.ok ? "ok" : result.error.code}`));
+  const approval = result.ok ? undefined : result.error.approval_id;
+  if (approval) console.error(`  To give this approval: reach approvals approve ${approval}`);
+}

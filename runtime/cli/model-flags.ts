@@ -1,0 +1,21 @@
+import type { Model } from "../agent/model.js";
+import { UsageError } from "./command.js";
+
+/** The key has no flag, since other users can see a command's arguments. */
+export const MODEL_FLAGS = {
+  endpoint: { type: "string", requiresArg: true, describe: "The model's base URL. Default: REACH_MODEL_ENDPOINT" },
+  model: { type: "string", requiresArg: true, describe: "The model's name. Default: REACH_MODEL" },
+  tools: { choices: ["all", "search"], describe: "Default: search above 40 tools" },
+  strict: { type: "boolean", describe: "Offer tools in strict form, where they have one" },
+  "max-steps": { type: "number", requiresArg: true, describe: "The most model requests for one message. Default: 10" },
+} as const;
+
+export async function modelOf(flags: { endpoint?: string; model?: string; maxSteps?: number }): Promise<Model> {
+  const { env } = process;
+  const { endpoint = env.REACH_MODEL_ENDPOINT, model: name = env.REACH_MODEL, maxSteps = 1 } = flags;
+  if (!Number.isInteger(maxSteps) || maxSteps < 1) throw new UsageError("--max-steps must be 1 or more.");
+  const { modelFromEnv } = await import("../agent/chat-model.js");
+  const model = modelFromEnv({ ...env, REACH_MODEL_ENDPOINT: endpoint, REACH_MODEL: name });
+  if (model) return model;
+  throw new UsageError("Name a model with --endpoint and --model, or with REACH_MODEL_ENDPOINT and REACH_MODEL.");
+}
