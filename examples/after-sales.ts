@@ -5,7 +5,12 @@ import { SHOP_TOKEN, startShop } from "./services/shop.js";
 import { modelOf, show } from "./show.js";
 
 const shop = await startShop();
-const reach = createReach({ catalog, urls: { shop: shop.url }, env: { ...process.env, REACH_SHOP_TOKEN: SHOP_TOKEN } });
+const reach = createReach({
+  catalog,
+  store: ":memory:",
+  urls: { shop: shop.url },
+  env: { ...process.env, REACH_SHOP_TOKEN: SHOP_TOKEN },
+});
 const context = { user_id: "u_10086", roles: ["customer"], session_id: crypto.randomUUID() };
 const order_id = "2025070812345678";
 const asModel = modelOf(reach, context);

@@ -5,7 +5,7 @@ import { startMeetings } from "./services/meetings.js";
 import { modelOf, show } from "./show.js";
 
 const meetings = await startMeetings();
-const reach = createReach({ catalog, urls: { meetings: meetings.url } });
+const reach = createReach({ catalog, store: ":memory:", urls: { meetings: meetings.url } });
 const context = { user_id: "u_10086", roles: ["employee"], session_id: crypto.randomUUID() };
 const asModel = modelOf(reach, context);
 

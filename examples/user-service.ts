@@ -6,7 +6,7 @@ import { modelOf, show } from "./show.js";
 
 const users = await startUsers();
 const env = { ...process.env, REACH_USERS_TOKEN: USERS_TOKEN };
-const reach = createReach({ catalog, urls: { users: users.url }, env });
+const reach = createReach({ catalog, store: ":memory:", urls: { users: users.url }, env });
 const user_id = "u_10086";
 const context = { user_id, roles: ["customer"], session_id: crypto.randomUUID() };
 const asModel = modelOf(reach, context);

@@ -39,6 +39,7 @@ async function run(command: () => Promise<number>): Promise<void> {
 await yargs(hideBin(process.argv))
   .scriptName("reach-gen")
   .locale("en")
+  .wrap(null)
   .parserConfiguration({ "duplicate-arguments-array": false })
   .command(
     "$0 <specs>",

@@ -59,8 +59,12 @@ const stems = (text: string): string[] =>
 
 /** A tool's description from a summary and a longer text, whose first sentence often says the summary again. */
 export function describe(summary: string, text: string, fallback: string): { description: string; details?: string } {
-  const opening = new Set(stems(text.slice(0, Math.max(200, summary.length * 2)).split(/[.\n]\s/)[0] ?? ""));
-  const repeats = text.startsWith(summary) || stems(summary).every((stem) => opening.has(stem));
+  const opening =
+    text
+      .slice(0, Math.max(200, summary.length * 2))
+      .split(/[.\n]\s/, 1)[0]
+      ?.toLowerCase() ?? "";
+  const repeats = text.startsWith(summary) || stems(summary).every((stem) => opening.includes(stem));
   const whole = (text && !repeats ? `${asSentence(summary)} ${text}` : text || summary) || fallback;
   const description = abridge(whole);
   return description === whole ? { description } : { description, details: whole };

@@ -27,12 +27,12 @@ export async function reportingBadInput(command: () => Promise<number>): Promise
 export async function withProgress<T>(work: (progress: (text: string) => void) => Promise<T>): Promise<T> {
   const { stderr } = process;
   const pause = stderr.isTTY ? 200 : 5000;
-  let next = performance.now() + Math.max(pause, 500);
+  let next = Date.now() + Math.max(pause, 500);
   let isShown = false;
   try {
     return await work((text) => {
-      if (performance.now() < next) return;
-      next = performance.now() + pause;
+      if (Date.now() < next) return;
+      next = Date.now() + pause;
       isShown = stderr.isTTY;
       stderr.write(stderr.isTTY ? `\r\x1b[K${printable(text).slice(0, stderr.columns - 2)}…` : `${printable(text)}…\n`);
     });

@@ -3,6 +3,7 @@
 import { memoised } from "../util.js";
 
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
+const NEEDS_ESCAPE = /[^ !#-[\]-~]/;
 const LINE_WIDTH = 100;
 
 /** A key in a type. */
@@ -19,6 +20,7 @@ function member(key: string, value: unknown, indent: string): string {
 
 /** JSON data as an expression, with short maps and lists on one line. `indent` is that of the line it starts on. */
 export function literal(value: unknown, indent = ""): string {
+  if (typeof value === "string") return NEEDS_ESCAPE.test(value) ? JSON.stringify(value) : `"${value}"`;
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   const inner = `${indent}  `;
   const isList = Array.isArray(value);

@@ -10,25 +10,30 @@ export interface Endpoint {
 }
 
 export interface Segment {
+  text: string;
   words: string[];
   isParameter: boolean;
 }
 
 const PREFIX = /^(api|apis|rest|v\d+\w*(\.\d+)*|\d[\d.-]*)$/i;
 
-const segmentOf = memoised((part: string): Segment => ({ words: words(part), isParameter: part.startsWith("{") }));
+const segmentOf = memoised(
+  (part: string): Segment => ({ text: part, words: words(part), isParameter: part.startsWith("{") }),
+);
 
-/** The path's segments, without its `/api/v1` or a `.json`. A `#suffix` or `:verb` is a segment too. */
-export const segmentsOf = memoised((path: string): readonly Segment[] => {
-  const parts = path
-    .replace(/\?.*|\.(json|xml|\{\w+\})$/, "")
+/** Every piece of the path. A `#suffix` or `:verb` is a piece too. */
+export const partsOf = memoised((path: string): readonly Segment[] =>
+  path
     .split(/[/#:]|(\{[^{}]*\})/)
-    .filter(Boolean);
-  const start = parts.findIndex((part, index) => !PREFIX.test(part) || index === parts.length - 1);
-  return parts
-    .slice(start)
-    .map(segmentOf)
-    .filter((segment) => segment.words.length > 0);
+    .filter(Boolean)
+    .map(segmentOf),
+);
+
+/** The path's segments, without its `/api/v1` or a `.json`. */
+export const segmentsOf = memoised((path: string): readonly Segment[] => {
+  const parts = partsOf(path.replace(/\?.*|\.(json|xml|\{\w+\})$/, ""));
+  const start = parts.findIndex((part, index) => !PREFIX.test(part.text) || index === parts.length - 1);
+  return parts.slice(start).filter((segment) => segment.words.length > 0);
 });
 
 export function pathPrefix(path: string): string {

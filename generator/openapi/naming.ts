@@ -1,7 +1,7 @@
 import { verbFirst } from "../naming/phrases.js";
 import { effectOfName, isPlainVerb, isVerb, mainVerbIndex } from "../naming/verbs.js";
-import { isPlural, singular, singularPhrase, words } from "../naming/words.js";
-import { type Endpoint, idWords, isMechanical, type Segment, segmentsOf } from "./endpoint.js";
+import { isPlural, singular, singularPhrase } from "../naming/words.js";
+import { type Endpoint, idWords, isMechanical, partsOf, type Segment, segmentsOf } from "./endpoint.js";
 
 const METHOD_VERBS = new Map(
   Object.entries({ GET: "get", POST: "create", PUT: "update", PATCH: "update", DELETE: "delete", HEAD: "check" }),
@@ -53,7 +53,12 @@ export function candidateNames(endpoint: Endpoint, allMechanical: boolean): stri
   const [short, full] = saysNothing ? [fromPath, fromPath] : verbFirst(id, defaultVerb);
 
   const said = new Set(full.map(singular));
-  const literals = words(path.replace(/\{[^{}]*\}/g, "/")).filter((word) => !said.has(singular(word)));
+  const [spelled, fixed]: [string[], string[]] = [[method.toLowerCase()], []];
+  for (const part of partsOf(path)) {
+    spelled.push(...part.words);
+    if (!part.isParameter) fixed.push(...part.words);
+  }
+  const literals = fixed.filter((word) => !said.has(singular(word)));
   const last = segmentsOf(path).at(-1);
   const by = last?.isParameter ? ["by", ...last.words] : [];
   // A bare verb such as `list` needs its object even where nothing clashes.
@@ -65,6 +70,6 @@ export function candidateNames(endpoint: Endpoint, allMechanical: boolean): stri
     [...full, ...literals],
     [...full, ...by],
     [...full, ...literals, ...by],
-    [method.toLowerCase(), ...words(path)],
+    spelled,
   ];
 }

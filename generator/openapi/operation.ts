@@ -76,7 +76,9 @@ export function readOperation(declared: DeclaredOperation, reading: Reading): Op
   const { description, details } = describe(plainText(prose.summary), plainText(prose.description), label.operation);
   return {
     names,
-    ...label,
+    operation: label.operation,
+    operation_id: label.operation_id,
+    tags: label.tags,
     group: label.tags?.find(isAscii) ?? pathPrefix(declared.path),
     sources,
     server,
@@ -97,7 +99,8 @@ export function readOperation(declared: DeclaredOperation, reading: Reading): Op
         method,
         path: route.path,
         server: server?.url,
-        ...wire,
+        parameters: wire.parameters,
+        body: wire.body,
         accept,
       }),
     }),

@@ -71,7 +71,7 @@ const toolSettings = z
     params: orEmpty(z.record(text, parameter)).describe("By the spec's name; dots reach nested fields."),
     expose: z.array(text).describe("Only these paths become arguments, lifted to the top."),
     result_shape: resultShape.describe("Result keys and their paths in the reply, or a list of paths to keep."),
-    response_mode: z.enum(["full", "extract"]),
+    response_mode: z.enum(["full", "extract", "summary"]),
     success: z
       .strictObject({ path, equals: z.json().optional(), message: path.optional() })
       .describe("Failure inside a 200."),
@@ -203,5 +203,6 @@ export type ParameterOverrides = z.output<typeof parameter>;
 
 /** For editors. */
 export function overridesJsonSchema(): Record<string, unknown> {
-  return z.toJSONSchema(overridesSchema, { io: "input", target: "draft-7", reused: "ref" });
+  const schema = z.toJSONSchema(overridesSchema, { io: "input", target: "draft-7", reused: "ref" });
+  return { ...schema, patternProperties: { "^x-": { description: "Ignored: a place for YAML anchors." } } };
 }

@@ -6,15 +6,15 @@ import { cached, canonical } from "../values.js";
 
 type Fields = Readonly<Record<string, unknown>>;
 
-/** Gives the value of a rule with `from`. */
-export type FromContext = (from: string, rule: ArgumentRule) => unknown;
+/** Gives the wire value of a pinned argument. */
+export type Pins = (rule: ArgumentRule) => unknown;
 
 export const isPinned = (rule: ArgumentRule): boolean => rule.value !== undefined || rule.from !== undefined;
 
 export const callerName = (rules: ArgumentRules | undefined, name: string): string => own(rules, name)?.name ?? name;
 
 /** Turns the caller's arguments into the operation's. */
-export function applyRules(rules: ArgumentRules | undefined, given: Fields, fromContext: FromContext): Fields {
+export function applyRules(rules: ArgumentRules | undefined, given: Fields, pins: Pins): Fields {
   if (rules === undefined) return given;
 
   const applyToObject = (fields: ArgumentRules, value: Fields, path: readonly Step[]): Fields => {
@@ -39,8 +39,7 @@ export function applyRules(rules: ArgumentRules | undefined, given: Fields, from
   };
 
   const applyToMember = (rule: ArgumentRule, value: unknown, path: readonly Step[]): unknown => {
-    if (rule.value !== undefined) return rule.value;
-    if (rule.from !== undefined) return fromContext(rule.from, rule);
+    if (isPinned(rule)) return pins(rule);
     const holdsPins = !rule.list && [...eachRule(rule.fields)].some(([, inner]) => isPinned(inner));
     if (Array.isArray(value) && !holdsPins) {
       return value.map((item, index) =>

@@ -47,7 +47,7 @@ export interface HttpBinding {
   method: string;
   /** Begins with a slash, names parameters by their wire name as `{id}`, and may end in a fixed `?query`. */
   path: string;
-  /** This operation's own base URL, absolute or relative to the API's. `REACH_NAME_URL` wins over it. */
+  /** This operation's own base URL, absolute or relative to the API's. `REACH_NAME_URL` replaces an absolute one. */
   server?: string;
   /** By argument name. */
   parameters?: Readonly<Record<string, HttpParameter>>;

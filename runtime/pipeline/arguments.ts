@@ -2,7 +2,7 @@ import { checkerFor } from "../arguments/checker.js";
 import { brokenChoices } from "../arguments/choices.js";
 import { takeArguments } from "../arguments/intake.js";
 import { formatProblems } from "../arguments/problems.js";
-import { applyRules, type FromContext } from "../arguments/rules.js";
+import { applyRules, type Pins } from "../arguments/rules.js";
 import type { Context } from "../context.js";
 import { readPath } from "../path.js";
 import type { Entry } from "../registry.js";
@@ -24,8 +24,11 @@ export function checkArguments(entry: Entry, taken: Fields, context: Context): P
   return { given, args: applyRules(tool.arguments, checker.encode(input, given) as Fields, pinsFrom(entry, context)) };
 }
 
-export function pinsFrom({ tool, api }: Entry, context: Context): FromContext {
-  return (from, { schema = {} }) => {
+export function pinsFrom({ tool, api }: Entry, context: Context): Pins {
+  const checker = checkerFor(api.schemas);
+  return ({ from, value: constant, schema = {} }) => {
+    // A constant was checked at build time, but bytes and long integers still need their wire form.
+    if (from === undefined) return checker.encode(schema, checker.check(schema, structuredClone(constant)).value);
     const denied = (fault: string) =>
       new Stop(
         "denied",
@@ -34,7 +37,6 @@ export function pinsFrom({ tool, api }: Entry, context: Context): FromContext {
     const found = readPath(context, stepsOf(from));
     if (found === undefined || found === null || found === "") throw denied("is missing.");
     if (Array.isArray(found) && found.length === 0) throw denied("is empty.");
-    const checker = checkerFor(api.schemas);
     const { value, problems } = checker.check(schema, takeArguments({ found }).found);
     if (problems[0]) throw denied(problems[0].text);
     return checker.encode(schema, value);

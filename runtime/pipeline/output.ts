@@ -10,6 +10,7 @@ import type { Answer } from "../transport.js";
 import { canonical, toJson } from "../values.js";
 import type { Call, Fields } from "./call.js";
 import type { ReplyFilter } from "./ownership.js";
+import { withoutCredentials } from "./record.js";
 
 /** What the caller gets of an answer. */
 export async function outputOf(call: Call, answer: Answer, filter: ReplyFilter | undefined): Promise<Output> {
@@ -29,7 +30,9 @@ export async function outputOf(call: Call, answer: Answer, filter: ReplyFilter |
 function shape(call: Call, answer: Answer, data: unknown): Output {
   const { output: schema, result_shape: fields, response_mode: mode } = call.tool;
   const table = call.api.schemas;
-  const decoded = schema && reachesBytes(schema, table) ? decodeReply(placeOf(schema, table), data) : data;
+  // Base64 may have hidden a credential from the first look at the reply.
+  const decoded =
+    schema && reachesBytes(schema, table) ? withoutCredentials(call, decodeReply(placeOf(schema, table), data)) : data;
   const output: Output = { data: fields && mode !== "full" ? applyShape(fields, decoded) : decoded };
   if (answer.errors?.length) output.errors = answer.errors;
   const next = nextPage(call, answer);

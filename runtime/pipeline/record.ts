@@ -39,10 +39,16 @@ export function recorded(arrival: Arrival, steps: () => Promise<Succeeded>): Pro
       result = { ok: false, error: safeError(arrival, stop.error), call_id: id };
     }
     try {
-      const [wholeBytes, maxBytes] = [arrival.fromModel ? jsonBytes(result) : 0, maxReturnBytes(entry?.tool)];
+      const resultJson = JSON.stringify(result);
+      const [wholeBytes, maxBytes] = [
+        arrival.fromModel ? Buffer.byteLength(resultJson) : 0,
+        maxReturnBytes(entry?.tool),
+      ];
       const given = wholeBytes > maxBytes ? capResult(result, maxBytes) : result;
       const resultBytes = given === result ? wholeBytes : jsonBytes(given);
-      await saveEnd(arrival, { result, rule, resultBytes }).catch((error: unknown) => services.report(error));
+      await saveEnd(arrival, { result, resultJson, rule, resultBytes }).catch((error: unknown) =>
+        services.report(error),
+      );
       return given;
     } finally {
       trail.claim?.stopRenewing();
@@ -62,6 +68,7 @@ export const withoutCredentials = <T>({ trail }: Arrival, value: T): T => scrub(
 
 interface Ending {
   result?: CallResult;
+  resultJson?: string;
   rule?: string;
   resultBytes: number;
 }
@@ -87,7 +94,7 @@ async function saveEnd(arrival: Arrival, ending: Ending & { result: CallResult }
   return store.save(save, bytes * 2);
 }
 
-function draftOf(arrival: Arrival, { result, rule, resultBytes }: Ending): CallDraft {
+function draftOf(arrival: Arrival, { result, resultJson, rule, resultBytes }: Ending): CallDraft {
   const { id, trail, caller, context, taken, fromModel, toolName } = arrival;
   const tool = arrival.services.registry.get(toolName)?.tool;
   const given = taken instanceof Stop ? arrival.unread : toJson(taken);
@@ -117,7 +124,6 @@ function draftOf(arrival: Arrival, { result, rule, resultBytes }: Ending): CallD
     attempts: trail.attempts,
     steps: trail.steps,
     reply: reply?.ok && result?.ok && reply.data === result.data ? { ...reply, data: undefined } : reply,
-    result,
     drift: trail.drift,
     tokens: { arguments: fromModel ? tokensIn(jsonBytes(given)) : 0, result: tokensIn(resultBytes) },
   };
@@ -140,5 +146,7 @@ function draftOf(arrival: Arrival, { result, rule, resultBytes }: Ending): CallD
     fingerprint: trail.rememberAs ?? (wasSent ? trail.fingerprint : undefined) ?? null,
     writer: trail.claim?.write.caller ?? null,
   };
-  return { row, json: JSON.stringify(detail) };
+  // The result is most of a record, and has been written out once already.
+  const json = JSON.stringify(detail);
+  return { row, json: resultJson === undefined ? json : `${json.slice(0, -1)},"result":${resultJson}}` };
 }

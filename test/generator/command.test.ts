@@ -1,7 +1,10 @@
 import { spawn } from "node:child_process";
-import { existsSync, renameSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { Ajv } from "ajv";
+import { load } from "js-yaml";
 import { expect, onTestFinished, test } from "vitest";
+import { overridesJsonSchema } from "../../generator/overrides/schema.js";
 import { project, repository } from "../helpers/project.js";
 import { inFolder, object, parameter, reply, shop, string } from "./specs.js";
 
@@ -158,4 +161,15 @@ test("--watch follows saves by renaming, and outlives bad input", async () => {
   save(both["specs/shop.json"]);
   await runs(3);
   expect(user.lock().tools).toHaveLength(2);
+});
+
+test("the schema for editors is current, and accepts the worked example", () => {
+  const schema = JSON.parse(readFileSync(repository("overrides.schema.json"), "utf8"));
+  expect(schema).toEqual(overridesJsonSchema());
+  const validate = new Ajv({ strict: false, validateFormats: false }).compile(schema);
+  expect(
+    validate(load(readFileSync(repository("specs/reach.overrides.yaml"), "utf8"))),
+    JSON.stringify(validate.errors),
+  ).toBe(true);
+  expect(validate({ apis: { shop: { tool: {} } } })).toBe(false);
 });

@@ -4,12 +4,19 @@ import { project } from "../helpers/project.js";
 import { startUpstream } from "../helpers/upstream.js";
 
 // A resolve hook does not see `require`, so the CommonJS cache is searched too.
-const FORBIDDEN = String.raw`/node_modules\/(@grpc|protobufjs|graphql)\/|dist\/runtime\/(grpc|graphql)\/|dist\/generator\/(proto|graphql)\/(?!(find|outline|imports)\.js)/`;
+const FORBIDDEN = String.raw`/node_modules\/(@grpc|protobufjs|graphql)\/|dist\/runtime\/(grpc|graphql)\//`;
+// The generator is bundled, and a comment in each chunk names its sources.
+const READER = String.raw`/^\/\/ generator\/(proto|graphql)\/(?!(find|outline|imports)\.ts)/m`;
 const FILES = {
   "hooks.mjs": `export async function resolve(name, context, next) {
     const found = await next(name, context);
     if (${FORBIDDEN}.test(found.url)) throw new Error("Loaded " + found.url);
     return found;
+  }
+  export async function load(url, context, next) {
+    const loaded = await next(url, context);
+    if (${READER}.test(String(loaded.source))) throw new Error("Loaded " + url);
+    return loaded;
   }`,
   "guard.mjs": `import { createRequire, register } from "node:module";
     register("./hooks.mjs", import.meta.url);

@@ -13,7 +13,8 @@ let gitea: Awaited<ReturnType<typeof startGitea>>;
 let catalog: Catalog;
 let reach: Reach;
 
-const connect = (env) => createReach({ catalog, env: { REACH_GITEA_URL: gitea.url, ...env }, confirm: () => true });
+const connect = (env) =>
+  createReach({ catalog, store: ":memory:", env: { REACH_GITEA_URL: gitea.url, ...env }, confirm: () => true });
 
 function invoke(operation: string, args = {}, through = reach) {
   const { name } = catalog.tools.find((tool) => tool.operation === operation);

@@ -30,6 +30,7 @@ test.each([
   const tools = catalog.tools.map((tool) => ({ ...tool, approval: "none" }));
   expect(tools).toHaveLength(count);
   const reach = createReach({
+    store: ":memory:",
     catalog: { ...catalog, tools },
     urls: { [api.name]: prism.url },
     credentials: () => ({ token: "test-only-token", username: "reach", password: "test-only-pass" }),

@@ -168,6 +168,13 @@ test("a base64 field takes and gives plain text", async () => {
   expect(requests[0].body.toString()).toBe('{"data":"L2FwcC9mb28="}');
 });
 
+test("a credential that comes back in a base64 field is removed", async () => {
+  const specs = shop({ "GET /a": { responses: reply(object({ data: { type: "string", format: "byte" } })) } });
+  const handler = ({ headers }) => ({ data: Buffer.from(`seen: ${headers.authorization}`).toString("base64") });
+  const { invoke } = await connected(specs, { handler, credentials: () => "a-long-secret-token" });
+  expect((await invoke("get_a")).data).toEqual({ data: "seen: [redacted]" });
+});
+
 test("YAML numbers that would change stay as they were written", async () => {
   const { input } = await built({
     "shop.yaml": `openapi: 3.0

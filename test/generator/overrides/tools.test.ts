@@ -185,6 +185,13 @@ describe("parameters", () => {
     expect((await built(specs(overrides))).errors).toEqual([]);
   });
 
+  test("a pinned integer beyond 2^53 keeps its digits", async () => {
+    const { sent } = await connected(
+      specs("tools: { createOrder: { params: { owner: { value: 9007199254740993 } } } }"),
+    );
+    expect((await sent("create_order", { lines: [] })).text).toContain('"owner":9007199254740993');
+  });
+
   test("expose lifts the listed paths, and keeps pins below them", async () => {
     const { sent, invoke, input } = await connected(
       specs(`

@@ -1,0 +1,25 @@
+// Runs after tsc. Both steps only shorten reach-gen's start, which is a quarter of a run on GitHub's description.
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+import Handlebars from "handlebars";
+
+mkdirSync("dist/templates", { recursive: true });
+for (const file of readdirSync("templates")) {
+  // A checkout on Windows may have turned the line ends.
+  const source = readFileSync(`templates/${file}`, "utf8").replaceAll("\r\n", "\n");
+  const compiled = Handlebars.precompile(source, { noEscape: true, strict: true });
+  writeFileSync(`dist/templates/${file.replace(/hbs$/, "cjs")}`, `module.exports = ${compiled};\n`);
+}
+
+// Node takes over a millisecond to load a module, and the generator has a hundred. Lazy imports stay lazy.
+await build({
+  entryPoints: ["generator/bin.ts"],
+  outdir: "dist/generator",
+  chunkNames: "chunks/[name]-[hash]",
+  bundle: true,
+  splitting: true,
+  packages: "external",
+  platform: "node",
+  target: "node20",
+  format: "esm",
+});
