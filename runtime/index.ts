@@ -8,7 +8,7 @@ export type { Json } from "./json.js";
 export type { ListedTool, ListOptions, OfferOptions } from "./listing.js";
 export type { ApprovalRequest, Decision } from "./operator/approvals.js";
 export type * from "./options.js";
-export { createReach, type Reach } from "./reach.js";
+export { createReach, type InvokeOptions, type Reach } from "./reach.js";
 export type { CallError, CallResult, Cut, ErrorCode, Failed, Succeeded, Truncation } from "./result.js";
 export { type Standalone, standaloneSchema } from "./schema/standalone.js";
 export type { SearchHit, SearchOptions } from "./search/search.js";

@@ -15,9 +15,14 @@ import type { CallResult } from "./result.js";
 import type { SearchHit, SearchOptions } from "./search/search.js";
 import { Services } from "./services.js";
 
+export interface InvokeOptions extends CallOptions {
+  /** As `signal`, but a write that is already on its way runs to its end, so that its outcome is known. */
+  withdraw?: AbortSignal;
+}
+
 export interface Reach {
   /** Runs a model's tool call. A failed call is a result, not an exception. */
-  invoke(request: InvokeRequest, options?: CallOptions): Promise<CallResult>;
+  invoke(request: InvokeRequest, options?: InvokeOptions): Promise<CallResult>;
   /** Runs a call from code: as `invoke`, but typed, and with no repeat guard and no size cap. */
   call<Args, Result>(
     tool: Tool<Args, Result>,
@@ -44,6 +49,10 @@ export interface Reach {
   /** Records what became of a write in doubt. False if that call has no such write. For operators only. */
   settle(callId: string, outcome: "applied" | "not_applied", operator?: Context): Promise<boolean>;
   readonly audit: Audit;
+  /** Throws unless the store answers. */
+  ping(): Promise<void>;
+  /** A signature of plain data, the same on every replica of this store, which nobody can make without its key. */
+  sign(data: unknown): Promise<string>;
   /** Waits for the calls that are running, then closes every connection. */
   close(): Promise<void>;
 }
@@ -62,7 +71,10 @@ export function createReach(options: ReachOptions = {}): Reach {
   }
 
   return {
-    invoke: (request, callOptions = {}) => run(arrive(services, unwrap(services.registry, request), true, callOptions)),
+    invoke(request, { withdraw, ...callOptions }: InvokeOptions = {}) {
+      const arrival = arrive(services, unwrap(services.registry, request), true, callOptions);
+      return withdraw ? withdrawable(arrival, withdraw, run) : run(arrival);
+    },
     call<Args, Result>(tool: Tool<Args, Result>, args: Args, context?: Context, callOptions: CallOptions = {}) {
       const arrival = arrive(services, { tool_name: tool.name, arguments: args, context }, false, callOptions);
       return run(arrival) as Promise<CallResult<Result, Args>>;
@@ -81,9 +93,20 @@ export function createReach(options: ReachOptions = {}): Reach {
     unsettled: () => listUnsettled(services.store),
     settle: (id, outcome, operator = {}) => settle(services.store, id, outcome, operator),
     audit: new Audit(services.store),
+    ping: async () => void (await (await services.store.open()).db.all("SELECT 1")),
+    sign: async (data) => (await services.store.connect()).cipher.digest("signature", data),
     async close() {
       while (running.size > 0) await Promise.allSettled(running);
       await services.close();
     },
   };
+}
+
+function withdrawable(arrival: Arrival, withdraw: AbortSignal, run: (arrival: Arrival) => Promise<CallResult>) {
+  const cancellation = new AbortController();
+  const cancel = () => arrival.trail.claim ?? cancellation.abort();
+  arrival.signal = arrival.signal ? AbortSignal.any([arrival.signal, cancellation.signal]) : cancellation.signal;
+  if (withdraw.aborted) cancel();
+  withdraw.addEventListener("abort", cancel);
+  return run(arrival).finally(() => withdraw.removeEventListener("abort", cancel));
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { defineTool } from "../../runtime/index.js";
-import { object, read, setUp, string, write } from "./support.js";
+import { object, read, setUp, string, write } from "../runtime/support.js";
 
 const described = (description, more = {}) => ({ description, ...more });
 const list = (properties) => ({ type: "array", items: object(properties) });

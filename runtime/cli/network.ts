@@ -1,0 +1,83 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import type { InferredOptionTypes } from "yargs";
+import type { Context } from "../context.js";
+import type { AuthOptions, GuardOptions, Listening, ListenOptions } from "../gateway/index.js";
+import type { Reach } from "../reach.js";
+import { messageOf } from "../text.js";
+import { type GlobalFlags, UsageError } from "./command.js";
+import { withReach } from "./session.js";
+
+const requiresArg = true;
+
+export const NETWORK_FLAGS = {
+  host: { type: "string", requiresArg, describe: "The address to listen on. Default: 127.0.0.1" },
+  port: { type: "number", requiresArg, describe: "Default: 8787" },
+  auth: { type: "string", requiresArg, describe: "A YAML file of API keys and JWT rules. Default: REACH_API_KEY" },
+  "allow-host": { type: "string", requiresArg, describe: "The names by which clients reach it, with commas between" },
+  "allow-origin": { type: "string", requiresArg, describe: "The web origins that may call, with commas between" },
+  "max-body-bytes": { type: "number", requiresArg, describe: "Default: 4194304" },
+} as const;
+
+type Serve = (reach: Reach, options: GuardOptions & ListenOptions) => Promise<Listening>;
+
+/** Fires at the first SIGINT or SIGTERM. A second one ends the process at once. */
+export function stopSignal(): AbortSignal {
+  const stop = new AbortController();
+  const abort = () => {
+    process.off("SIGINT", abort).off("SIGTERM", abort);
+    stop.abort();
+  };
+  process.on("SIGINT", abort).on("SIGTERM", abort);
+  return stop.signal;
+}
+
+export function serveUntilStopped(flags: GlobalFlags & InferredOptionTypes<typeof NETWORK_FLAGS>, serve: Serve) {
+  if (flags.auth !== undefined && flags.context !== undefined) {
+    throw new UsageError("With --auth, each credential says who calls. Leave out --context.");
+  }
+  return withReach(flags, async (reach, context): Promise<0> => {
+    const auth = flags.auth === undefined ? soleKey(context) : await readAuth(flags.auth);
+    await reach.ping();
+    const logger = (await import("../gateway/guard.js")).defaultLogger();
+    const server = await serve(reach, {
+      auth,
+      logger,
+      host: flags.host,
+      port: flags.port,
+      allowedHosts: itemsOf(flags["allow-host"]),
+      allowedOrigins: itemsOf(flags["allow-origin"]),
+      maxBodyBytes: flags["max-body-bytes"],
+    });
+    const stopped = once(stopSignal(), "abort");
+    logger.info({ url: server.url }, "listening");
+    await stopped;
+    logger.info("stopping");
+    await server.close();
+    return 0;
+  });
+}
+
+const itemsOf = (list = ""): string[] => list.split(/[\s,]+/).filter(Boolean);
+
+function soleKey(context: Context): AuthOptions {
+  if (!process.env.REACH_API_KEY) {
+    throw new UsageError(
+      "Reach never serves without auth. Set REACH_API_KEY (make one with: openssl rand -hex 32), or pass --auth FILE.",
+    );
+  }
+  return { keys: [{ key_env: "REACH_API_KEY", context: { app_id: "default", ...context } }] } as AuthOptions;
+}
+
+/** Its shape is checked where it is used. */
+async function readAuth(file: string): Promise<AuthOptions> {
+  const { load, YAMLException } = await import("js-yaml");
+  try {
+    return load(readFileSync(file, "utf8")) as AuthOptions;
+  } catch (error) {
+    // The parser's whole message quotes the lines around the fault, which may hold a key.
+    const fault =
+      error instanceof YAMLException ? `${(error.mark?.line ?? 0) + 1}: ${error.reason}` : ` ${messageOf(error)}`;
+    throw new UsageError(`${file}:${fault}`);
+  }
+}

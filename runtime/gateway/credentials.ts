@@ -1,0 +1,109 @@
+import { createPublicKey, hash, timingSafeEqual } from "node:crypto";
+import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import type { Context } from "../context.js";
+import { isRecord, mapValues, own } from "../json.js";
+import type { ReachOptions } from "../options.js";
+import { type AuthOptions, authSchema, type JwtOptions, keySchema } from "./auth-options.js";
+import { contextSchema, type Principal } from "./caller.js";
+import { faultsOf, Refusal } from "./refusal.js";
+
+type Env = NonNullable<ReachOptions["env"]>;
+
+const MIN_SECRET_BYTES = 32;
+const CLOCK_TOLERANCE_SECONDS = 5;
+
+const digestOf = (key: string): Buffer => hash("sha256", key, "buffer");
+
+/** Gives the function that says who sent a request. It throws at once if the options would not keep anyone out. */
+export function createAuthentication(options: AuthOptions, env: Env): (headers: Headers) => Promise<Principal> {
+  const parsed = authSchema.safeParse(options);
+  if (!parsed.success) throw new TypeError(`The auth settings are not valid. ${faultsOf(parsed.error)}`);
+  const { keys = [], jwt } = parsed.data;
+  const known = keys.map(({ key, key_env = "", context, trusted = false }) => ({
+    digest: digestOf(key ?? keyIn(env, key_env)),
+    principal: { context, trusted, kind: "key" } satisfies Principal,
+  }));
+  if (new Set(known.map(({ digest }) => digest.toString("hex"))).size < known.length) {
+    throw new TypeError("Two API keys have the same value. Give each its own.");
+  }
+  const verify = jwt && verifierFor(jwt, env);
+
+  return async (headers) => {
+    const bearer = /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
+    const key = headers.get("x-api-key");
+    const given = key ?? bearer;
+    if (given === undefined)
+      throw new Refusal(401, "Send an API key in X-API-Key, or a bearer token in Authorization.");
+    const digest = digestOf(given);
+    const [match] = known.filter((each) => timingSafeEqual(each.digest, digest));
+    if (match) return match.principal;
+    if (verify && key === null) return { context: await verify(given), trusted: false, kind: "jwt" };
+    throw new Refusal(401, "The API key is not valid.");
+  };
+}
+
+function variable(env: Env, name: string): string {
+  const value = own(env, name)?.trim();
+  if (!value) throw new TypeError(`${name} is not set, and the auth settings name it.`);
+  return value;
+}
+
+function keyIn(env: Env, name: string): string {
+  const key = keySchema.safeParse(variable(env, name));
+  if (!key.success) throw new TypeError(`${name} ${faultsOf(key.error)}`);
+  return key.data;
+}
+
+function keysOf({ jwks_url, public_key, secret_env = "" }: JwtOptions, env: Env): JWTVerifyGetKey {
+  if (jwks_url !== undefined) return createRemoteJWKSet(new URL(jwks_url));
+  if (public_key === undefined) {
+    const secret = Buffer.from(variable(env, secret_env));
+    if (secret.length < MIN_SECRET_BYTES)
+      throw new TypeError(`${secret_env} must have ${MIN_SECRET_BYTES} bytes or more.`);
+    return () => secret;
+  }
+  try {
+    const key = createPublicKey(public_key);
+    return () => key;
+  } catch {
+    throw new TypeError("jwt.public_key must be a public key in PEM form.");
+  }
+}
+
+function verifierFor(jwt: JwtOptions, env: Env): (token: string) => Promise<Context> {
+  const { issuer, audience, algorithms, app_id = issuer } = jwt;
+  const keys = keysOf(jwt, env);
+  const rules = { issuer, audience, algorithms, requiredClaims: ["exp"], clockTolerance: CLOCK_TOLERANCE_SECONDS };
+  const claims = { user_id: "sub", roles: "roles", ...jwt.claims };
+  return async (token) => {
+    const { payload } = await jwtVerify(token, keys, rules).catch((error: unknown) => {
+      throw refusalFor(error, jwt);
+    });
+    const found = mapValues<string, unknown>(claims, (name) => claimOf(payload, name) ?? undefined);
+    if (typeof found.roles === "string") found.roles = found.roles.split(" ");
+    const context = contextSchema.required({ user_id: true }).safeParse({ ...found, app_id: found.app_id ?? app_id });
+    if (!context.success) throw new Refusal(401, `The token's claims name no caller. ${faultsOf(context.error)}`);
+    // A larger number has been rounded, perhaps to another tenant's id.
+    if (
+      Object.values(found)
+        .flat()
+        .some((value) => Number.isInteger(value) && !Number.isSafeInteger(value))
+    ) {
+      throw new Refusal(401, "The token has a number above 2^53. Its issuer must write it as text.");
+    }
+    return context.data;
+  };
+}
+
+/** A name is taken whole first, since `https://example.com/roles` has dots of its own. */
+const claimOf = (payload: JWTPayload, name: string): unknown =>
+  own(payload, name) ??
+  name.split(".").reduce((value: unknown, key) => (isRecord(value) ? own(value, key) : undefined), payload);
+
+function refusalFor(error: unknown, { jwks_url }: JwtOptions): Refusal {
+  if (error instanceof errors.JWTExpired) return new Refusal(401, "The token has expired.");
+  const isAboutKeySet = !(error instanceof errors.JOSEError) || /GENERIC|JWKS_TIMEOUT|JWKS_INVALID/.test(error.code);
+  if (jwks_url !== undefined && isAboutKeySet) return new Refusal(503, "The token issuer's keys cannot be fetched.");
+  const claim = error instanceof errors.JWTClaimValidationFailed ? ` Check its ${error.claim} claim.` : "";
+  return new Refusal(401, `The token is not valid.${claim}`);
+}
