@@ -6,7 +6,8 @@ export const EACH = Symbol("each");
 /** A field name, a list index, or every item. */
 export type Step = string | number | typeof EACH;
 
-const STEP = /(\.?)([^.[\]]+)|\[(\d*)\]|\[("(?:[^"\\\p{Cc}]|\\["\\])*")\]/uy;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a quoted name is a JSON string, which may not hold these
+const STEP = /(\.?)([^.[\]]+)|\[(\d*)\]|\[("(?:[^"\\\0-\x1f]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*")\]/uy;
 
 /** Parses `items[0].product.name`, `tracking[].place` or `["@odata.nextLink"]`. Throws a SyntaxError. */
 export function parsePath(text: string): Step[] {

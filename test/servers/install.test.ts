@@ -1,0 +1,86 @@
+import { execFile } from "node:child_process";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { build } from "esbuild";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { repository } from "../helpers/project.js";
+import { startUpstream } from "../helpers/upstream.js";
+import { installNpm } from "./support/install.js";
+
+// Without the variables of the `npm run` that started this, as in a user's own shell.
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_local)/.test(name)),
+);
+
+async function run(cwd, command, args, more = {}) {
+  const { stdout } = await promisify(execFile)(command, args, { cwd, env: { ...env, ...more } }).catch((error) => {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  });
+  return stdout;
+}
+
+const root = mkdtempSync(join(tmpdir(), "reach-install-"));
+afterAll(() => rmSync(root, { recursive: true, force: true }));
+let tarball = "";
+
+// From a clone, since packing rebuilds the dist/ that other suites are using.
+beforeAll(async () => {
+  await run(root, "git", ["clone", "--quiet", repository(), "clone"]);
+  symlinkSync(repository("node_modules"), join(root, "clone/node_modules"));
+  const packed = await run(join(root, "clone"), "npm", ["pack", "--silent", "--pack-destination", root]);
+  tarball = join(root, packed.trim().split("\n").at(-1));
+});
+
+const APP = `import { createReach } from "reach-gen/runtime";
+import { catalog, getOrderById } from "./generated/index.js";
+
+const reach = createReach({ catalog });
+const result = await reach.call(getOrderById, { id: "7" });
+console.log(result.ok ? result.data.status : result.error.message);
+await reach.close();
+`;
+
+test.each([
+  ["tarball", () => tarball],
+  ["git", () => `git+${pathToFileURL(join(root, "clone"))}`],
+])("installed from %s, it generates, type-checks and calls", async (name, source) => {
+  const cwd = join(root, name);
+  mkdirSync(join(cwd, "specs"), { recursive: true });
+  cpSync(repository("specs/shop.openapi.yaml"), join(cwd, "specs/shop.openapi.yaml"));
+  writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
+  writeFileSync(join(cwd, "app.ts"), APP);
+  await run(cwd, "npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", source(), "@types/node@20"]);
+  expect(await run(cwd, "node_modules/.bin/reach-gen", ["specs", "--verify"])).toContain("5 tools in generated");
+
+  const tsc = repository("node_modules/.bin/tsc");
+  const strict = ["app.ts", "--strict", "--target", "es2023", "--types", "node"];
+  await run(cwd, tsc, [...strict, "--module", "preserve", "--moduleResolution", "bundler", "--noEmit"]);
+  await run(cwd, tsc, [...strict, "--module", "nodenext", "--outDir", "built"]);
+
+  const upstream = await startUpstream(() => ({ status: "shipped" }));
+  onTestFinished(upstream.close);
+  const shop = { REACH_SHOP_URL: upstream.url, REACH_SHOP_TOKEN: "test-only-token" };
+  expect(await run(cwd, process.execPath, ["built/app.js"], shop)).toBe("shipped\n");
+  expect(await run(cwd, "node_modules/.bin/reach", ["call", "get_order_by_id", '{"id":"7"}'], shop)).toContain(
+    "shipped",
+  );
+});
+
+test("publint and Are the Types Wrong find nothing", async () => {
+  const bin = join(await installNpm("packaging"), ".bin");
+  expect(await run(root, join(bin, "publint"), [tarball, "--strict"])).toContain("All good");
+  await run(root, join(bin, "attw"), [tarball, "--profile", "esm-only", "--no-definitely-typed"]);
+});
+
+test("a bundle that imports one tool holds no other", async () => {
+  const { outputFiles } = await build({
+    stdin: { contents: 'export { getOrder } from "./generated/index.ts";', resolveDir: repository() },
+    bundle: true,
+    format: "esm",
+    write: false,
+  });
+  expect(outputFiles[0].text.match(/(?<=^ {2}name: ")\w+/gm)).toEqual(["get_order"]);
+});
