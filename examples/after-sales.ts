@@ -1,6 +1,7 @@
-// The shop's tools, as a model and as code would call them.
+// After-sales: from an order to a refund ticket to a notice, and then what Reach refuses.
 import { createReach } from "reach-gen/runtime";
-import { catalog, createRefundTicket } from "../generated/index.js";
+import { catalog, getOrder } from "../generated/index.js";
+import { converse } from "./converse.js";
 import { SHOP_TOKEN, startShop } from "./services/shop.js";
 import { modelOf, show } from "./show.js";
 
@@ -13,16 +14,29 @@ const reach = createReach({
 });
 const context = { user_id: "u_10086", roles: ["customer"], session_id: crypto.randomUUID() };
 const order_id = "2025070812345678";
-const asModel = modelOf(reach, context);
 
-await asModel("A read, cut down to its result_shape:", "get_order", { order_id, view: "detailed" });
+await converse(reach, context, {
+  system:
+    "You handle after-sales for a shop. Check the order and its return policy before a refund, and send the customer the ticket's number.",
+  prompt: `Order ${order_id} arrived damaged. I want my money back, and the ticket number by email.`,
+  script: [
+    () => ({ get_order: { order_id }, check_return_policy: { order_id } }),
+    () => ({ create_refund_ticket: { order_id, reason: "damaged" } }),
+    (data) => ({
+      send_message: { channel: "email", text: `Your refund ticket is ${data.create_refund_ticket?.ticket_id}.` },
+    }),
+    (data) =>
+      `I opened ticket ${data.create_refund_ticket?.ticket_id} for your ${data.get_order?.product}, and emailed you its number.`,
+  ],
+});
+
+const asModel = modelOf(reach, context);
 await asModel("Refused: the arguments are wrong.", "get_order", { order: "2025" });
 await asModel("Refused: the order is another customer's.", "get_order", { order_id: "2025070887654321" });
 await asModel("Refused: the tool is destructive.", "delete_order", { id: order_id });
 
-const refund = { order_id, reason: "damaged" } as const;
-const ticket = await reach.call(createRefundTicket, refund, context, { confirm: () => true });
-show("A write from typed code, which the customer confirmed:", createRefundTicket.name, refund, ticket);
+const wanted = { order_id, view: "detailed" } as const;
+show("A read from typed code:", getOrder.name, wanted, await reach.call(getOrder, wanted, context));
 
 await reach.close();
 await shop.close();

@@ -7,7 +7,8 @@ export function show(
   args: unknown,
   { call_id: _, ...result }: CallResult<unknown, unknown>,
 ): void {
-  console.log(`\n${title}\n  > ${name} ${JSON.stringify(args)}\n  < ${JSON.stringify(result)}`);
+  const given = typeof args === "string" ? args : JSON.stringify(args);
+  console.log(`\n${title}\n  > ${name} ${given}\n  < ${JSON.stringify(result)}`);
 }
 
 /** Gives a function that makes a call as a model would, and prints it. */

@@ -1,6 +1,8 @@
+import type { Usage } from "./audit/record.js";
 import type { CredentialsHook } from "./auth/index.js";
 import type { Context } from "./context.js";
 import type { Catalog, Tool } from "./contract/index.js";
+import type { Transport } from "./transport.js";
 
 /** A call as a hook sees it. */
 export interface CallRequest {
@@ -19,6 +21,20 @@ export type ConfirmHook = (request: CallRequest) => boolean | undefined | Promis
 /** Anything but `true` or `{ allow: true }` denies the call. `reason` goes to the model, and `rule` to the audit. */
 export type Authorization = boolean | { allow: boolean; reason?: string; rule?: string };
 
+export interface SummaryRequest {
+  tool: string;
+  /** The shaped result. */
+  data: unknown;
+  /** The room for the summary. */
+  max_bytes: number;
+  signal: AbortSignal;
+}
+
+/** Gives a summary, and with `usage` what it cost, for the audit. */
+export type SummarizeHook = (
+  request: SummaryRequest,
+) => Promise<string | { text: string; usage?: Omit<Usage, "trace_id"> }>;
+
 export interface ReachOptions {
   catalog?: Catalog;
   /** Tools made with `defineTool`. */
@@ -29,6 +45,10 @@ export interface ReachOptions {
   /** The host's own rules for a tool as a whole: one that it does not allow is unlisted and refused. */
   allowTool?: (tool: Tool, context: Context) => boolean;
   credentials?: CredentialsHook<Context>;
+  /** Writes the summaries of tools with `response_mode: summary`. Without it their results are capped. */
+  summarize?: SummarizeHook;
+  /** Stands in for the transport of every protocol, as in a replay. Tools written in code still run. */
+  transport?: Transport;
   /** Base URLs by API name. They win over `REACH_NAME_URL`. */
   urls?: Readonly<Record<string, string>>;
   /** Default `process.env`. */

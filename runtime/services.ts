@@ -1,3 +1,4 @@
+import { Audit } from "./audit/audit.js";
 import type { Authenticator } from "./auth/index.js";
 import { Breaker } from "./breaker.js";
 import type { Context } from "./context.js";
@@ -13,6 +14,11 @@ import { type Protocol, TRANSPORTS } from "./transports.js";
 import { cached } from "./values.js";
 
 const DEFAULT_MAX_REPLY_BYTES = 32 * 2 ** 20;
+
+const optionsByStore = new WeakMap<Store, ReachOptions>();
+
+/** The options that a Reach was made with, for making a sandbox with the same tools. */
+export const optionsOf = ({ audit }: { audit: Audit }): ReachOptions => optionsByStore.get(Audit.storeOf(audit)) ?? {};
 
 /** What the calls of one Reach share. */
 export class Services {
@@ -31,6 +37,7 @@ export class Services {
     const location = locationOf(options.store || this.#env.REACH_STORE || DEFAULT_STORE);
     const key = (options.key ?? this.#env.REACH_KEY)?.trim() || undefined;
     this.store = new Store(location, key, (error) => this.report(error));
+    optionsByStore.set(this.store, options);
   }
 
   report(error: unknown): void {
@@ -67,6 +74,7 @@ export class Services {
   }
 
   transport(protocol: Protocol): Promise<Transport> {
+    if (this.options.transport) return Promise.resolve(this.options.transport);
     const create = own(TRANSPORTS, protocol);
     if (create === undefined)
       throw new Stop("misconfigured", `This release has no ${protocol} transport. Upgrade reach-gen.`);

@@ -8,7 +8,7 @@ import { pruneUsage, saveUsage, usageOf } from "../store/usage.js";
 import { pruneWrites, REPEAT_WINDOW_MS } from "../store/writes.js";
 import { cached } from "../values.js";
 import { maskerFor } from "./mask.js";
-import type { AuditFilter, AuditRecord, CallDetail, Drift, Usage } from "./record.js";
+import type { AuditFilter, AuditRecord, CallDetail, Drift, Trace, Usage } from "./record.js";
 
 export interface ReadOptions {
   /** Show sensitive values, which are otherwise masked. */
@@ -30,6 +30,10 @@ export interface DriftSummary extends Drift {
 export class Audit {
   constructor(private readonly store: Store) {}
 
+  static storeOf(audit: Audit): Store {
+    return audit.store;
+  }
+
   /** Oldest first. */
   async *records(filter: AuditFilter = {}, { reveal, last }: ReadOptions = {}): AsyncGenerator<AuditRecord> {
     const { db, cipher } = await this.store.open();
@@ -39,6 +43,38 @@ export class Audit {
   async record(call_id: string, options?: ReadOptions): Promise<AuditRecord | undefined> {
     for await (const record of this.records({ call_id }, options)) return record;
     return undefined;
+  }
+
+  /** A whole trace. A value that is sensitive in one of its calls is masked in all of them. */
+  async trace(trace_id: string, { reveal = false }: Pick<ReadOptions, "reveal"> = {}): Promise<Trace> {
+    const calls: AuditRecord[] = [];
+    for await (const record of this.records({ trace_id }, { reveal })) calls.push(record);
+    if (!reveal) {
+      const { certain, possible } = await this.#sensitiveIn(trace_id);
+      const [mask, maskSaid] = [maskerFor(certain), maskerFor(possible)];
+      for (const call of calls) {
+        Object.assign(call, mask(outsideParts(call)));
+        call.context = { ...call.context, user_message: maskSaid(call.context.user_message) };
+      }
+    }
+    return { format_version: 1, trace_id, masked: !reveal, calls, usage: await this.usage(trace_id) };
+  }
+
+  /** Gives a function that masks a trace's sensitive values in any JSON. */
+  async masker(trace_id: string): Promise<<T>(value: T) => T> {
+    return maskerFor((await this.#sensitiveIn(trace_id)).possible);
+  }
+
+  /** Of a call that was never found valid, every argument is possibly sensitive. */
+  async #sensitiveIn(trace_id: string): Promise<{ certain: string[]; possible: string[] }> {
+    const { db, cipher } = await this.store.open();
+    const calls: Pick<SealedCall, "sensitive" | "steps">[] = [];
+    for await (const row of selectCalls(db, { trace_id })) {
+      const { sensitive, steps } = cipher.open<SealedCall>(row.id, row.sealed);
+      calls.push({ sensitive, steps });
+    }
+    const valuesOf = (some: typeof calls) => some.flatMap(({ sensitive }) => sensitive);
+    return { certain: valuesOf(calls.filter(({ steps }) => "ownership" in steps)), possible: valuesOf(calls) };
   }
 
   async summary(filter: AuditFilter = {}): Promise<ToolSummary[]> {

@@ -76,6 +76,15 @@ export interface Usage {
   output_tokens: number;
 }
 
+/** A trace's records, as `reach replay --export` prints them. */
+export interface Trace {
+  format_version: 1;
+  trace_id: string;
+  masked: boolean;
+  calls: AuditRecord[];
+  usage: (Usage & { time: string })[];
+}
+
 export interface AuditFilter {
   call_id?: string;
   trace_id?: string;

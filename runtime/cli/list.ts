@@ -1,3 +1,4 @@
+import { mcpTool } from "../mcp/tools.js";
 import { anthropic, gemini, openai, openaiResponses } from "../providers/index.js";
 import { defineTools, excessOf, type Provider } from "../providers/provider.js";
 import { clip } from "../text.js";
@@ -18,7 +19,7 @@ export const list = defineCommand({
   flags: (parser) =>
     parser.options({
       all: { type: "boolean", describe: "Every tool, whoever may use it" },
-      format: { choices: ["text", "json", ...Object.keys(PROVIDERS)], default: "text" },
+      format: { choices: ["text", "json", "mcp", ...Object.keys(PROVIDERS)], default: "text" },
       strict: { type: "boolean", describe: "In the provider's strict form, where a tool has one" },
       tools: { choices: ["all", "search"] as const, conflicts: "all", describe: "As offered, with built-in tools" },
     }),
@@ -37,8 +38,8 @@ export const list = defineCommand({
         if (excess) console.error(excess);
         return 0;
       }
-      if (flags.format === "json") {
-        await printJsonArray(tools);
+      if (flags.format === "json" || flags.format === "mcp") {
+        await printJsonArray(flags.format === "mcp" ? tools.map(mcpTool) : tools);
         return 0;
       }
       const rows = tools.map((tool) => [

@@ -1,4 +1,6 @@
 import { chat } from "./chat.js";
 import type { Command } from "./command.js";
+import { evaluate } from "./eval.js";
+import { replay } from "./replay.js";
 
-export const MODEL_COMMANDS: readonly Command[] = [chat];
+export const MODEL_COMMANDS: readonly Command[] = [chat, replay, evaluate];

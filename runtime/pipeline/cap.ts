@@ -17,7 +17,19 @@ export function capResult(result: CallResult, maxBytes: number): CallResult {
   return result.ok ? capSuccess(result, maxBytes) : capFailure(result, maxBytes);
 }
 
-function capSuccess(whole: Succeeded, maxBytes: number): Succeeded {
+const SUMMARY_NOTE =
+  "data is a model's summary, which leaves things out. For the whole result call read_result with this call_id.";
+
+/** A result with a summary in place of its data. */
+export const summarized = (result: Succeeded, summary: string): Succeeded => ({
+  ...result,
+  data: summary,
+  truncated: { message: SUMMARY_NOTE, cuts: [] },
+});
+
+function capSuccess({ summary, ...whole }: Succeeded, maxBytes: number): Succeeded {
+  const short = summary === undefined ? undefined : summarized(whole, summary);
+  if (short && jsonBytes(short) <= maxBytes) return short;
   const result = whole.errors ? { ...whole, errors: fitErrors(whole.errors, maxBytes / 4) } : whole;
   const paging = result.next_page ? " Do that before next_page, which starts after all of it." : "";
   let room = maxBytes - jsonBytes({ ...result, data: 0 });

@@ -11,6 +11,7 @@ import { canonical, toJson } from "../values.js";
 import type { Call, Fields } from "./call.js";
 import type { ReplyFilter } from "./ownership.js";
 import { withoutCredentials } from "./record.js";
+import { withSummary } from "./summary.js";
 
 /** What the caller gets of an answer. */
 export async function outputOf(call: Call, answer: Answer, filter: ReplyFilter | undefined): Promise<Output> {
@@ -19,7 +20,8 @@ export async function outputOf(call: Call, answer: Answer, filter: ReplyFilter |
   try {
     const drift = tool.output ? findDrift(placeOf(tool.output, api.schemas), answer.data) : [];
     if (drift.length > 0) trail.drift = drift;
-    return shape(call, answer, filter ? await filter(answer.data) : answer.data);
+    const output = shape(call, answer, filter ? await filter(answer.data) : answer.data);
+    return tool.response_mode === "summary" && call.fromModel ? await withSummary(call, output) : output;
   } catch (error) {
     if (tool.effect === "read") throw error;
     // An error here would have the write sent again.

@@ -1,5 +1,3 @@
-import { takeArguments } from "../arguments/intake.js";
-import { CALL_TOOL } from "../builtin/call-tool.js";
 import type { Context } from "../context.js";
 import type { ListedTool, OfferOptions } from "../listing.js";
 import type { ApprovalRequest } from "../operator/approvals.js";
@@ -38,13 +36,7 @@ export class Dispatcher {
   /** The tool that a call would run, if the caller may use it. */
   targetOf({ name, arguments: args }: ToolCall): ListedTool | undefined {
     this.#usable ??= new Map([...this.reach.list(this.context), ...this.tools].map((tool) => [tool.name, tool]));
-    const tool = this.#usable.get(name);
-    if (name !== CALL_TOOL || !tool?.builtin) return tool;
-    try {
-      return this.#usable.get(String(takeArguments(args).tool));
-    } catch {
-      return undefined;
-    }
+    return this.#usable.get(this.reach.unwrap({ tool_name: name, arguments: args }).tool_name);
   }
 
   /** Takes its place in the order at once, even if it must wait until `ready` settles. */

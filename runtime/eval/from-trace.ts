@@ -1,0 +1,36 @@
+import { dump } from "js-yaml";
+import type { AuditRecord, Trace } from "../audit/record.js";
+import type { Tool } from "../contract/index.js";
+import { isRecord } from "../json.js";
+import { holdsMask } from "../replay/difference.js";
+import { callerOf, stepsIn } from "../replay/trace.js";
+import { fitValue } from "../results/fit.js";
+import { cached, canonical } from "../values.js";
+import type { EvalCase, ExpectedCall } from "./file.js";
+
+const MAX_RETURNS_BYTES = 4000;
+
+/** An eval file with a case for each thing that the user said, which expects the calls that the model got right. */
+export function casesFromTrace(trace: Trace, tools: ReadonlyMap<string, Tool>): string {
+  const byRequest = new Map<string, AuditRecord[]>();
+  for (const record of stepsIn(trace)) {
+    if (!record.from_model || !tools.has(record.tool) || !["ok", "approval_required"].includes(record.outcome))
+      continue;
+    cached(byRequest, canonical([record.app_id, record.user_id, record.context.user_message]), () => []).push(record);
+  }
+  if (byRequest.size === 0) throw new Error("The trace has no call by a model that one of today's tools accepted.");
+
+  const cases = [...byRequest.values()].map((records, index): EvalCase => {
+    const { user_message, session_id, trace_id, ...context } = callerOf(records[0] as AuditRecord, trace, tools);
+    // A call that waited for approval is recorded twice.
+    const calls = new Map(records.map((record) => [canonical([record.tool, record.arguments]), expectedOf(record)]));
+    return { name: `${trace.trace_id} ${index + 1}`, request: user_message, context, expect: [...calls.values()] };
+  });
+  return dump({ cases }, { noRefs: true, skipInvalid: true, lineWidth: 120 }).trimEnd();
+}
+
+function expectedOf({ tool, arguments: args, result }: AuditRecord): ExpectedCall {
+  const known = Object.entries(isRecord(args) ? args : {}).filter(([, value]) => !holdsMask(value));
+  const returns = result?.ok ? fitValue(result.data, MAX_RETURNS_BYTES).value : undefined;
+  return { tool, arguments: Object.fromEntries(known), returns };
+}

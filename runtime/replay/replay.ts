@@ -1,0 +1,35 @@
+import type { Trace } from "../audit/record.js";
+import type { Context } from "../context.js";
+import type { ReachOptions } from "../options.js";
+import { toolsOf } from "./sandbox.js";
+import { replayStep, type Step, type Verdict } from "./step.js";
+import { callerOf, stepsIn } from "./trace.js";
+
+export type StepReport = { step: number; call_id: string; tool: string } & Verdict;
+
+export interface ReplayReport {
+  trace_id: string;
+  steps: StepReport[];
+  first_difference?: StepReport;
+}
+
+/** Runs a trace's calls under today's tools, against the recorded replies. `context` wins over the recorded caller. */
+export async function replayTrace(
+  options: ReachOptions,
+  trace: Trace,
+  { context, mask }: { context?: Context; mask?: Step["mask"] } = {},
+): Promise<ReplayReport> {
+  const tools = new Map(toolsOf(options).map((tool) => [tool.name, tool]));
+  const occasions = new Set<string>();
+  const steps: StepReport[] = [];
+  for (const record of stepsIn(trace)) {
+    const caller = { ...callerOf(record, trace, tools), ...context };
+    // A redirect answers only the first call for each thing that the user says.
+    const occasion = JSON.stringify([record.tool, caller.user_message]);
+    if (occasions.has(occasion) && record.outcome !== "redirected") caller.user_message = undefined;
+    occasions.add(occasion);
+    const verdict = await replayStep(options, { record, trace, context: caller, tool: tools.get(record.tool), mask });
+    steps.push({ step: steps.length + 1, call_id: record.call_id, tool: record.tool, ...verdict });
+  }
+  return { trace_id: trace.trace_id, steps, first_difference: steps.find(({ status }) => status === "differs") };
+}

@@ -1,0 +1,73 @@
+import { existsSync } from "node:fs";
+import { z } from "zod";
+import { eachRule } from "../arguments/rules.js";
+import type { AuditRecord, Trace } from "../audit/record.js";
+import type { Context } from "../context.js";
+import type { Tool } from "../contract/index.js";
+import { isRecord, own } from "../json.js";
+import { readPath } from "../path.js";
+import type { Reach } from "../reach.js";
+import { fieldsOf, stepsOf } from "../steps.js";
+import { withField } from "../values.js";
+import { readJson } from "./input-file.js";
+
+const outcome = z.looseObject({ ok: z.boolean() });
+
+/** What replay relies on. */
+const TRACE = z.looseObject({
+  format_version: z.literal(1, "This release reads version 1."),
+  trace_id: z.string(),
+  masked: z.boolean(),
+  calls: z.array(
+    z.looseObject({
+      call_id: z.string(),
+      tool: z.string(),
+      outcome: z.string(),
+      from_model: z.boolean(),
+      context: z.record(z.string(), z.unknown()),
+      rules: z.array(z.string()),
+      steps: z.record(z.string(), z.number()),
+      reply: outcome.optional(),
+      result: outcome.optional(),
+    }),
+  ),
+});
+
+/** A trace from a file that `reach replay --export` wrote, or by its id from the store. */
+export async function loadTrace(reach: Reach, source: string, reveal?: boolean): Promise<Trace> {
+  const trace = isFile(source)
+    ? (readJson(source, TRACE, "a trace from reach replay --export") as unknown as Trace)
+    : await reach.audit.trace(source, { reveal });
+  if (trace.calls.length === 0) throw new Error("No call is recorded for this trace.");
+  return trace;
+}
+
+export const isFile = (source: string): boolean => /\.json$/i.test(source) || existsSync(source);
+
+/** The calls that a model or the host made, as against those that Reach made on their behalf. */
+export const stepsIn = ({ calls }: Trace): AuditRecord[] => calls.filter((call) => call.from_model || !call.parent_id);
+
+export const sentArguments = (record: AuditRecord): unknown => record.final_arguments ?? record.arguments;
+
+/** The caller of a recorded call. The host's own keys are not recorded, but what they pinned is. */
+export function callerOf(record: AuditRecord, { calls }: Trace, tools: ReadonlyMap<string, Tool>): Context {
+  let pinned: Context = {};
+  const theirs = calls.filter(({ user_id, app_id }) => user_id === record.user_id && app_id === record.app_id);
+  for (const call of [...theirs, record]) {
+    for (const [path, { from }] of eachRule(tools.get(call.tool)?.arguments)) {
+      const value = from && call.final_arguments ? firstAt(call.final_arguments, path) : undefined;
+      if (from && value !== undefined && stepsOf(from).every((step) => typeof step === "string")) {
+        pinned = withField(pinned, fieldsOf(from), value);
+      }
+    }
+  }
+  const { user_id, app_id, session_id, trace_id, context } = record;
+  return { ...pinned, ...context, user_id, app_id, session_id, trace_id };
+}
+
+/** A pin inside a list is the same in each item. */
+const firstAt = (root: unknown, path: readonly string[]): unknown =>
+  path.reduce((value, key) => {
+    const holder = Array.isArray(value) ? readPath(value, [0]) : value;
+    return isRecord(holder) ? own(holder, key) : undefined;
+  }, root);
