@@ -8,8 +8,6 @@ export interface Need {
   argument: string;
   /** What it names, as a term: `order` for `order_id`. */
   thing: string;
-  /** The last word of its name: `id`. */
-  kind: string;
 }
 
 /** The ids that a tool takes and gives, as far as its names tell. */
@@ -31,7 +29,7 @@ export function idsOf(entry: Entry, result: readonly ResultField[], terms: Terms
   const needs = (input.required ?? []).flatMap((argument) => {
     const [kind = "", owner] = terms(argument).toReversed();
     const thing = kinds.includes(kind) ? (owner ?? ownerOf(entry, argument, terms)) : undefined;
-    return thing === undefined || input.properties[argument]?.enum ? [] : { argument, thing, kind };
+    return thing === undefined || input.properties[argument]?.enum ? [] : { argument, thing };
   });
 
   const gives = new Map<string, number>();
@@ -64,6 +62,7 @@ const routeOf = ({ tool }: Entry): string => tool.operation.replace(/\{[^{}]*\}/
 function ownerOf({ tool }: Entry, argument: string, terms: Terms): string | undefined {
   const at = tool.operation.indexOf(`{${argument}}`);
   if (at !== -1) return terms(tool.operation.slice(0, at).replace(/\{[^{}]*\}/g, "")).at(-1);
+  if (!/^ids?$/i.test(argument)) return undefined;
   const words = terms(tool.name);
   return words[1] ?? words[0];
 }

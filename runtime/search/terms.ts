@@ -53,6 +53,7 @@ const SAME_ACTS = [
   "create add make new",
   "update change edit modify rename set",
   "delete remove",
+  "get fetch retrieve download",
   "search find",
   "start begin",
   "stop end",

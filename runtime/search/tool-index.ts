@@ -26,16 +26,16 @@ export class ToolIndex {
     searchOptions: { boost: BOOST, tokenize: (term) => [term], bm25: { k: 1.2, b: 0.6, d: 0 } },
   });
   readonly #stems = new Map<string, string>();
+  readonly #names = new Map<string, string[]>();
+  readonly #termsOfName = (name: string) => cached(this.#names, name, () => this.#termsOf(name));
   readonly #ids = new Map<Entry, Ids>();
   readonly #sources = new Map<string, Entry[]>();
 
   constructor(private readonly entries: readonly Entry[]) {
-    const names = new Map<string, string[]>();
-    const termsOfName = (name: string) => cached(names, name, () => this.#termsOf(name));
     for (const [id, entry] of entries.entries()) {
       const result = resultFieldsOf(entry);
       this.#words.add({ id, ...textsOf(entry, result) });
-      const ids = idsOf(entry, result, termsOfName);
+      const ids = idsOf(entry, result, this.#termsOfName);
       this.#ids.set(entry, ids);
       if (entry.tool.effect !== "read") continue;
       for (const thing of ids.gives.keys()) cached(this.#sources, thing, (): Entry[] => []).push(entry);
@@ -45,7 +45,8 @@ export class ToolIndex {
   /** How well each tool's words match, for those that match at all. */
   scores(text: string): Map<Entry, number> {
     const scores = new Map<Entry, number>();
-    for (const term of new Set(termsOf(text))) {
+    const asked = new Set(termsOf(text));
+    for (const term of asked) {
       const best = new Map<Entry, number>();
       const match = (form: string, weight: number, fuzzy = 0) => {
         for (const { id, score } of this.#words.search(form, { fuzzy })) {
@@ -56,9 +57,14 @@ export class ToolIndex {
       match(term, 1);
       for (const verb of kinOf(term)) match(verb, WEIGHT.kin);
       if (best.size === 0 && term.length >= MIN_GUESSED_LENGTH) match(term, WEIGHT.misspelt, 1);
-      for (const [entry, score] of best) {
-        scores.set(entry, (scores.get(entry) ?? 0) + score * (entry.tool.deprecated ? WEIGHT.deprecated : 1));
-      }
+      for (const [entry, score] of best) scores.set(entry, (scores.get(entry) ?? 0) + score);
+    }
+    const meant = new Set([...asked].flatMap((term) => [term, ...kinOf(term)]));
+    for (const [entry, score] of scores) {
+      // Of two tools that match alike, the one whose name says nothing more is the likelier.
+      const name = this.#termsOfName(entry.tool.name);
+      const covered = name.filter((term) => meant.has(term)).length / Math.max(name.length, 1);
+      scores.set(entry, score * (1 + covered) * (entry.tool.deprecated ? WEIGHT.deprecated : 1));
     }
     return scores;
   }
