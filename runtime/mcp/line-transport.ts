@@ -7,6 +7,7 @@ import {
   parseJSONRPCMessage,
   type Transport,
 } from "@modelcontextprotocol/server";
+import { MAX_ARGUMENT_SIZE } from "../arguments/intake.js";
 import { parseJson } from "../lossless.js";
 
 export interface Streams {
@@ -16,6 +17,7 @@ export interface Streams {
 
 /** How long the requests of a client that has stopped writing may still take to be answered. */
 const LAST_ANSWERS_MS = 5000;
+const MAX_LINE_LENGTH = MAX_ARGUMENT_SIZE * 2;
 
 /** MCP's stdio transport. The SDK's own would round an integer above 2^53, and so call for another record. */
 export class LineTransport implements Transport {
@@ -36,6 +38,8 @@ export class LineTransport implements Transport {
     const lines = text.split("\n");
     lines[0] = this.#unfinished + lines[0];
     this.#unfinished = lines.pop() ?? "";
+    // The rest of such a line is then refused as faulty JSON.
+    if (this.#unfinished.length > MAX_LINE_LENGTH) this.#unfinished = "!";
     for (const line of lines) if (line.trim()) this.#receive(line.trim());
   };
 
