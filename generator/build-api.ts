@@ -6,6 +6,7 @@ import { checkOrigins } from "./origins.js";
 import { Auth } from "./overrides/auth.js";
 import { Defaults } from "./overrides/defaults.js";
 import type { Made } from "./overrides/links.js";
+import { withOwnSettings } from "./overrides/own-settings.js";
 import type { ApiOverrides } from "./overrides/schema.js";
 import type { Scope } from "./overrides/scope.js";
 import { selectOperations } from "./overrides/select.js";
@@ -69,7 +70,7 @@ export async function buildApi({
   const table = read.api.schemas;
   const auth = new Auth(read, overrides, envPrefix, scope);
   const defaults = new Defaults(overrides.defaults ?? {}, scope.at("defaults"));
-  const made = selection.selected.map((selected): Made => {
+  const made = selection.selected.map(withOwnSettings).map((selected): Made => {
     const settings = new ToolSettings(selected, defaults);
     return {
       tool: applyOverrides(selected, settings, { name, table, defaults, auth }),

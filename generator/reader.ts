@@ -1,6 +1,7 @@
 import type { Api, Tool } from "../runtime/contract/index.js";
-import type { ApiOverrides } from "./overrides/schema.js";
+import type { ApiOverrides, ToolOverrides } from "./overrides/schema.js";
 import type { Location, Problem } from "./problems.js";
+import type { KeyPath } from "./source/positions.js";
 import type { Workspace } from "./source/workspace.js";
 
 /** What overrides need to know about one of an operation's top-level arguments. */
@@ -33,6 +34,8 @@ export interface Operation extends OperationLabel {
   sources?: Readonly<Record<string, ArgumentSource>>;
   /** A server of its own. */
   server?: NamedUrl;
+  /** Tool keys that the spec itself sets. They beat the API's `defaults`, and the tool's overrides beat them. */
+  settings?: { values: ToolOverrides; locate(path: KeyPath): Location };
 }
 
 /** An operation that cannot be a tool. */

@@ -12,6 +12,12 @@ export class Refusal extends Error {
   }
 }
 
+/** For a protocol without headers. The key would not arrive, yet the write would count as safe to send again. */
+export function refuseKeyHeader({ name, idempotency }: Tool): void {
+  if (idempotency && "header" in idempotency)
+    throw new Refusal("misconfigured", `${name} sends no headers, so its idempotency must name a "field".`);
+}
+
 /** Credentials as they go on the wire. */
 export interface Secrets {
   headers: Readonly<Record<string, string>>;
@@ -21,6 +27,8 @@ export interface Secrets {
   values: readonly string[];
 }
 
+export type Variables = Readonly<Record<string, string | undefined>>;
+
 export interface Request {
   tool: Tool;
   api: Api;
@@ -28,6 +36,8 @@ export interface Request {
   args: Readonly<Record<string, unknown>>;
   /** `REACH_NAME_URL` or the host's option, which wins over the catalog's URLs. */
   url?: string;
+  /** The environment that Reach was given. Default `process.env`. */
+  env?: Variables;
 }
 
 export interface Attempt {
@@ -67,6 +77,15 @@ export interface Failure {
   /** The upstream did not accept the credential. */
   unauthenticated?: true;
 }
+
+/** The signal fired before anything was sent. */
+export const NOT_BEGUN: Failure = {
+  ok: false,
+  status: "ABORTED",
+  message: "The call ended before it was sent.",
+  applied: "no",
+  transient: true,
+};
 
 export type Reply = Answer | Failure;
 

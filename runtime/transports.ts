@@ -8,4 +8,6 @@ export const TRANSPORTS: Readonly<Record<Protocol, (options: TransportOptions) =
   http: async (options) => (await import("./http/transport.js")).createHttpTransport(options),
   grpc: async (options) => (await import("./grpc/transport.js")).createGrpcTransport(options),
   graphql: async (options) => (await import("./graphql/transport.js")).createGraphqlTransport(options),
+  sql: async (options) => (await import("./sql/transport.js")).createSqlTransport(options),
+  command: async (options) => (await import("./command/transport.js")).createCommandTransport(options),
 };

@@ -63,7 +63,7 @@ const parameter = z
   })
   .partial();
 
-const toolSettings = z
+export const toolSettings = z
   .strictObject({
     description: text,
     use_when: text,
@@ -102,6 +102,18 @@ const toolSettings = z
   .partial();
 
 const tool = toolSettings.extend({ name: name.optional() });
+
+export const toolName = name;
+
+/** How a program is started, beside its arguments. */
+export const programKeys = {
+  cwd: text.describe("Relative to the working directory.").optional(),
+  env: z
+    .record(variable, z.union([z.string(), z.int(), z.boolean()]).transform(String))
+    .describe("Fixed variables. They are written into the generated code.")
+    .optional(),
+  secret_env: z.array(variable).describe("Variables that are passed on from Reach's own environment.").optional(),
+};
 
 const auth = z
   .strictObject({

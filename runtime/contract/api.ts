@@ -44,6 +44,8 @@ export interface Api {
   base_url?: string;
   /** The path of a spec's relative server. It follows a base URL that has no path of its own. */
   base_path?: string;
+  /** Where its tools have several protocols: the only one whose address `REACH_NAME_URL` is. */
+  url_for?: string;
   /** Every origin that a spec has named and the user has accepted, by generating or in the overrides. */
   origins?: readonly string[];
   headers?: Readonly<Record<string, string>>;

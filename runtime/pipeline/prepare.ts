@@ -13,9 +13,11 @@ export async function prepareRequest(call: Call, upstreamKey = call.id): Promise
   const { tool, api, services } = call;
   const args = withUpstreamKey(tool, call.args, upstreamKey);
   if (isCodeTool(tool)) return prepareCode(tool, args, call.context, call.id);
-  const transport = await services.transport(tool.binding.protocol as Protocol);
+  const protocol = tool.binding.protocol as Protocol;
+  const transport = await services.transport(protocol);
+  const url = (api.url_for ?? protocol) === protocol ? services.urlOf(api) : undefined;
   try {
-    return transport.prepare({ tool, api, args, url: services.urlOf(api) });
+    return transport.prepare({ tool, api, args, url, env: services.options.env });
   } catch (error) {
     throw stopFor(call, error);
   }

@@ -1,0 +1,27 @@
+import { dirname } from "node:path";
+import { list, record } from "../openapi/raw.js";
+import { attempt } from "../problems.js";
+import type { FindApis } from "../reader.js";
+import type { Workspace } from "../source/workspace.js";
+
+const TOOLS_FILE = /\.tools\.(json|ya?ml)$/i;
+
+function declaresTools(file: string, workspace: Workspace): boolean {
+  if (!/\.(json|ya?ml)$/i.test(file) || /[/\\]reach\.\w+\.\w+$/.test(file)) return false;
+  if (!/\bprotocol["']?\s*:\s*["']?(http|sql|command)\b/.test(workspace.text(file))) return false;
+  const { value } = workspace.document(file);
+  return list(record(value).tools ?? value).some((tool) => record(tool).protocol && record(tool).name);
+}
+
+/** `NAME.tools.yaml`, or any file at the top that lists tools with a `protocol`. */
+export const findDeclaredApis: FindApis = (workspace) =>
+  workspace.files
+    .filter(
+      (file) =>
+        TOOLS_FILE.test(file) ||
+        (dirname(file) === workspace.root && attempt([], () => declaresTools(file, workspace))),
+    )
+    .map((path) => ({
+      path,
+      read: async (context) => (await import("./read.js")).readDeclared(path, workspace, context),
+    }));

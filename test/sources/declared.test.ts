@@ -1,0 +1,102 @@
+import { readFileSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
+import { built, connected, project, repository, typeErrors } from "../helpers/project.js";
+import { startUpstream } from "../helpers/upstream.js";
+import { command, declared, live, READ, sql } from "./support.js";
+
+const http = (name, method, endpoint, args?, more?) =>
+  declared(name, { protocol: "http", method, endpoint }, args, more);
+
+test("an HTTP tool puts each argument in the path, the query or the body", async () => {
+  const { sent, invoke, tool } = await connected({
+    "crm.tools.json": [
+      http("get_note", "get", "/notes/{id}?v=2&%24top={top}", { id: "string", "top?": "integer", "q?": "string" }),
+      http("add_note", "POST", "https://crm.example/api/{id}?dry={dry}", { id: "string", dry: "boolean", a: "string" }),
+      http("drop_note", "DELETE", "/notes"),
+      http("sign", "POST", "/sign", { a: "string" }, { content_type: "application/x-www-form-urlencoded" }),
+    ],
+  });
+  expect((await sent("get_note", { id: "a/b?", top: 5, q: "&x=1" })).url).toBe(
+    "/notes/a%2Fb%3F?v=2&%24top=5&q=%26x%3D1",
+  );
+  expect(await sent("add_note", { id: "1", dry: true, a: '"' })).toMatchObject({
+    url: "/api/1?dry=true",
+    text: '{"a":"\\""}',
+  });
+  expect((await sent("sign", { a: "b c" })).text).toMatch(/^a=b(\+|%20)c$/);
+  expect((await invoke("get_note", { id: ".." })).error.code).toBe("invalid_arguments");
+  expect(["get_note", "add_note", "drop_note"].map((name) => tool(name).effect)).toEqual([
+    "read",
+    "write",
+    "destructive",
+  ]);
+});
+
+test("beside SQL tools, an HTTP tool does not take the database's URL for its own", async () => {
+  const upstream = await startUpstream();
+  onTestFinished(upstream.close);
+  const tools = [http("ping", "GET", `${upstream.url}/ping`), sql("one", "SELECT 1")];
+  const { data, tool } = await live({ "mix.tools.json": { tools } }, { env: { REACH_MIX_URL: "data.db" } });
+  expect(await data("ping")).toEqual({});
+  expect(tool("one").effect).toBe("write");
+});
+
+test("overrides beat the file's keys, which beat the API's defaults, and a pin survives", async () => {
+  const keys = { ...READ, timeout_ms: 2, approval: "confirm", params: { tenant: { from: "context.tenant" } } };
+  const { tool, errors } = await built({
+    "db.tools.json": [sql("findRows", "SELECT :tenant", { tenant: "string" }, keys)],
+    "reach.overrides.yaml": `apis: { db: { defaults: { timeout_ms: 1, polling: true },
+      tools: { findRows: { approval: dual, params: { tenant: { sensitive: true } } } } } }`,
+  });
+  expect(errors).toEqual([]);
+  expect(tool("findRows")).toMatchObject({ timeout_ms: 2, polling: true, approval: "dual", effect: "read" });
+  expect(tool("findRows").arguments.tenant).toMatchObject({ from: "tenant", sensitive: true });
+});
+
+const SCHEMA = "input_schema: { properties: { a: { type: string } } }";
+test.each([
+  ["protocol: sql\n  query: SELECT :a; SELECT 2", "5:3: The query has more than one statement."],
+  ["protocol: sql\n  query: SELECT :b", '5:3: "b" is not in "input_schema".'],
+  ["protocol: sql\n  query: SELECT ':a'", '3:33: "query" does not use the argument "a"'],
+  ["protocol: sql\n  query: SELECT $1", "5:3: The query has the parameter $1."],
+  ["protocol: sql\n  query: SELECT :a\n  efect: read", '6:3: Unknown key "efect". Did you mean'],
+  ["protocol: sql\n  query: SELECT :a\n  params: { b: { hidden: true } }", "6:13: "],
+  ["protocol: ftp", '4:3: "protocol" must be one of: http, sql, command.'],
+  ["protocol: command\n  argv: ls {a}", '5:3: "argv" must be a list, not text.'],
+  ["protocol: command\n  argv: [{a}]", "5:10: The first item is the program."],
+  ["protocol: command\n  argv: [sh, -c, 'echo {a}']", "5:18: This would make a value part of a script."],
+  ["protocol: command\n  argv: [ls, '--{a}']", "5:14: A value could choose the option here."],
+  ["protocol: command\n  argv: [git, commit, -m, {a}, --amend]", '5:27: Without a value, "{a}" is left out'],
+  ["protocol: http\n  method: GET\n  endpoint: https://{a}.example/x", "6:3: Give a path such as"],
+  ["protocol: http\n  method: GET\n  endpoint: /x\n  output_schema: { $ref: ../../x.yaml }", "7:20: The reference"],
+])("a faulty tool is a located error: %s", async (binding, expected) => {
+  const { errors } = await built({ "x.tools.yaml": `- name: t\n  description: T.\n  ${SCHEMA}\n  ${binding}\n` });
+  expect(errors).toEqual([expect.stringContaining(`x.tools.yaml:${expected}`)]);
+});
+
+test("the manual's tools generate code that type-checks", async () => {
+  const page = readFileSync(repository("docs/declared-tools.md"), "utf8");
+  const blocks = [...page.matchAll(/^```yaml\n# (\S+)\n(.*?)^```/gms)].map(([, path, text]) => [path, text]);
+  expect(blocks).toHaveLength(3);
+  const user = project(Object.fromEntries(blocks));
+  expect(await user.reachGen("specs")).toMatchObject({ status: 0 });
+  expect(await typeErrors(user)).toEqual([]);
+});
+
+test("what a tool runs or connects to is drift", async () => {
+  const file = (program, table, host, more) => ({
+    "specs/x.tools.json": [
+      command("run", [program], {}, more),
+      sql("ask", `SELECT * FROM ${table}`),
+      http("get", "GET", `https://${host}/a`),
+    ],
+  });
+  const user = project(file("ls", "a", "a.example"));
+  await user.reachGen("specs");
+  user.write(file("rm", "b", "b.example", { secret_env: ["REACH_KEY"] }));
+  const { status, stdout } = await user.reachGen("specs", "--check", "--format", "json");
+  const breaking = JSON.parse(stdout).changes.filter(({ level }) => level === "breaking");
+  expect(status).toBe(1);
+  for (const text of ['"rm"', "REACH_KEY", "FROM b", "https://b.example"])
+    expect(breaking.map(({ message }) => message).join("\n")).toContain(text);
+});
