@@ -10,4 +10,5 @@ export const TRANSPORTS: Readonly<Record<Protocol, (options: TransportOptions) =
   graphql: async (options) => (await import("./graphql/transport.js")).createGraphqlTransport(options),
   sql: async (options) => (await import("./sql/transport.js")).createSqlTransport(options),
   command: async (options) => (await import("./command/transport.js")).createCommandTransport(options),
+  mcp: async (options) => (await import("./mcp-client/transport.js")).createMcpTransport(options),
 };

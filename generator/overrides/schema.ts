@@ -153,6 +153,14 @@ const source = z.union([
   }),
   z.strictObject({ graphql: url.describe("An endpoint that answers introspection.") }),
   z.strictObject({ grpc: url.describe("A server with reflection. http:// is plain text.") }),
+  z.strictObject({
+    mcp: z
+      .union([
+        url,
+        z.strictObject({ command: z.array(z.union([text, z.int().transform(String)])).min(1), ...programKeys }),
+      ])
+      .describe("An MCP server: its URL, or the program to start. Its tools are called there too."),
+  }),
 ]);
 
 const acceptable = Object.values(RULES).flatMap(({ id, mustFix }) => (mustFix ? [] : id));
@@ -189,7 +197,11 @@ const api = z
       "By operation id or operation.",
     ),
   })
-  .partial();
+  .partial()
+  .transform((written) => {
+    const served = typeof written.source === "object" && "mcp" in written.source && written.source.mcp;
+    return typeof served === "string" ? { ...written, base_url: written.base_url ?? served } : written;
+  });
 
 export const overridesSchema = z
   .strictObject({

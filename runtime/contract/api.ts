@@ -1,4 +1,5 @@
 import type { Descriptors } from "../grpc/binding.js";
+import type { Launch } from "../mcp-client/binding.js";
 import type { SchemaTable } from "../schema/schema.js";
 
 /** A secret that is sent as it is: in one of `header`, `query` and `cookie`, after `prefix`. */
@@ -54,6 +55,8 @@ export interface Api {
   credentials?: Readonly<Record<string, Credential>>;
   /** For tools without an `auth` of their own. Default: nothing is sent. */
   auth?: AuthChoices;
+  /** The MCP server that its tools run in, unless `REACH_NAME_URL` is set. */
+  launch?: Launch;
   /** The messages that its gRPC tools can send or receive. */
   descriptors?: Descriptors;
   schemas: SchemaTable;

@@ -3,6 +3,7 @@ import type { GraphqlBinding } from "../graphql/binding.js";
 import type { GrpcBinding } from "../grpc/binding.js";
 import type { HttpBinding } from "../http/binding.js";
 import type { Json } from "../json.js";
+import type { McpBinding } from "../mcp-client/binding.js";
 import type { SqlBinding } from "../sql/binding.js";
 
 /** A tool written in code, whose function is its transport. */
@@ -16,4 +17,5 @@ export interface CodeBinding {
  */
 export type Slots = Readonly<Record<string, { default?: Json; bytes?: true }>>;
 
-export type Binding = HttpBinding | GrpcBinding | GraphqlBinding | SqlBinding | CommandBinding | CodeBinding;
+export type Binding =
+  HttpBinding | GrpcBinding | GraphqlBinding | SqlBinding | CommandBinding | McpBinding | CodeBinding;

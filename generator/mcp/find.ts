@@ -1,0 +1,23 @@
+import { list, record } from "../openapi/raw.js";
+import { attempt } from "../problems.js";
+import type { FindApis } from "../reader.js";
+
+/** The tools of a `tools/list` result, with or without the reply around it. */
+export function listedTools(value: unknown): unknown[] {
+  const result = record(value).result ?? value;
+  return list(record(result).tools ?? result);
+}
+
+export const findMcpApis: FindApis = (workspace) => {
+  const isList = (file: string): boolean =>
+    /\.(json|ya?ml)$/i.test(file) &&
+    !/[/\\]reach\.\w+\.\w+$|\.tools\.\w+$/i.test(file) &&
+    workspace.text(file).includes("inputSchema") &&
+    listedTools(workspace.document(file).value).some((tool) => record(tool).inputSchema && !record(tool).protocol);
+  return workspace.files
+    .filter((file) => /\.mcp\.json$/i.test(file) || attempt([], () => isList(file)))
+    .map((path) => ({
+      path,
+      read: async (context) => (await import("./read.js")).readMcp(workspace.document(path), workspace, context),
+    }));
+};

@@ -1,0 +1,71 @@
+import { Client, ProtocolError, SdkHttpError, type Transport } from "@modelcontextprotocol/client";
+import { failureOf } from "../http/failure.js";
+import { clip, messageOf } from "../text.js";
+import type { Failure } from "../transport.js";
+import { WireFailure } from "./wire.js";
+
+/** A package manager may have to fetch the server first. */
+const CONNECT_TIMEOUT_MS = 120_000;
+const GOODBYE_MS = 2000;
+
+export type Wire = Transport & { ending?: string; terminateSession?(): Promise<void> };
+
+/** One connection to an MCP server. It offers the server nothing: no roots, no sampling, no questions to the user. */
+export class Session {
+  /** Rejects if the server cannot be reached. */
+  readonly ready: Promise<Client>;
+  isOver = false;
+  #client?: Client;
+  #wire?: Wire;
+
+  constructor(private readonly makeWire: () => Wire) {
+    // Nearly every server knows the older handshake, and some end at any other first request.
+    this.ready = this.#connect("legacy").catch(async (error: unknown) => {
+      if (this.isOver || !(error instanceof ProtocolError || error instanceof SdkHttpError)) throw error;
+      await this.#wire?.close();
+      return this.#connect("auto").catch(() => Promise.reject(error));
+    });
+    this.ready.catch(() => this.close());
+  }
+
+  async #connect(mode: "legacy" | "auto"): Promise<Client> {
+    const client = new Client({ name: "reach-gen", version: "1" }, { versionNegotiation: { mode } });
+    this.#client = client;
+    this.#wire = this.makeWire();
+    await client.connect(this.#wire, { timeout: CONNECT_TIMEOUT_MS });
+    client.onclose = () => {
+      this.isOver = true;
+    };
+    return client;
+  }
+
+  /** What an error of `ready` or of a request means. */
+  failureOf(error: unknown): Failure {
+    if (error instanceof WireFailure) return error.failure;
+    if (error instanceof SdkHttpError) {
+      const body = Buffer.from(String(error.data.text ?? ""));
+      return failureOf(
+        { status: error.status, headers: {}, body },
+        { headers: {}, query: {}, cookies: {}, values: [] },
+      );
+    }
+    const said = clip(messageOf(error), 1000);
+    if (error instanceof ProtocolError) {
+      // JSON-RPC's codes for a request that was not understood. Servers also use one for a result that is invalid.
+      const isRefused = [-32700, -32600, -32601, -32602].includes(error.code) && !/output|result/i.test(said);
+      const message = `The MCP server gave an error: ${said}`;
+      return { ok: false, status: String(error.code), message, applied: isRefused ? "no" : "maybe", transient: false };
+    }
+    const ending = this.#wire?.ending;
+    const message = ending ?? `The MCP request failed: ${said}`;
+    return { ok: false, status: ending ? "CLOSED" : "ERROR", message, applied: "maybe", transient: Boolean(ending) };
+  }
+
+  async close(): Promise<void> {
+    this.isOver = true;
+    const timer = setTimeout(() => this.#client?.close(), GOODBYE_MS);
+    await this.#wire?.terminateSession?.().catch(() => {});
+    clearTimeout(timer);
+    await Promise.allSettled([this.#client?.close(), this.#wire?.close()]);
+  }
+}
