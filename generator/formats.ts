@@ -4,6 +4,7 @@ import { findMcpApis } from "./mcp/find.js";
 import { findOpenApis } from "./openapi/find.js";
 import { findProtoApis } from "./proto/find.js";
 import type { FindApis } from "./reader.js";
+import { findSoapApis } from "./soap/find.js";
 
 /** Every spec format that Reach reads. */
 export const FORMATS: readonly FindApis[] = [
@@ -12,4 +13,5 @@ export const FORMATS: readonly FindApis[] = [
   findGraphqlApis,
   findDeclaredApis,
   findMcpApis,
+  findSoapApis,
 ];

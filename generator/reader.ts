@@ -57,7 +57,7 @@ export interface Draft {
 export interface Completed {
   /** What changes in each draft's tool, in the same order. */
   tools: Partial<Tool>[];
-  api?: Pick<Api, "descriptors">;
+  api?: Pick<Api, "descriptors" | "xml_types">;
 }
 
 export interface ReadApi {

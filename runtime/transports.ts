@@ -11,4 +11,5 @@ export const TRANSPORTS: Readonly<Record<Protocol, (options: TransportOptions) =
   sql: async (options) => (await import("./sql/transport.js")).createSqlTransport(options),
   command: async (options) => (await import("./command/transport.js")).createCommandTransport(options),
   mcp: async (options) => (await import("./mcp-client/transport.js")).createMcpTransport(options),
+  soap: async (options) => (await import("./soap/transport.js")).createSoapTransport(options),
 };

@@ -25,7 +25,7 @@ const COMPARED = new Set<string>([
   ...["input", "output", "arguments", "choices", "auth", "binding"],
 ]);
 /** Keys of an API that count only as far as a tool uses them. */
-const COMPARED_BY_TOOL = new Set(["schemas", "descriptors", "credentials", "auth"]);
+const COMPARED_BY_TOOL = new Set(["schemas", "descriptors", "xml_types", "credentials", "auth"]);
 /** Settings that cannot let a call do or reveal more. Any other is a guard. */
 const HARMLESS = new Set(["timeout_ms", "max_input_bytes", "max_return_bytes", "polling", "redirect", "paging"]);
 

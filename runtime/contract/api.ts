@@ -1,6 +1,7 @@
 import type { Descriptors } from "../grpc/binding.js";
 import type { Launch } from "../mcp-client/binding.js";
 import type { SchemaTable } from "../schema/schema.js";
+import type { XmlTypes } from "../soap/binding.js";
 
 /** A secret that is sent as it is: in one of `header`, `query` and `cookie`, after `prefix`. */
 export interface TokenCredential {
@@ -59,5 +60,7 @@ export interface Api {
   launch?: Launch;
   /** The messages that its gRPC tools can send or receive. */
   descriptors?: Descriptors;
+  /** The types that its SOAP tools can send or receive. */
+  xml_types?: XmlTypes;
   schemas: SchemaTable;
 }

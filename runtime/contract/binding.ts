@@ -4,6 +4,7 @@ import type { GrpcBinding } from "../grpc/binding.js";
 import type { HttpBinding } from "../http/binding.js";
 import type { Json } from "../json.js";
 import type { McpBinding } from "../mcp-client/binding.js";
+import type { SoapBinding } from "../soap/binding.js";
 import type { SqlBinding } from "../sql/binding.js";
 
 /** A tool written in code, whose function is its transport. */
@@ -18,4 +19,4 @@ export interface CodeBinding {
 export type Slots = Readonly<Record<string, { default?: Json; bytes?: true }>>;
 
 export type Binding =
-  HttpBinding | GrpcBinding | GraphqlBinding | SqlBinding | CommandBinding | McpBinding | CodeBinding;
+  HttpBinding | GrpcBinding | GraphqlBinding | SqlBinding | CommandBinding | McpBinding | SoapBinding | CodeBinding;

@@ -1,7 +1,7 @@
 import pg from "pg";
 import { isRecord } from "../json.js";
 import { parseJson, stringifyJson } from "../lossless.js";
-import { finiteOrText, integerOrText } from "./statement.js";
+import { finiteOrText, integerOrText } from "../numbers.js";
 
 type Read = (text: string) => unknown;
 

@@ -3,10 +3,11 @@ import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 import Libsql from "libsql";
 import { stringifyJson } from "../lossless.js";
+import { finiteOrText, integerOrText } from "../numbers.js";
 import { clip } from "../text.js";
 import type { Answer, Failure } from "../transport.js";
 import type { SqliteReport, SqliteTask } from "./sqlite.js";
-import { finiteOrText, integerOrText, Rows } from "./statement.js";
+import { Rows } from "./statement.js";
 
 // The process in which one SQLite statement runs.
 

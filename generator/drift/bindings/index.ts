@@ -5,6 +5,7 @@ import { compareKeys } from "../settings.js";
 import { compareGraphql } from "./graphql.js";
 import { compareGrpc } from "./grpc.js";
 import { compareHttp } from "./http.js";
+import { compareSoap } from "./soap.js";
 
 export interface Bound<B = Binding> {
   tool: Tool;
@@ -21,6 +22,7 @@ const PROTOCOLS: { [P in Binding["protocol"]]?: BindingRules<Extract<Binding, { 
   http: (pairs) => pairs.flatMap(compareHttp),
   grpc: compareGrpc,
   graphql: (pairs) => pairs.flatMap(compareGraphql),
+  soap: (pairs) => pairs.flatMap(compareSoap),
 };
 
 /** Without rules of its own, any change to a binding is taken to break the tool. */

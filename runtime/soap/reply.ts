@@ -1,0 +1,82 @@
+import { scrubError } from "../auth/scrub.js";
+import { decodeBody } from "../http/decode.js";
+import type { Received } from "../http/exchange.js";
+import { failureOf } from "../http/failure.js";
+import { own } from "../json.js";
+import { clip, messageOf } from "../text.js";
+import type { Failure, Reply, Secrets } from "../transport.js";
+import type { SoapBinding, XmlTypes } from "./binding.js";
+import { Reader } from "./decode.js";
+import { ENVELOPES } from "./encode.js";
+import { parseXml, qnameIn, type XmlElement } from "./xml.js";
+
+const MAX_DETAILS_LENGTH = 4096;
+/** The codes that blame the message, which the server therefore did not act on. */
+const REFUSED = /^(Client|Sender|VersionMismatch|MustUnderstand|DataEncodingUnknown)(\.|$)/;
+
+const childOf = (parent: XmlElement | undefined, ...names: string[]): XmlElement | undefined =>
+  parent?.children.find(({ name }) => names.includes(name));
+
+const isSoap = ({ ns }: XmlElement): boolean => Object.values<string>(ENVELOPES).includes(ns);
+
+/** The envelope's body, or why there is none. */
+function bodyOf(received: Received): XmlElement | string {
+  const { data } = decodeBody(received, "file");
+  if (typeof data !== "string") return "It is not XML text.";
+  try {
+    const root = parseXml(data);
+    return (root.name === "Envelope" && isSoap(root) && childOf(root, "Body")) || "It is no SOAP envelope.";
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+export function replyOf(received: Received, { reply: parts }: SoapBinding, types: XmlTypes, secrets: Secrets): Reply {
+  if (received.flaw) return failureOf(received, secrets);
+  const status = String(received.status);
+  const body = bodyOf(received);
+  const reader = new Reader(types);
+  const fault = typeof body === "string" ? undefined : body.children.find((one) => one.name === "Fault" && isSoap(one));
+  if (fault) return faultOf(fault, reader, failureOf(received, secrets), secrets);
+  if (received.status >= 300) return failureOf(received, secrets);
+  if (received.body.length === 0 && (!parts?.length || received.status === 202))
+    return { ok: true, status, data: null };
+  if (typeof body === "string")
+    return { ok: false, status, message: `The reply cannot be read. ${body}`, applied: "maybe", transient: false };
+
+  if (body.children.length === 0) return { ok: true, status, data: null };
+  const data = reader.children(body.children, { fields: parts ?? [] });
+  const [only, ...others] = parts ?? [];
+  if (!only || others.length > 0) return { ok: true, status, data };
+  const value = own(data, only.key);
+  if (value !== undefined) return { ok: true, status, data: value };
+  return { ok: true, status, data, errors: [`The reply lacks the element ${only.key}. This is what it has instead.`] };
+}
+
+function faultOf(fault: XmlElement, reader: Reader, overHttp: Failure, secrets: Secrets): Failure {
+  const codes: string[] = [];
+  for (let code = childOf(fault, "faultcode", "Code"); code; code = childOf(code, "Subcode")) {
+    const holder = childOf(code, "Value") ?? code;
+    codes.push(qnameIn(holder, holder.text).name);
+  }
+  const status = clip(scrubError(codes.join("."), secrets), 100) || "Fault";
+  const reason = childOf(fault, "faultstring") ?? childOf(childOf(fault, "Reason"), "Text");
+  const said = clip(
+    scrubError(reason?.text ?? "", secrets)
+      .replace(/\s+/g, " ")
+      .trim(),
+    500,
+  );
+  const detail = childOf(fault, "detail", "Detail");
+  const details = scrubError(detail && reader.value(detail, "any"), secrets) || undefined;
+  const json = JSON.stringify(details) ?? "";
+  return {
+    ...overHttp,
+    status,
+    message: `SOAP fault ${status}: ${said || "It gave no reason"}`,
+    details: json.length > MAX_DETAILS_LENGTH ? clip(json, MAX_DETAILS_LENGTH) : details,
+    applied: REFUSED.test(status) || /^(401|403|429)$/.test(overHttp.status) ? "no" : "maybe",
+    // Every fault comes with a 500, even "no such order", so only another status says that the server is down.
+    transient: overHttp.transient && overHttp.status !== "500",
+  };
+}

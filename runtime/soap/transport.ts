@@ -1,0 +1,44 @@
+import { baseUrlOf } from "../http/base-url.js";
+import { createHttpClient } from "../http/client.js";
+import { fixedHeadersOf } from "../http/request.js";
+import { Refusal, type Transport, type TransportOptions } from "../transport.js";
+import type { SoapBinding } from "./binding.js";
+import { encodeEnvelope } from "./encode.js";
+import { replyOf } from "./reply.js";
+
+function headersOf({ version, action }: SoapBinding): [string, string][] {
+  if (version === "1.2")
+    return [["content-type", `application/soap+xml; charset=utf-8${action && `; action="${action}"`}`]];
+  return [
+    ["content-type", "text/xml; charset=utf-8"],
+    ["soapaction", `"${action}"`],
+  ];
+}
+
+export function createSoapTransport(options: TransportOptions): Transport {
+  const client = createHttpClient(options);
+  return {
+    prepare({ tool, api, args, url }) {
+      const { binding } = tool;
+      if (binding.protocol !== "soap") throw new Refusal("misconfigured", `${tool.name} is not a SOAP tool.`);
+      const types = api.xml_types ?? {};
+      const { origin, pathname, search } = baseUrlOf(api, url, binding.server);
+      const outgoing = {
+        method: "POST",
+        origin,
+        path: pathname + search,
+        headers: new Map([...headersOf(binding), ...fixedHeadersOf(api)]),
+        body: encodeEnvelope(binding, types, args),
+        tls: client.loadTls(api),
+        origins: api.origins,
+        redirects: "write",
+      } as const;
+
+      return async (attempt) => {
+        const received = await client.send(outgoing, attempt);
+        return "ok" in received ? received : replyOf(received, binding, types, attempt.secrets);
+      };
+    },
+    close: client.close,
+  };
+}
