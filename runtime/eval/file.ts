@@ -118,7 +118,8 @@ function parseYaml(file: string): { value: unknown; lineOf(path: Path): number }
     takeArguments({ value });
   } catch (error) {
     if (error instanceof YAMLException) {
-      throw new Error(`${file}:${(error.mark?.line ?? 0) + 1}: Invalid YAML: ${error.reason}.`);
+      const hint = error.mark?.snippet?.includes("\u00a0") ? " Replace the no-break space near it." : "";
+      throw new Error(`${file}:${(error.mark?.line ?? 0) + 1}: Invalid YAML: ${error.reason}.${hint}`);
     }
     throw new Error(`${file}: With its aliases expanded it has over 100,000 values or 64 levels. Split or flatten it.`);
   }

@@ -3,7 +3,7 @@ import type { AuditRecord, Trace } from "../audit/record.js";
 import type { Tool } from "../contract/index.js";
 import { isRecord } from "../json.js";
 import { holdsMask } from "../replay/difference.js";
-import { callerOf, stepsIn } from "../replay/trace.js";
+import { callersIn, stepsIn } from "../replay/trace.js";
 import { fitValue } from "../results/fit.js";
 import { cached, canonical } from "../values.js";
 import type { EvalCase, ExpectedCall } from "./file.js";
@@ -20,8 +20,9 @@ export function casesFromTrace(trace: Trace, tools: ReadonlyMap<string, Tool>): 
   }
   if (byRequest.size === 0) throw new Error("The trace has no call by a model that one of today's tools accepted.");
 
+  const callerOf = callersIn(trace, tools);
   const cases = [...byRequest.values()].map((records, index): EvalCase => {
-    const { user_message, session_id, trace_id, ...context } = callerOf(records[0] as AuditRecord, trace, tools);
+    const { user_message, session_id, trace_id, ...context } = callerOf(records[0] as AuditRecord);
     // A call that waited for approval is recorded twice.
     const calls = new Map(records.map((record) => [canonical([record.tool, record.arguments]), expectedOf(record)]));
     return { name: `${trace.trace_id} ${index + 1}`, request: user_message, context, expect: [...calls.values()] };

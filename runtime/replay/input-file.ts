@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import type { z } from "zod";
 import { formatPath } from "../path.js";
@@ -9,11 +10,11 @@ export function readText(file: string, maxMiB: number): string {
   if (stats === undefined || stats.isDirectory()) throw new Error(`There is no file ${file}.`);
   if (stats.size > maxMiB * 2 ** 20) throw new Error(`${file} is larger than ${maxMiB} MiB.`);
   const bytes = readFileSync(file);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
-  }
+  if (!isUtf8(bytes)) throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
+  const text = new TextDecoder().decode(bytes);
+  if (text.trim() === "") throw new Error(`${file} is empty.`);
+  if (/^\s*```/.test(text)) throw new Error(`${file} begins with a Markdown code fence. Remove it.`);
+  return text;
 }
 
 /** A JSON file that Reach wrote. `what` says which kind, for the error. */

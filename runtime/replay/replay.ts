@@ -3,7 +3,7 @@ import type { Context } from "../context.js";
 import type { ReachOptions } from "../options.js";
 import { toolsOf } from "./sandbox.js";
 import { replayStep, type Step, type Verdict } from "./step.js";
-import { callerOf, stepsIn } from "./trace.js";
+import { callersIn, callsWithin, stepsIn } from "./trace.js";
 
 export type StepReport = { step: number; call_id: string; tool: string } & Verdict;
 
@@ -20,15 +20,17 @@ export async function replayTrace(
   { context, mask }: { context?: Context; mask?: Step["mask"] } = {},
 ): Promise<ReplayReport> {
   const tools = new Map(toolsOf(options).map((tool) => [tool.name, tool]));
+  const [callerOf, families] = [callersIn(trace, tools), callsWithin(trace)];
   const occasions = new Set<string>();
   const steps: StepReport[] = [];
   for (const record of stepsIn(trace)) {
-    const caller = { ...callerOf(record, trace, tools), ...context };
+    const caller = { ...callerOf(record), ...context };
     // A redirect answers only the first call for each thing that the user says.
     const occasion = JSON.stringify([record.tool, caller.user_message]);
     if (occasions.has(occasion) && record.outcome !== "redirected") caller.user_message = undefined;
     occasions.add(occasion);
-    const verdict = await replayStep(options, { record, trace, context: caller, tool: tools.get(record.tool), mask });
+    const [within = [], tool] = [families.get(record.call_id), tools.get(record.tool)];
+    const verdict = await replayStep(options, { record, within, masked: trace.masked, context: caller, tool, mask });
     steps.push({ step: steps.length + 1, call_id: record.call_id, tool: record.tool, ...verdict });
   }
   return { trace_id: trace.trace_id, steps, first_difference: steps.find(({ status }) => status === "differs") };

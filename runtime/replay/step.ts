@@ -1,4 +1,4 @@
-import type { AuditRecord, Trace } from "../audit/record.js";
+import type { AuditRecord } from "../audit/record.js";
 import type { Context } from "../context.js";
 import type { Tool } from "../contract/index.js";
 import type { ReachOptions } from "../options.js";
@@ -17,7 +17,10 @@ export type Verdict =
 
 export interface Step {
   record: AuditRecord;
-  trace: Trace;
+  /** The calls that Reach made for it. */
+  within: readonly AuditRecord[];
+  /** The records come from a masked export. */
+  masked: boolean;
   context: Context;
   /** Today's, if there still is one. */
   tool?: Tool;
@@ -45,9 +48,9 @@ const isRefused = ({ outcome, reply, rule = "", result }: AuditRecord): boolean 
 
 /** Runs one recorded call in a sandbox of its own, so that no step depends on the time between steps. */
 export async function replayStep(options: ReachOptions, step: Step): Promise<Verdict> {
-  const { record, trace, context } = step;
+  const { record, context } = step;
   const unrecorded: string[] = [];
-  const sandbox = openSandbox(options, standInFor(record, trace, unrecorded));
+  const sandbox = openSandbox(options, standInFor(step, unrecorded));
   try {
     if (sandbox.list({}, { all: true, builtins: true }).some(({ name, builtin }) => builtin && name === record.tool)) {
       return { status: "skipped", message: "It is a built-in tool." };
@@ -64,10 +67,8 @@ export async function replayStep(options: ReachOptions, step: Step): Promise<Ver
   }
 }
 
-/** Gives the replies of the call, and of those that Reach made for it: owner look-ups and fallbacks. */
-function standInFor(record: AuditRecord, { calls }: Trace, unrecorded: string[]): StandIn {
-  const family = new Set([record.call_id]);
-  const within = calls.filter(({ call_id, parent_id = "" }) => family.has(parent_id) && family.add(call_id));
+function standInFor({ record, within: calls }: Step, unrecorded: string[]): StandIn {
+  const within = [...calls];
   return ({ name }, args) => {
     const sent = canonical(toJson(args));
     const others = within.filter(({ tool }) => tool === name);
@@ -81,12 +82,12 @@ function standInFor(record: AuditRecord, { calls }: Trace, unrecorded: string[])
 }
 
 function compare(
-  { record, trace, tool, mask = (value) => value }: Step,
+  { record, masked, tool, mask = (value) => value }: Step,
   today: AuditRecord,
   unrecorded: string[],
 ): Verdict {
   const at = (name: string, before: unknown, after: unknown, message?: string): Verdict | undefined => {
-    const found = firstDifference(before, after, trace.masked);
+    const found = firstDifference(before, after, masked);
     if (found === undefined) return undefined;
     // Under its own key, a value that is secret by its name is masked too.
     const key = String(found.path.at(-1));
@@ -107,7 +108,7 @@ function compare(
       ({ outcome, rule }) =>
         outcome === "invalid_arguments" || (outcome === "denied" && rule?.startsWith("resource_policy")),
     );
-    if (trace.masked && restsOnValues && holdsMask([record.arguments, record.final_arguments])) {
+    if (masked && restsOnValues && holdsMask([record.arguments, record.final_arguments])) {
       return {
         status: "masked",
         message: "Its arguments are masked. Replay it from the store, or export it with --reveal.",

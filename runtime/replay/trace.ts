@@ -7,8 +7,9 @@ import type { Tool } from "../contract/index.js";
 import { isRecord, own } from "../json.js";
 import { readPath } from "../path.js";
 import type { Reach } from "../reach.js";
+import { ERROR_CODES } from "../result.js";
 import { fieldsOf, stepsOf } from "../steps.js";
-import { withField } from "../values.js";
+import { canonical, withField } from "../values.js";
 import { readJson } from "./input-file.js";
 
 const outcome = z.looseObject({ ok: z.boolean() });
@@ -22,7 +23,7 @@ const TRACE = z.looseObject({
     z.looseObject({
       call_id: z.string(),
       tool: z.string(),
-      outcome: z.string(),
+      outcome: z.enum(["ok", "running", ...ERROR_CODES]),
       from_model: z.boolean(),
       context: z.record(z.string(), z.unknown()),
       rules: z.array(z.string()),
@@ -44,25 +45,44 @@ export async function loadTrace(reach: Reach, source: string, reveal?: boolean):
 
 export const isFile = (source: string): boolean => /\.json$/i.test(source) || existsSync(source);
 
-/** The calls that a model or the host made, as against those that Reach made on their behalf. */
-export const stepsIn = ({ calls }: Trace): AuditRecord[] => calls.filter((call) => call.from_model || !call.parent_id);
+/** A model or the host made it, and not Reach on their behalf. */
+const isStep = (call: AuditRecord): boolean => call.from_model || !call.parent_id;
+
+export const stepsIn = ({ calls }: Trace): AuditRecord[] => calls.filter(isStep);
 
 export const sentArguments = (record: AuditRecord): unknown => record.final_arguments ?? record.arguments;
 
-/** The caller of a recorded call. The host's own keys are not recorded, but what they pinned is. */
-export function callerOf(record: AuditRecord, { calls }: Trace, tools: ReadonlyMap<string, Tool>): Context {
-  let pinned: Context = {};
-  const theirs = calls.filter(({ user_id, app_id }) => user_id === record.user_id && app_id === record.app_id);
-  for (const call of [...theirs, record]) {
+/** Gives the caller of each recorded call. The host's own keys are not recorded, but what they pinned is. */
+export function callersIn({ calls }: Trace, tools: ReadonlyMap<string, Tool>): (record: AuditRecord) => Context {
+  const withPins = (known: Context | undefined, call: AuditRecord): Context => {
+    let pinned = known ?? {};
     for (const [path, { from }] of eachRule(tools.get(call.tool)?.arguments)) {
       const value = from && call.final_arguments ? firstAt(call.final_arguments, path) : undefined;
       if (from && value !== undefined && stepsOf(from).every((step) => typeof step === "string")) {
         pinned = withField(pinned, fieldsOf(from), value);
       }
     }
+    return pinned;
+  };
+  // A call that was refused early shows no pin, but the caller's other calls may.
+  const keyOf = ({ app_id, user_id }: AuditRecord) => canonical([app_id, user_id]);
+  const byCaller = new Map<string, Context>();
+  for (const call of calls) byCaller.set(keyOf(call), withPins(byCaller.get(keyOf(call)), call));
+  return (record) => {
+    const { user_id, app_id, session_id, trace_id, context } = record;
+    return { ...withPins(byCaller.get(keyOf(record)), record), ...context, user_id, app_id, session_id, trace_id };
+  };
+}
+
+/** For each step, the calls that Reach made for it: owner look-ups and fallbacks, and theirs in turn. */
+export function callsWithin({ calls }: Trace): Map<string, AuditRecord[]> {
+  const families = new Map<string, AuditRecord[]>();
+  for (const call of calls) {
+    const family = isStep(call) ? undefined : families.get(call.parent_id ?? "");
+    family?.push(call);
+    families.set(call.call_id, family ?? []);
   }
-  const { user_id, app_id, session_id, trace_id, context } = record;
-  return { ...pinned, ...context, user_id, app_id, session_id, trace_id };
+  return families;
 }
 
 /** A pin inside a list is the same in each item. */

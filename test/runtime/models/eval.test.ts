@@ -133,12 +133,15 @@ test.each([
   [`${CASES}  - name: b\n    request: Hi\n`, "cases.yaml:11: cases[1].expect: It is missing."],
   [`${CASES}  - { name: pay, expect: [] }\n`, "cases.yaml:11: cases[1].name: Another case has this name."],
   [`${CASES}cases: []\n`, "cases.yaml:11: Invalid YAML: duplicated mapping key."],
-  ["", "cases.yaml:1: The file must be a map with the key cases."],
+  ["", "cases.yaml is empty."],
+  [`\`\`\`yaml\n${CASES}`, "cases.yaml begins with a Markdown code fence. Remove it."],
+  [CASES.replace("request: ", "request:\u00a0"), expect.stringMatching(/^cases\.yaml:4: .* no-break space near it\.$/)],
+  ["- a", "cases.yaml:1: The file must be a map with the key cases."],
   [Buffer.from(`\ufeff${CASES}`, "utf16le"), "cases.yaml is not UTF-8 text. Save it as UTF-8."],
   [
     `x-a: &a 1\n${bomb}`,
     "cases.yaml: With its aliases expanded it has over 100,000 values or 64 levels. Split or flatten it.",
   ],
 ])("bad file %# gets a located error", (text, message) => {
-  expect(reading(text)).toBe(message);
+  expect(reading(text)).toEqual(message);
 });
