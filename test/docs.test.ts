@@ -21,6 +21,8 @@ test("the overlay example repairs the demo shop", async () => {
 
 test("the manual lists the verbs that decide an effect", () => {
   for (const [effect, { plain, also_noun }] of Object.entries(VERBS)) {
-    expect(read("docs/generator.md")).toContain(`| \`${effect}\` | ${plain.join(", ")} | ${also_noun.join(", ")} |`);
+    expect(read("docs/generator.md").replace(/ +/g, " ")).toContain(
+      `| \`${effect}\` | ${plain.join(", ")} | ${also_noun.join(", ")} |`,
+    );
   }
 });

@@ -1,6 +1,7 @@
 import { eachRule } from "../../runtime/arguments/rules.js";
 import type { Api, Catalog, Effect, Schema, Tool } from "../../runtime/contract/index.js";
-import { parsePath } from "../../runtime/path.js";
+import { formatPath, parsePath } from "../../runtime/path.js";
+import { pinnedPaths } from "../../runtime/policy/second-values.js";
 import { isMiss, selectPath } from "../../runtime/schema/select.js";
 import { cached } from "../../runtime/values.js";
 import type { Direction } from "../schemas.js";
@@ -74,6 +75,11 @@ function compareTool(before: Tool, after: Tool): Omit<Change, "sites">[] {
     const isHarmless = HARMLESS.has(name) || (name === "result_shape" && after.result_shape);
     return COMPARED.has(name) ? undefined : isHarmless ? "setting-changed" : "guard-changed";
   };
+  // A default pin follows a field's name, so it is lost without a stale override when the upstream renames the field.
+  const [pins, kept] = [before, after].map((tool) => pinnedPaths(tool).map(formatPath)) as [string[], string[]];
+  for (const path of pins.filter((one) => !kept.includes(one))) {
+    found.push({ rule: "pin-removed", text: `"${path}" is no longer pinned.` });
+  }
   return [
     ...found,
     ...compareKeys(before, after, { ruleFor }),

@@ -95,6 +95,7 @@ const TOOL_RULES = {
   "field-deselected": ["risky", 'The upstream still has it. To keep it, name it in a "result_shape".'],
   "auth-changed": ["breaking", 'Provide the new credential, or set "auth".'],
   "auth-added": ["risky", 'Check which credential will be sent, or choose one with "auth".'],
+  "pin-removed": ["breaking", "If the upstream renamed it, pin the new name, or a model will choose the value."],
   "guard-changed": ["risky", "Check that this is meant."],
   "setting-changed": ["safe"],
 } as const satisfies Record<string, Verdict>;

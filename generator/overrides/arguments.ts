@@ -3,6 +3,7 @@ import { own, setOwn } from "../../runtime/json.js";
 import { formatPath } from "../../runtime/path.js";
 import { facetsOf, resolve } from "../../runtime/schema/schema.js";
 import { defined, isEmpty, unlessEmpty } from "../util.js";
+import { chooseBranches, joinForms } from "./branches.js";
 import type { Edit, Edits } from "./edits.js";
 import { applyParameter, isPinned, pinRule } from "./parameter.js";
 import type { Scope } from "./scope.js";
@@ -91,11 +92,14 @@ class Rewriter {
       if (own(schema.properties, name) || undeclared.includes(name) || (edit && isRemoved(edit))) return [];
       return [edit?.settings.name ?? name];
     });
+    const pins = [...edits].filter(([name, edit]) => isPinned(edit.settings) && own(rules, name)).length;
     const properties = schema.properties || !isEmpty(fields.properties) ? fields.properties : undefined;
     return defined({
       ...schema,
       properties,
       required: unlessEmpty([...fields.required, ...inherited]),
+      minProperties: Math.max((schema.minProperties ?? 0) - pins, 0) || undefined,
+      maxProperties: schema.maxProperties && Math.max(schema.maxProperties - pins, 0),
       examples: undefined,
       default: undefined,
     });
@@ -107,7 +111,7 @@ class Rewriter {
     const sensitive = settings.sensitive || undefined;
     if (isPinned(settings)) return { rule: defined({ ...pinRule(settings, schema, this.table, scope), sensitive }) };
     if (isRemoved(edit)) {
-      if (!required || edit.supplied || settings.required === false) return { rule: { hidden: true } };
+      if (!required || edit.supplied) return { rule: { hidden: true } };
       const fallback = resolve(schema, this.table).default;
       if (fallback === undefined)
         scope.stale(
@@ -115,38 +119,61 @@ class Rewriter {
         );
       return { rule: fallback === undefined ? { hidden: true } : { value: fallback } };
     }
+    if (required && settings.required === false && !edit.isDefault) {
+      scope
+        .at("required")
+        .stale(`The spec requires "${formatPath(edit.path)}". If the spec is wrong, repair it with an Overlay.`);
+    }
     const inner: ArgumentRule = {};
     const nested = edit.fields.size > 0 ? this.nested(schema, edit.fields, inner) : schema;
+    // An object that holds a pin is always sent, so the caller gives it only for its other fields.
+    const isFilled =
+      !inner.list &&
+      Object.values(inner.fields ?? {}).some((field) => field.value !== undefined || field.from !== undefined);
+    const isClosed =
+      nested.maxProperties === 0 ||
+      (nested.additionalProperties === false && nested.properties !== undefined && isEmpty(nested.properties));
+    if (isFilled && isClosed) return { rule: { hidden: true, ...inner } };
+    const isNeeded =
+      !isFilled || Boolean(nested.required ?? nested.minProperties ?? nested.anyOf ?? nested.oneOf ?? nested.allOf);
     const [result, rule] = applyParameter(nested, settings, this.table, scope);
     const name = settings.name === edit.path.at(-1) ? undefined : settings.name;
     return {
       rule: defined({ name, ...rule, sensitive, ...inner }),
       schema: result,
-      required: settings.required ?? required,
+      required: settings.required || (required && isNeeded),
     };
   }
 
   /** Applies edits to the fields of a value, in each of its branches and in the items of a list. */
-  nested(schema: Schema, edits: ReadonlyMap<string, Edit>, rule: ArgumentRule): Schema {
+  nested(schema: Schema, all: ReadonlyMap<string, Edit>, rule: ArgumentRule): Schema {
     const rules: Rules = {};
-    const visit = (part: Schema, inUnion: boolean): Schema => {
+    const visit = (part: Schema, edits: typeof all, inUnion: boolean): Schema => {
       let result = resolve(part, this.table);
       if (result.items) {
         if (rule.list) return part;
         rule.list = true;
-        return defined({ ...result, items: visit(result.items, false), examples: undefined, default: undefined });
+        return defined({
+          ...result,
+          items: visit(result.items, edits, false),
+          examples: undefined,
+          default: undefined,
+        });
       }
       const keys = (["anyOf", "oneOf", "allOf"] as const).filter((key) => result[key]);
-      for (const key of keys) result = { ...result, [key]: result[key]?.map((branch) => visit(branch, true)) };
+      for (const key of keys) {
+        const chosen = chooseBranches(result[key] ?? [], edits, this.table);
+        result = { ...result, [key]: chosen.map(([branch, itsEdits]) => visit(branch, itsEdits, true)) };
+      }
       const isTouched = [...edits.keys()].some(
         (name) => own(result.properties, name) ?? result.required?.includes(name),
       );
       const isOnlyForm = !inUnion && keys.length === 0;
       return isTouched || isOnlyForm ? this.object(result, edits, rules, isOnlyForm) : keys.length > 0 ? result : part;
     };
-    const result = visit(schema, false);
+    const result = visit(schema, all, false);
     // No branch declares these, but an open one would let them through.
-    for (const [name, edit] of edits) {
+    for (const [name, edit] of all) {
       const isDeclared = own(rules, name) ?? facetsOf(schema, this.table).some((facet) => own(facet.properties, name));
       const outcome = isDeclared ? undefined : this.field({}, false, edit);
       if (outcome && !isEmpty(outcome.rule)) setOwn(rules, name, outcome.rule);
@@ -159,14 +186,18 @@ class Rewriter {
   /** Lifts the exposed fields out of an object, and checks that nothing it requires is left unfilled. */
   expose(schema: Schema, edits: ReadonlyMap<string, Edit>, rules: Rules, exposing: Exposing): void {
     const facets = facetsOf(schema, this.table);
-    const present = facets.filter((facet) => facet.properties);
+    const withFields = facets.filter((facet) => facet.properties);
+    const present = chooseBranches(withFields, edits, this.table).map(([branch]) => branch);
     const isRequired = (name: string): boolean =>
       facets[0]?.required?.includes(name) ||
       (present.length > 0 && present.every((facet) => facet.required?.includes(name)));
     const names = new Set([...edits.keys(), ...present.flatMap((facet) => facet.required ?? []).filter(isRequired)]);
 
     for (const name of names) {
-      const field = present.map((facet) => own(facet.properties, name)).find(Boolean) ?? {};
+      const field = joinForms(
+        present.flatMap((facet) => own(facet.properties, name) ?? []),
+        this.table,
+      );
       const edit = edits.get(name);
       const rule = this.#exposeField(field, isRequired(name), edit, { ...exposing, path: [...exposing.path, name] });
       if (!isEmpty(rule)) setOwn(rules, name, rule);
@@ -210,7 +241,9 @@ class Rewriter {
 
 /** Two branches of a union may each add rules for one field. */
 function mergeRules(known: ArgumentRule | undefined, rule: ArgumentRule): ArgumentRule {
-  return known?.fields && rule.fields
-    ? { ...known, ...rule, fields: { ...known.fields, ...rule.fields } }
-    : { ...known, ...rule };
+  const [fields, words] = [
+    { ...known?.fields, ...rule.fields },
+    { ...known?.enum, ...rule.enum },
+  ];
+  return defined({ ...known, ...rule, fields: unlessEmpty(fields), enum: unlessEmpty(words) });
 }

@@ -1,5 +1,7 @@
+import { sourceArgument } from "../../runtime/arguments/rules.js";
 import type { Policy, SchemaTable, Tool } from "../../runtime/contract/index.js";
 import { BUILT_IN_NAMES } from "../../runtime/contract/names.js";
+import { own } from "../../runtime/json.js";
 import { formatPath } from "../../runtime/path.js";
 import { didYouMean } from "../../runtime/suggest.js";
 import type { Operation } from "../reader.js";
@@ -31,7 +33,8 @@ export function linkTools(made: readonly Made[], policy: Policy): void {
     byName.set(name, one);
   }
 
-  for (const { tool, settings } of made) {
+  for (const one of made) {
+    const { tool, settings } = one;
     const linked = (name: string, scope: Scope, mustRead: boolean): Made | undefined => {
       const target = byName.get(name);
       if (!target) return scope.stale(`There is no tool "${name}".${didYouMean(name, byName.keys())}`);
@@ -40,8 +43,22 @@ export function linkTools(made: readonly Made[], policy: Policy): void {
       return target;
     };
     const { fallback, redirect, resource_policy: resource } = tool;
-    if (fallback && "tool" in fallback) linked(fallback.tool, settings.scopeOf("fallback").at("tool"), true);
-    if (redirect) linked(redirect.to, settings.scopeOf("redirect").at("to"), false);
+    const other = (key: "fallback" | "redirect", name: string, scope: Scope): Made | undefined => {
+      if (name !== tool.name) return linked(name, scope, key === "fallback");
+      // A default names one of the very tools that it applies to.
+      if (settings.isDefault(key)) delete tool[key];
+      else scope.error("This is the tool itself. Name another.");
+      return undefined;
+    };
+    if (redirect) other("redirect", redirect.to, settings.scopeOf("redirect").at("to"));
+    if (fallback && "tool" in fallback) {
+      const scope = settings.scopeOf("fallback").at("tool");
+      const standIn = other("fallback", fallback.tool, scope)?.tool;
+      const missing =
+        standIn?.input.required?.filter((name) => sourceArgument(tool, standIn, name) === undefined) ?? [];
+      if (missing.length > 0)
+        scope.stale(`"${fallback.tool}" requires ${missing.join(", ")}, which ${tool.name} does not take.`);
+    }
     if (!resource) continue;
 
     const scope = settings.scopeOf("resource_policy");
@@ -53,13 +70,13 @@ export function linkTools(made: readonly Made[], policy: Policy): void {
     const lookup = resource.owner && linked(resource.owner.tool, scope.at("owner", "tool"), true);
     if (resource.owner && lookup) {
       checkReplyPaths({ path: resource.owner.path }, lookup.operation, lookup.table, scope.at("owner"));
-      resource.owner.param = lookupArgument(resource.owner.param, lookup, scope.at("owner"));
+      resource.owner.param = lookupArgument(resource.owner.param, lookup, one.operation, scope.at("owner"));
     }
   }
 }
 
 /** The argument of the look-up that takes the resource: the one named, or its only required one. */
-function lookupArgument(named: string, { tool, operation, table }: Made, scope: Scope): string {
+function lookupArgument(named: string, { tool, operation, table }: Made, guarded: Operation, scope: Scope): string {
   const paths = new ArgumentPaths(operation, table);
   const required = (operation.tool.input.required ?? []).filter((name) =>
     tool.input.required?.includes(tool.arguments?.[name]?.name ?? name),
@@ -68,7 +85,13 @@ function lookupArgument(named: string, { tool, operation, table }: Made, scope: 
   if (key === undefined)
     return scope.stale(`Say with "param" which argument of "${tool.name}" takes the resource.`) ?? "";
   const path = paths.find(key, scope.at("param"));
-  const others = required.filter((name) => name !== path?.[0]);
+  const shared = paths.names.filter((name) => own(guarded.tool.input.properties, name));
+  // A rule makes an argument that is not exposed known to the look-up, which passes the guarded call's value on.
+  for (const name of shared) {
+    if (!own(tool.input.properties, name) && !own(tool.arguments, name))
+      tool.arguments = { ...tool.arguments, [name]: { hidden: true } };
+  }
+  const others = required.filter((name) => name !== path?.[0] && !shared.includes(name));
   if (path && others.length > 0)
     scope.stale(`"${tool.name}" also requires ${others.join(", ")}. Use a tool that needs only the resource.`);
   return path ? formatPath(path) : "";

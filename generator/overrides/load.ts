@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { isRecord } from "../../runtime/json.js";
+import { isRecord, own, setOwn } from "../../runtime/json.js";
 import { attempt, type Location, type Problem } from "../problems.js";
 import { Document } from "../source/document.js";
 import type { KeyPath } from "../source/positions.js";
@@ -33,6 +33,7 @@ export async function loadOverrides(file: string, mustExist: boolean, problems: 
     import("./validate.js"),
   ]);
   const { value } = document;
+  if (/\d\.\d*0\b/.test(document.text)) keepSpelling(value, new Document(file, document.text).value, false);
   // Keys that begin with `x-` are a place for YAML anchors.
   const settings = isRecord(value)
     ? Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith("x-")))
@@ -41,4 +42,15 @@ export async function loadOverrides(file: string, mustExist: boolean, problems: 
     overrides: validateDocument(document, settings, overridesSchema, problems) ?? {},
     locate: (path) => document.locate(path),
   };
+}
+
+/** `value: 1.10` may be a version. It stays text until the spec's schema says that it is a number. */
+function keepSpelling(settings: unknown, spelled: unknown, isWireValue: boolean): void {
+  if (typeof settings !== "object" || settings === null) return;
+  for (const [key, inner] of Object.entries(settings)) {
+    const written = own(Object(spelled), key);
+    if (typeof inner === "number" && (isWireValue || key === "value" || key === "equals"))
+      setOwn<unknown>(settings as Record<string, unknown>, key, written);
+    else if (key !== "fallback") keepSpelling(inner, written, key === "enum");
+  }
 }

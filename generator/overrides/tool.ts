@@ -1,4 +1,4 @@
-import type { Choice, Paging, ResourcePolicy, SchemaTable, Tool } from "../../runtime/contract/index.js";
+import type { Choice, Paging, SchemaTable, Tool } from "../../runtime/contract/index.js";
 import { own } from "../../runtime/json.js";
 import { formatPath, parsePath } from "../../runtime/path.js";
 import { sentences } from "../prose.js";
@@ -9,7 +9,8 @@ import { rewriteArguments } from "./arguments.js";
 import type { Auth } from "./auth.js";
 import type { Defaults } from "./defaults.js";
 import { Edits } from "./edits.js";
-import { checkReplyPaths, readShape } from "./result.js";
+import { readResourcePolicy } from "./resource-policy.js";
+import { checkCountable, checkReplyPaths, readShape, withVerdict } from "./result.js";
 import type { ToolOverrides } from "./schema.js";
 import type { Scope } from "./scope.js";
 import type { Selected } from "./select.js";
@@ -35,8 +36,12 @@ export class ToolSettings {
     this.values = { ...defaults.overrides, ...defined(selected.overrides) };
   }
 
+  isDefault(key: keyof ToolOverrides): boolean {
+    return this.selected.overrides[key] === undefined;
+  }
+
   scopeOf(key: keyof ToolOverrides): Scope {
-    return (this.selected.overrides[key] === undefined ? this.defaults.scope : this.selected.scope).at(key);
+    return (this.isDefault(key) ? this.defaults.scope : this.selected.scope).at(key);
   }
 
   /** For a key that must hold wherever it is set, such as a policy. */
@@ -48,7 +53,7 @@ export class ToolSettings {
   /** For a key whose default is skipped where the operation lacks what it names. */
   ifFits<K extends keyof ToolOverrides, T>(key: K, apply: (value: Setting<K>, scope: Scope) => T): T | undefined {
     const value = this.values[key];
-    if (value === undefined || this.selected.overrides[key] !== undefined) return this.always(key, apply);
+    if (value === undefined || !this.isDefault(key)) return this.always(key, apply);
     return this.defaults.ifFits([key], (scope) => apply(value as Setting<K>, scope));
   }
 }
@@ -86,6 +91,8 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
     effect === "read"
       ? undefined
       : (settings.ifFits("idempotency", (key, scope) => claimKeyPlace(key, scope, edits)) ?? base.idempotency);
+  if (effect === "read" && selected.overrides.idempotency)
+    settings.scopeOf("idempotency").stale(`${operation.operation} is a read, which takes no key.`);
   settings.always("expose", (keys, scope) => edits.expose(keys, scope));
   const rewritten = rewriteArguments(edits);
   const forCaller = (path: ArgumentPath | undefined): string | undefined =>
@@ -95,6 +102,7 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
     checkReplyPaths(reply, operation, table, scope);
     const path = find(param, scope.at("param"));
     const shown = forCaller(path);
+    if (reply.next === undefined && reply.more === undefined) checkCountable(param, operation, table, scope);
     if (path && !shown) scope.at("param").stale(`"${param}" is hidden from the caller, who needs it to turn the page.`);
     return shown ? { param: shown, ...reply } : undefined;
   });
@@ -122,9 +130,9 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
     response_mode: values.response_mode === "extract" ? undefined : values.response_mode,
     success:
       settings.ifFits("success", (success, scope) => {
-        // Specs tend to describe only the reply that has no error in it.
+        // Specs tend to describe only the reply that has no error in it, so `message` is not checked.
         checkReplyPaths({ path: success.path }, operation, table, scope);
-        return success;
+        return withVerdict(success, operation, table, settings.scopeOf("success"));
       }) ?? base.success,
     paging: paging ?? (base.paging && inferred ? { ...base.paging, param: inferred } : undefined),
     ...defined({
@@ -134,7 +142,7 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
     }),
     permissions: values.permissions,
     resource_policy: settings.always("resource_policy", (policy, scope) =>
-      readResourcePolicy(policy, scope, paths, find),
+      readResourcePolicy(policy, scope, paths, find, effect),
     ),
     approval: values.approval,
     rate_limit: settings.always("rate_limit", ({ per_minute, key }, scope) => {
@@ -206,26 +214,4 @@ function openChoice(
     scope.stale(`The operation needs ${wanted}, which these overrides hide.`);
   }
   return options.length > (choice.required ? 0 : 1) ? [{ ...choice, options }] : [];
-}
-
-function readResourcePolicy(
-  { rule, roles, param, result, owner }: Setting<"resource_policy">,
-  scope: Scope,
-  paths: ArgumentPaths,
-  find: (key: string, scope: Scope) => ArgumentPath | undefined,
-): ResourcePolicy {
-  if (rule !== "any" && (param === undefined) === (result === undefined)) {
-    scope.error('Name the resource with either "param" or "result", or set "rule: any".');
-  }
-  if ((rule === "self_or_role") !== (roles !== undefined)) scope.error('"roles" and "rule: self_or_role" go together.');
-  checkReplyPaths({ result }, paths.operation, paths.table, scope);
-  const path = param === undefined ? undefined : find(param, scope.at("param"));
-  return defined({
-    rule,
-    roles,
-    param: path && formatPath(path),
-    twins: path && unlessEmpty(paths.twins(path).map(formatPath)),
-    result,
-    owner: owner && { ...owner, param: owner.param ?? "" },
-  });
 }

@@ -1,4 +1,4 @@
-import type { ArgumentRule, ArgumentRules } from "../contract/index.js";
+import type { ArgumentRule, ArgumentRules, Tool } from "../contract/index.js";
 import { isRecord, own, setOwn } from "../json.js";
 import { formatPath, type Step } from "../path.js";
 import { Stop } from "../result.js";
@@ -12,6 +12,16 @@ export type Pins = (rule: ArgumentRule) => unknown;
 export const isPinned = (rule: ArgumentRule): boolean => rule.value !== undefined || rule.from !== undefined;
 
 export const callerName = (rules: ArgumentRules | undefined, name: string): string => own(rules, name)?.name ?? name;
+
+export const operationName = (rules: ArgumentRules | undefined, name: string): string =>
+  Object.entries(rules ?? {}).find(([, rule]) => rule.name === name)?.[0] ?? name;
+
+/** The argument of `tool` that fills the argument `name` of `other`: the one called alike by the caller, or by the spec. */
+export function sourceArgument(tool: Tool, other: Tool, name: string): string | undefined {
+  return [name, callerName(tool.arguments, operationName(other.arguments, name))].find((one) =>
+    own(tool.input.properties, one),
+  );
+}
 
 /** Turns the caller's arguments into the operation's. */
 export function applyRules(rules: ArgumentRules | undefined, given: Fields, pins: Pins): Fields {
@@ -32,7 +42,11 @@ export function applyRules(rules: ArgumentRules | undefined, given: Fields, pins
     }
     for (const [key, member] of Object.entries(value)) {
       if (taken.has(key)) continue;
-      if (Object.hasOwn(fields, key)) throw cannotBeGiven(formatPath([...path, key]));
+      // Some upstreams ignore the case of a key.
+      const isWithheld =
+        path.length > 0 &&
+        Object.entries(fields).some(([name, rule]) => rule.hidden && name.toLowerCase() === key.toLowerCase());
+      if (Object.hasOwn(fields, key) || isWithheld) throw cannotBeGiven(formatPath([...path, key]));
       setOwn(result, key, member);
     }
     return result;

@@ -1,6 +1,7 @@
 import { checkerFor } from "../arguments/checker.js";
 import { applyRules, callerName } from "../arguments/rules.js";
 import type { ResourcePolicy } from "../contract/index.js";
+import { own } from "../json.js";
 import { readPath } from "../path.js";
 import { Stop } from "../result.js";
 import { fieldsOf, stepsOf } from "../steps.js";
@@ -31,10 +32,13 @@ export async function lookUpOwner(parent: Call, lookup: Lookup, resource: unknow
   let owner: unknown;
   const result = await recorded(arrival, async () => {
     const given = checkerFor(api.schemas).check(input, {}).value as Fields;
-    // An issue's number means something only with its repository, which both calls name alike.
-    const shared = Object.entries(parent.args).filter(([name]) =>
-      input.required?.includes(callerName(tool.arguments, name)),
-    );
+    // An issue's number means something only with its repository, so the look-up takes the guarded call's values
+    // for whatever both name alike, even over its own pins. An optional list, such as `expand`, names no resource.
+    const shared = Object.entries(parent.args).filter(([name, value]) => {
+      const shown = callerName(tool.arguments, name);
+      const isKnown = own(tool.arguments, name) ?? own(input.properties, shown);
+      return isKnown && (typeof value !== "object" || input.required?.includes(shown));
+    });
     const fixed = applyRules(tool.arguments, given, pinsFrom(entry, parent.context));
     const args = withField({ ...fixed, ...Object.fromEntries(shared) }, fieldsOf(lookup.param), resource);
     const call: Call = { ...arrival, ...entry, given, args };

@@ -1,9 +1,10 @@
-import { cannotBeGiven } from "../arguments/rules.js";
+import { callerName, cannotBeGiven } from "../arguments/rules.js";
 import { idOf } from "../context.js";
 import type { DataScope, ResourcePolicy } from "../contract/index.js";
 import { isRecord, own } from "../json.js";
-import { EACH, readPath, type Step } from "../path.js";
+import type { Step } from "../path.js";
 import { allowedOwners } from "../policy/owners.js";
+import { filterReply, type OwnedAmong } from "../policy/reply-filter.js";
 import { pinnedPaths, sameValue, secondValue } from "../policy/second-values.js";
 import { Stop } from "../result.js";
 import { stepsOf } from "../steps.js";
@@ -63,9 +64,10 @@ const flat = (value: unknown): unknown[] => [value].flat(Number.POSITIVE_INFINIT
 function namedResources({ tool, args }: Call, policy: ResourcePolicy, param: string, rule: string): unknown[] {
   const path = stepsOf(param);
   const resources = flat(readEach(args, path));
+  const shown = param.replace(/^\w+/, (name) => callerName(tool.arguments, name));
   // With no resource named, the upstream would choose, and might choose all.
   if (resources.length === 0 || resources.some((resource) => resource === undefined || resource === null)) {
-    throw new Stop("denied", `${tool.name} may only be used on the caller's own data. Say whose, in ${param}.`).by(
+    throw new Stop("denied", `${tool.name} may only be used on the caller's own data. Say whose, in ${shown}.`).by(
       rule,
     );
   }
@@ -73,7 +75,7 @@ function namedResources({ tool, args }: Call, policy: ResourcePolicy, param: str
   const second =
     policy.twins?.find((twin) => !flat(readEach(args, stepsOf(twin))).every(isNamed)) ?? secondValue(tool, args, path);
   if (second === undefined) return resources;
-  throw new Stop("denied", `${second} names other data than ${param} does. Leave it out.`).by(rule);
+  throw new Stop("denied", `${second} names other data than ${shown} does. Leave it out.`).by(rule);
 }
 
 /** As `readPath`, but a list on the way stands for each of its items, whether or not the path says so. */
@@ -86,8 +88,6 @@ function readEach(value: unknown, path: readonly Step[]): unknown {
   }
   return readEach(typeof step === "string" && isRecord(value) ? own(value, step) : undefined, rest);
 }
-
-type OwnedAmong = (resources: readonly unknown[]) => Promise<boolean[]>;
 
 function ownedAmong(call: Call, { owner }: ResourcePolicy, owners: ReadonlySet<string>, rule: string): OwnedAmong {
   const isAllowed = (found: unknown) => flat(found).some((id) => owners.has(idOf(id) ?? ""));
@@ -114,34 +114,3 @@ function ownedAmong(call: Call, { owner }: ResourcePolicy, owners: ReadonlySet<s
     return owned;
   };
 }
-
-/** Undefined where the reply as a whole is not the caller's, or is not laid out as the path says. */
-async function filterReply(data: unknown, path: readonly Step[], keepOwned: OwnedAmong): Promise<unknown> {
-  const listAt = path.lastIndexOf(EACH);
-  if (listAt === -1) return (await keepOwned([readPath(data, path)]))[0] ? data : undefined;
-
-  const filter = async (value: unknown, position: number): Promise<unknown> => {
-    const step = path[position];
-    if (value === null) return null;
-    if (typeof step === "string") {
-      if (!isRecord(value)) return undefined;
-      const member = own(value, step) ?? null;
-      // An upstream may leave an empty list out. But if it has moved its items elsewhere, none may pass.
-      if (member === null) return holdsRecords(value) ? undefined : value;
-      const kept = await filter(member, position + 1);
-      return kept === undefined ? undefined : { ...value, [step]: kept };
-    }
-    if (!Array.isArray(value)) return undefined;
-    if (position === listAt) {
-      const owned = await keepOwned(value.map((item) => readPath(item, path.slice(listAt + 1))));
-      return value.filter((_, index) => owned[index]);
-    }
-    const items: unknown[] = [];
-    for (const item of value) items.push(await filter(item, position + 1));
-    return items.includes(undefined) ? undefined : items;
-  };
-  return filter(data, 0);
-}
-
-const holdsRecords = (value: unknown): boolean =>
-  Array.isArray(value) ? value.length > 0 : isRecord(value) && Object.values(value).some(holdsRecords);

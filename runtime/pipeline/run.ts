@@ -56,7 +56,7 @@ async function runSteps(arrival: Arrival): Promise<Succeeded> {
   return succeed(
     await sendRead(call, send).then(
       (answer) => outputOf(call, answer, filter),
-      (error: unknown) => fallBack(call, error, runCall),
+      (error: unknown) => fallBack(call, error, filter, runCall),
     ),
   );
 }

@@ -16,6 +16,8 @@ export function nextArguments(tool: Tool, input: Place, given: Fields, answer: A
   return tool.effect === "read" && answer.next ? byTransport(tool, input, given, answer.next) : undefined;
 }
 
+export const isOffset = (name: string): boolean => /offset|skip|^start(_?(at|index))?$/i.test(name);
+
 const isEmpty = (value: unknown) => !value || (Array.isArray(value) && value.length === 0);
 
 function byPaging({ param, next, more }: Paging, input: Place, given: Fields, data: unknown): Fields | undefined {
@@ -23,13 +25,15 @@ function byPaging({ param, next, more }: Paging, input: Place, given: Fields, da
   const path = fieldsOf(param);
   const name = path.at(-1) ?? "";
   const place = input.at(path);
+  // Relay's `last` reads backwards, where a cursor for the following items leads nowhere.
+  if (name === "after" && own(given, "last") !== undefined) return undefined;
   if (next === undefined) {
-    const count = countItems(data);
+    const counted = more === undefined ? undefined : readPath(data, stepsOf(more));
+    const count = Array.isArray(counted) ? counted.length : countItems(data);
     if (count === 0 && more === undefined) return undefined;
-    const isOffset = /offset|skip|^start(_?(at|index))?$/i.test(name);
     const [facet] = place.facets;
-    const current = Number(readPath(given, path) ?? facet?.default ?? (isOffset ? 0 : (facet?.minimum ?? 1)));
-    return Number.isFinite(current) ? withField(given, path, current + (isOffset ? count : 1)) : undefined;
+    const current = Number(readPath(given, path) ?? facet?.default ?? (isOffset(name) ? 0 : (facet?.minimum ?? 1)));
+    return Number.isFinite(current) ? withField(given, path, current + (isOffset(name) ? count : 1)) : undefined;
   }
   let token = readPath(data, stepsOf(next));
   while (Array.isArray(token) && !place.has("array")) token = token.at(-1);
@@ -42,10 +46,11 @@ function byPaging({ param, next, more }: Paging, input: Place, given: Fields, da
   return withField(given, path, token);
 }
 
-/** The length of the reply's longest list that lies in no other. */
+/** The length of the reply's list. Of several, the shortest that has items: a row shown twice is better than one lost. */
 function countItems(data: unknown): number {
   if (Array.isArray(data)) return data.length;
-  return isRecord(data) ? Object.values(data).reduce((most: number, value) => Math.max(most, countItems(value)), 0) : 0;
+  const counts = isRecord(data) ? Object.values(data).map(countItems).filter(Boolean) : [];
+  return counts.reduce((least, count) => Math.min(least, count), counts[0] ?? 0);
 }
 
 function byTransport(tool: Tool, input: Place, given: Fields, changes: NonNullable<Answer["next"]>): Fields {
