@@ -1,4 +1,4 @@
-import type { Api } from "../runtime/contract/index.js";
+import type { Api, Catalog } from "../runtime/contract/index.js";
 import { mapValues } from "../runtime/json.js";
 import { completeApi } from "./complete.js";
 import type { NamedSource } from "./discover.js";
@@ -34,7 +34,7 @@ export interface ApiJob {
   source: NamedSource;
   overrides: ApiOverrides;
   scope: Scope;
-  locked: Api | undefined;
+  locked: Catalog | undefined;
   problems: Problem[];
   warnings: Problem[];
   progress(text: string): void;
@@ -53,7 +53,9 @@ export async function buildApi({
   const { name } = source;
   const envPrefix = `REACH_${source.slug.toUpperCase()}`;
   const warn = (problem: Problem): void => void warnings.push(problem);
+  const lockedTools = new Map(locked?.tools.filter((tool) => tool.api === name).map((tool) => [tool.operation, tool]));
   const read = await source.read({
+    lockedTool: (operation) => lockedTools.get(operation),
     envPrefix,
     overrides,
     warn,
@@ -95,7 +97,9 @@ export async function buildApi({
     env_prefix: envPrefix,
     ...described,
     base_url: overrides.base_url ?? read.api.base_url,
-    origins: unlessEmpty(checkOrigins({ name, named, overrides, locked }, problems)),
+    origins: unlessEmpty(
+      checkOrigins({ name, named, overrides, locked: locked?.apis.find((api) => api.name === name) }, problems),
+    ),
     headers: overrides.headers && mapValues(overrides.headers, String),
     tls: overrides.tls,
     credentials,

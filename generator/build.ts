@@ -3,7 +3,7 @@ import type { Catalog } from "../runtime/contract/index.js";
 import { own } from "../runtime/json.js";
 import { didYouMean } from "../runtime/suggest.js";
 import { type BuiltApi, buildApi } from "./build-api.js";
-import { discoverApis, type NamedSource } from "./discover.js";
+import { apiSlug, discoverApis, type NamedSource } from "./discover.js";
 import { giveNames } from "./naming/catalog-names.js";
 import { linkTools } from "./overrides/links.js";
 import { loadOverrides, overridesPath } from "./overrides/load.js";
@@ -21,6 +21,8 @@ export interface BuildOptions {
   out?: string;
   /** The last run's catalog, whose names and origins hold. */
   locked?: Catalog;
+  /** Takes a lone spec for the one API that the overrides or `locked` have, whatever its file is called. */
+  pairsLoneApi?: boolean;
   progress?(text: string): void;
 }
 
@@ -49,7 +51,10 @@ export async function build(options: BuildOptions): Promise<Build> {
 
   progress("Finding specs");
   const before = problems.length;
-  const sources = discoverApis(workspace, problems);
+  const found = discoverApis(workspace, problems);
+  const known = [Object.keys(overrides.apis ?? {}), locked?.apis.map((api) => api.name) ?? []];
+  const [name] = (options.pairsLoneApi && found.length === 1 && known.find((names) => names.length === 1)) || [];
+  const sources = name === undefined ? found : found.map((source) => ({ ...source, name, slug: apiSlug(name) }));
   // A spec that could not be parsed would make every override for it look wrong.
   if (problems.length === before) checkApiNames(sources, overrides, workspace, scope, problems);
 
@@ -59,7 +64,7 @@ export async function build(options: BuildOptions): Promise<Build> {
       source,
       overrides: own(overrides.apis, source.name) ?? {},
       scope: scope.at("apis", source.name),
-      locked: locked?.apis.find((api) => api.name === source.name),
+      locked,
     };
     const built = await buildApi({ ...job, problems, warnings, progress }).catch((error) =>
       keepProblems(problems, error),

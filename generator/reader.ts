@@ -79,6 +79,8 @@ export interface ReadApi {
 export interface ReadContext {
   envPrefix: string;
   overrides: ApiOverrides;
+  /** The operation's tool in the last output. Where a spec leaves a choice, the one made then should hold. */
+  lockedTool(operation: string): Tool | undefined;
   /** Reports a key of this API's overrides that matches nothing in the spec. */
   stale(path: readonly PropertyKey[], message: string): void;
   warn(problem: Problem): void;

@@ -29,9 +29,17 @@ export interface Body {
   flat?: FlatBody;
 }
 
-export function readBody(raw: Raw, hint: string, spec: Spec, schemas: SchemaTableBuilder): Body | undefined {
+export function readBody(
+  raw: Raw,
+  hint: string,
+  spec: Spec,
+  schemas: SchemaTableBuilder,
+  lockedType?: string,
+): Body | undefined {
   const content = record(raw.content);
-  const [declared] = byPreference(Object.keys(content));
+  // A media type that the spec adds must not change the arguments of a tool that is in use.
+  const declared =
+    lockedType !== undefined && own(content, lockedType) ? lockedType : byPreference(Object.keys(content))[0];
   if (declared === undefined) return undefined;
   const media = spec.follow(content[declared]);
   let schema = withoutNullBranch(schemas.convert([media.schema ?? {}], "request", hint));

@@ -4,7 +4,7 @@ import { describe } from "../description.js";
 import { isAscii } from "../naming/words.js";
 import { inferPaging } from "../paging.js";
 import { plainText } from "../prose.js";
-import type { Operation, OperationLabel } from "../reader.js";
+import type { Operation, OperationLabel, ReadContext } from "../reader.js";
 import { defined } from "../util.js";
 import { readBody } from "./body.js";
 import { effectOf } from "./effect.js";
@@ -28,7 +28,7 @@ export interface DeclaredOperation extends Endpoint {
 }
 
 /** What all operations of a spec share. */
-export interface Reading {
+export interface Reading extends Pick<ReadContext, "lockedTool"> {
   spec: Spec;
   schemas: SchemaTableBuilder;
   security: Security;
@@ -64,10 +64,18 @@ export function readOperation(declared: DeclaredOperation, reading: Reading): Op
   const parameters = route.parameters
     .filter((one) => isArgument(one) && one !== keyHeader && !security.isCredential(one, auth))
     .map(reading.parameter);
+  const locked = reading.lockedTool(label.operation)?.binding;
   const rawBody = requestBodyOf(declared, listed, spec);
   const { input, choices, sources, wire } = buildInput(
     parameters,
-    rawBody && readBody(rawBody, `${hint} body`, spec, schemas),
+    rawBody &&
+      readBody(
+        rawBody,
+        `${hint} body`,
+        spec,
+        schemas,
+        locked?.protocol === "http" ? locked.body?.content_type : undefined,
+      ),
   );
   const { output, accept } = readResponses(raw, `${hint} reply`, spec, schemas);
   const server = servers.own(raw, pathItem);

@@ -57,7 +57,17 @@ function readSpec(spec: Spec, context: ReadContext): ReadApi {
   const read = declared.flatMap((one, index) => {
     context.progress(index, declared.length);
     return (
-      guard(one.label, () => readOperation(one, { spec, schemas, security, servers, allMechanical, parameter })) ?? []
+      guard(one.label, () =>
+        readOperation(one, {
+          spec,
+          schemas,
+          security,
+          servers,
+          allMechanical,
+          parameter,
+          lockedTool: context.lockedTool,
+        }),
+      ) ?? []
     );
   });
   if (brokenFiles.length > 0) throw new BadInput(...brokenFiles);

@@ -25,7 +25,7 @@ export interface Target {
 export function readQuietly(source: NamedSource, { envPrefix, overrides }: Target, problems: Problem[]) {
   const ignore = (): void => {};
   return source
-    .read({ envPrefix, overrides, stale: ignore, warn: ignore, progress: ignore })
+    .read({ envPrefix, overrides, lockedTool: () => undefined, stale: ignore, warn: ignore, progress: ignore })
     .catch((error) => keepProblems(problems, error));
 }
 

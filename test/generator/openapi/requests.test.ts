@@ -186,6 +186,13 @@ describe("bodies", () => {
     ).toBe(chosen);
   });
 
+  test("a tool keeps its media type when the spec adds a better one", async () => {
+    const form = body(object({ a: string }), "application/x-www-form-urlencoded");
+    const locked = (await built(withMedia(form))).catalog;
+    const both = withMedia({ content: { ...form.content, ...body(object({ b: string })).content } });
+    expect(Object.keys((await built(both, { locked })).input("create_thing").properties)).toEqual(["a"]);
+  });
+
   test("an open body takes further fields, but none that it declares", async () => {
     const { sent, invoke } = await connected(withBody(object({ a: string }, [], { additionalProperties: string })));
     expect((await sent("create_thing", { a: "1", extra_fields: { b: "2" } })).json()).toEqual({ a: "1", b: "2" });
