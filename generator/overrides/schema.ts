@@ -97,6 +97,9 @@ export const toolSettings = z
     idempotency: z.union([z.strictObject({ header: headerName }), z.strictObject({ field: text })]),
     fallback: z.union([z.strictObject({ tool: name }), z.strictObject({ value: z.json() })]),
     polling: z.boolean(),
+    background: z
+      .union([z.boolean(), z.strictObject({ callback_url: url, secret_env: variable.optional() })])
+      .describe("Return a job id at once. get_job or the callback gives the result."),
     redirect: z.strictObject({ keywords: z.array(text).min(1), to: name }),
   })
   .partial();

@@ -158,6 +158,7 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
         : scope.stale(`Only a read can have a fallback, and ${operation.operation} is ${effect}.`),
     ),
     polling: values.polling || undefined,
+    background: values.background || undefined,
     redirect: values.redirect,
     auth: api.auth.of(operation),
   });

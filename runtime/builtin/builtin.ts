@@ -1,5 +1,5 @@
 import type { CodeTool, Invocation } from "../code/define.js";
-import type { ObjectSchema, ToolSettings } from "../contract/index.js";
+import type { Effect, ObjectSchema, ToolSettings } from "../contract/index.js";
 import { parsePath, type Step } from "../path.js";
 import { Stop } from "../result.js";
 import { messageOf } from "../text.js";
@@ -7,11 +7,12 @@ import { messageOf } from "../text.js";
 interface Builtin<Args> extends ToolSettings {
   name: string;
   description: string;
+  effect?: Effect;
   input: ObjectSchema;
   run(args: Args, invocation: Invocation): unknown;
 }
 
-/** A read that every caller may use, and that decides for itself what each one sees. */
+/** A tool, by default a read, that every caller may use, and that decides for itself what each one sees. */
 export function builtin<Args>({ run, ...settings }: Builtin<Args>): CodeTool {
   return {
     api: "reach",

@@ -70,6 +70,13 @@ export interface Paging {
   more?: string;
 }
 
+/** Where the end of each of a tool's jobs is posted. */
+export interface Callback {
+  callback_url: string;
+  /** The variable that holds the key for the `Reach-Signature` header. */
+  secret_env?: string;
+}
+
 /** What an override or `defineTool` may set on any tool. */
 export interface ToolSettings {
   result_shape?: ResultShape;
@@ -95,6 +102,8 @@ export interface ToolSettings {
   /** The other tool is given the caller's arguments, as far as it has the same ones. */
   fallback?: { tool: string } | { value: Json };
   polling?: boolean;
+  /** A call gives a job id once it has been let through, and goes on without its caller. */
+  background?: boolean | Callback;
   redirect?: { keywords: readonly string[]; to: string };
 }
 

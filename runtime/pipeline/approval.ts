@@ -29,6 +29,11 @@ export const causeOf = (concern: Concern | undefined): string =>
  */
 export async function obtainApproval(call: Call, concern?: Concern, held?: Grant): Promise<Grant | undefined> {
   const { tool, services, trail, caller } = call;
+  const resumed = call.job?.resumed;
+  if (resumed) {
+    if (resumed.binding === bindingOf((await services.store.open()).cipher, call)) return undefined;
+    throw denied(`${tool.name} has changed since this job was let through.`, "job:changed");
+  }
   const level = approvalOf(tool);
   if (level === "none" && concern === undefined) return undefined;
   const kind = level === "dual" ? "dual" : "confirm";
@@ -121,7 +126,7 @@ function requestApproval(
 const definitions = new WeakMap<Cipher, Map<string, string>>();
 
 /** Changes with the caller, the final arguments, and anything about the tool or where it sends. */
-function bindingOf(cipher: Cipher, call: Call): string {
+export function bindingOf(cipher: Cipher, call: Call): string {
   const { tool, services } = call;
   const { schemas, ...api } = call.api;
   const definition = cached(

@@ -1,6 +1,7 @@
 import { eachRule } from "../arguments/rules.js";
 import type { Context } from "../context.js";
 import type { Tool } from "../contract/index.js";
+import type { Job } from "../jobs/job.js";
 import type { CallOptions, CallRequest } from "../options.js";
 import type { Entry } from "../registry.js";
 import { Stop } from "../result.js";
@@ -28,6 +29,18 @@ export interface Arrival extends CallOptions {
   trail: Trail;
   /** The call on whose behalf this one is made. */
   parent?: Arrival;
+  /** Set for a call that goes on in the background. */
+  job?: Job;
+  /** Set for a call that an agent makes for its own caller. */
+  delegation?: Delegation;
+}
+
+/** How an agent is held to less than its caller may do. */
+export interface Delegation {
+  agent: string;
+  /** How many more agents may be called in a row. */
+  levelsLeft: number;
+  allows(tool: Pick<Tool, "name" | "effect">, builtin: boolean): boolean;
 }
 
 /** The ids in the context, as text. */
@@ -78,7 +91,12 @@ export function requestOf({ tool, args, context, id, toolCallId, signal }: Call)
 }
 
 const DEFAULT_TIMEOUT_MS = 30_000;
+const DEFAULT_JOB_TIMEOUT_MS = 600_000;
+const DEFAULT_LEASE_MS = 10_000;
 
-export const timeoutOf = (tool: Tool): number => tool.timeout_ms ?? DEFAULT_TIMEOUT_MS;
+export const timeoutOf = (tool: Tool): number =>
+  tool.timeout_ms ?? (tool.background ? DEFAULT_JOB_TIMEOUT_MS : DEFAULT_TIMEOUT_MS);
+
+export const leaseMsOf = ({ options }: Services): number => options.leaseMs ?? DEFAULT_LEASE_MS;
 
 export const cancelled = (): Stop => new Stop("cancelled", "The call was cancelled, and changed nothing.");

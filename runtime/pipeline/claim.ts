@@ -14,11 +14,9 @@ import {
   type WriteIdentity,
 } from "../store/writes.js";
 import { causeOf } from "./approval.js";
-import type { Call } from "./call.js";
+import { type Call, leaseMsOf } from "./call.js";
 import { saveRunning } from "./record.js";
 import { judgeWrite, type Verdict } from "./write-repeats.js";
-
-const DEFAULT_LEASE_MS = 10_000;
 
 type Go = Extract<Verdict, { action: "send" }>;
 
@@ -40,7 +38,7 @@ export class Claim {
     this.writeId = verdict.resume?.id ?? call.id;
     this.upstreamKey = verdict.resume?.upstream_key ?? (call.tool.idempotency ? randomUUID() : null);
     this.inDoubt = verdict.resume !== undefined;
-    this.#leaseMs = call.services.options.leaseMs ?? DEFAULT_LEASE_MS;
+    this.#leaseMs = leaseMsOf(call.services);
   }
 
   /**
@@ -63,6 +61,7 @@ export class Claim {
         // From here even a failed commit may have reached the store, so the call's end must release the write.
         call.trail.claim = this;
         await saveRunning(tx, cipher, call);
+        await call.job?.save(tx, now, cipher, call, this.writeId);
         return true;
       })
       .catch((error: unknown) => {

@@ -4,6 +4,7 @@ import { accessFor } from "../listing.js";
 import type { Entry } from "../registry.js";
 import { Stop } from "../result.js";
 import type { Services } from "../services.js";
+import type { Arrival } from "./call.js";
 
 const ID_KEYS = ["app_id", "user_id", "session_id", "trace_id", "idempotency_key"] as const;
 
@@ -18,6 +19,13 @@ export function permit(services: Services, entry: Entry, context: Context): { ru
   const access = accessFor(services, entry, context);
   if (access.allowed) return access;
   throw denied(`${entry.tool.name} is not allowed: ${access.why}.`, access.rule);
+}
+
+export function checkDelegation({ delegation, trail }: Arrival, { tool, builtin }: Entry): void {
+  if (delegation === undefined) return;
+  const rule = `agent:${delegation.agent}`;
+  if (!delegation.allows(tool, builtin)) throw denied(`${tool.name} is not one of this agent's tools.`, rule);
+  trail.rules.push(rule);
 }
 
 export const denied = (why: string, rule: string): Stop =>

@@ -2,17 +2,26 @@ import { callerName } from "../arguments/rules.js";
 import { NO_SECRETS, TokenUnavailable } from "../auth/index.js";
 import { isCodeTool } from "../code/define.js";
 import { prepareCode } from "../code/send.js";
+import type { Context } from "../context.js";
 import { Stop } from "../result.js";
 import { type Failure, Refusal, type Secrets, type Send } from "../transport.js";
 import type { Protocol } from "../transports.js";
 import { type Call, cancelled, timeoutOf, withUpstreamKey } from "./call.js";
 import { unlessAborted, withDeadline } from "./signals.js";
 
+const served = new WeakMap<Context, Call>();
+
+/** The call that a tool written in code was given this context for. Each call has a copy of its own. */
+export const callServedIn = (context: Context): Call | undefined => served.get(context);
+
 /** Builds the request, so that one that cannot be sent is refused before anyone is asked to approve it. */
 export async function prepareRequest(call: Call, upstreamKey = call.id): Promise<Send> {
   const { tool, api, services } = call;
   const args = withUpstreamKey(tool, call.args, upstreamKey);
-  if (isCodeTool(tool)) return prepareCode(tool, args, call.context, call.id);
+  if (isCodeTool(tool)) {
+    served.set(call.context, call);
+    return prepareCode(tool, args, call.context, call.id);
+  }
   const protocol = tool.binding.protocol as Protocol;
   const transport = await services.transport(protocol);
   const url = (api.url_for ?? protocol) === protocol ? services.urlOf(api) : undefined;

@@ -1,3 +1,4 @@
+import { runsAsJob } from "../builtin/job-tools.js";
 import type { Entry } from "../registry.js";
 import { type CallResult, type Output, Stop, type Succeeded } from "../result.js";
 import { unlessOutage } from "../store/store.js";
@@ -8,7 +9,7 @@ import { fallBack } from "./fallback.js";
 import { findTool } from "./find.js";
 import { outputOf } from "./output.js";
 import { checkOwnership, refuseSecondPins } from "./ownership.js";
-import { checkContext, permit } from "./permissions.js";
+import { checkContext, checkDelegation, permit } from "./permissions.js";
 import { prepareRequest } from "./prepare.js";
 import { sendRead } from "./read.js";
 import { guardAgainstLoops } from "./recent.js";
@@ -17,7 +18,13 @@ import { redirectOnce } from "./redirect.js";
 import { noteSensitive } from "./sensitive.js";
 import { sendWrite } from "./write.js";
 
-export const runCall = (arrival: Arrival): Promise<CallResult> => recorded(arrival, () => runSteps(arrival));
+export const runInForeground = (arrival: Arrival): Promise<CallResult> => recorded(arrival, () => runSteps(arrival));
+
+export function runCall(arrival: Arrival): Promise<CallResult> {
+  const tool = arrival.services.registry.get(arrival.toolName)?.tool;
+  if (!tool || !runsAsJob(arrival.services, tool)) return runInForeground(arrival);
+  return import("../jobs/job.js").then(({ Job }) => new Job(arrival).run(runInForeground));
+}
 
 async function runSteps(arrival: Arrival): Promise<Succeeded> {
   const { services, context, trail } = arrival;
@@ -32,6 +39,7 @@ async function runSteps(arrival: Arrival): Promise<Succeeded> {
   checkContext(context);
   const { rule, scope } = permit(services, entry, context);
   trail.rules.push(rule);
+  checkDelegation(arrival, entry);
   await redirectOnce(arrival, entry).catch(unlessOutage);
 
   trail.enter("validate");
@@ -56,7 +64,7 @@ async function runSteps(arrival: Arrival): Promise<Succeeded> {
   return succeed(
     await sendRead(call, send).then(
       (answer) => outputOf(call, answer, filter),
-      (error: unknown) => fallBack(call, error, filter, runCall),
+      (error: unknown) => fallBack(call, error, filter, runInForeground),
     ),
   );
 }

@@ -1,4 +1,5 @@
 import { scrub, scrubError } from "../auth/index.js";
+import { Stop } from "../result.js";
 import { judgeAnswer } from "../results/success.js";
 import type { Answer, Failure, Reply, Secrets, Send } from "../transport.js";
 import { type Call, cancelled, timeoutOf } from "./call.js";
@@ -77,7 +78,12 @@ async function attempt(call: Call, send: Send, secrets: Secrets): Promise<Reply>
   // In doubt until the reply says otherwise, whatever is thrown on the way.
   const wasInDoubt = claim?.inDoubt ?? false;
   if (claim) claim.inDoubt = true;
-  const sent = await withDeadline(timeoutMs, call.signal, (signal) => send({ signal, timeoutMs, secrets, headers }));
+  const sending = withDeadline(timeoutMs, call.signal, (signal) => send({ signal, timeoutMs, secrets, headers }));
+  const sent = await sending.catch((error: unknown) => {
+    // A built-in tool refuses before it does anything.
+    if (claim && call.builtin && error instanceof Stop) claim.inDoubt = wasInDoubt;
+    throw error;
+  });
   const reply = scrubbed(sent.ok ? judgeAnswer(tool, scrubbedData(sent, secrets)) : sent, secrets);
   if (claim && !reply.ok && reply.applied === "no") claim.inDoubt = wasInDoubt;
 

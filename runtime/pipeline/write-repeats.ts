@@ -11,8 +11,8 @@ const UPSTREAM_KEY_LIFE_MS = 23 * 3_600_000;
 export type Concern = { cause: "repeat"; previous: Succeeded; writeId: string } | { cause: "doubt"; writeId: string };
 
 export type Verdict =
-  | { action: "replay"; result: Succeeded }
-  | { action: "wait" }
+  | { action: "replay"; result: Succeeded; writeId: string }
+  | { action: "wait"; writeId: string }
   | { action: "send"; resume?: WriteRow; concern?: Concern };
 
 export function identityOf(cipher: Cipher, call: Call): WriteIdentity {
@@ -40,15 +40,16 @@ export async function judgeWrite(
     throw new Stop("invalid_arguments", message).by("repeat:key_reused");
   }
   const done = keyed.find(({ state }) => state === "succeeded");
-  if (done) return { action: "replay", result: { ...resultOf(cipher, done), replayed: true } };
-  if (keyed.some(({ state }) => state === "running")) return { action: "wait" };
+  if (done) return { action: "replay", result: { ...resultOfWrite(cipher, done), replayed: true }, writeId: done.id };
+  const running = keyed.find(({ state }) => state === "running");
+  if (running) return { action: "wait", writeId: running.id };
 
   const open = await openWrites(tx, now, write);
   const same = open.filter(({ fingerprint }) => fingerprint === write.fingerprint);
   const guardsRepeats = fromModel && write.keyDigest === null && !tool.repeatable;
   // A write that is being sent again may still end in doubt.
-  if (same.some((row) => row.state === "running" && (guardsRepeats || row.holder !== row.id)))
-    return { action: "wait" };
+  const twin = same.find((row) => row.state === "running" && (guardsRepeats || row.holder !== row.id));
+  if (twin) return { action: "wait", writeId: twin.id };
 
   const doubted = same.filter(({ state }) => state === "unknown");
   const resume = keyed.find(({ state }) => state === "unknown") ?? doubted.find((row) => mayBeMeant(row, write));
@@ -66,7 +67,10 @@ export async function judgeWrite(
 
   const earlier = guardsRepeats && !resume ? await lastSuccess(tx, now, write.fingerprint) : undefined;
   if (earlier) {
-    return { action: "send", concern: { cause: "repeat", previous: resultOf(cipher, earlier), writeId: earlier.id } };
+    return {
+      action: "send",
+      concern: { cause: "repeat", previous: resultOfWrite(cipher, earlier), writeId: earlier.id },
+    };
   }
   const other = open.find(({ state, fingerprint }) => state === "unknown" && fingerprint !== write.fingerprint);
   return { action: "send", resume, concern: fromModel && other ? { cause: "doubt", writeId: other.id } : undefined };
@@ -84,7 +88,7 @@ function isSafeToResend({ tool }: Call, row: WriteRow, now: number): boolean {
 export const settleAdvice = (writeId: string): string =>
   `Check with a read whether it happened, and tell the user. An operator records the answer with: reach settle ${writeId}`;
 
-function resultOf(cipher: Cipher, row: WriteRow): Succeeded {
+export function resultOfWrite(cipher: Cipher, row: WriteRow): Succeeded {
   if (row.sealed) return cipher.open<Succeeded>(row.id, row.sealed);
   return {
     ok: true,

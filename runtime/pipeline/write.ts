@@ -33,6 +33,9 @@ export async function sendWrite(call: Call, prepared: Send): Promise<Answer | Su
       trail.rules.push("repeat:replayed");
       return verdict.result;
     }
+    // A write that was settled while its job lay abandoned must not be sent as a new one.
+    if (call.job?.resumed && call.job.resumed.writeId !== verdict.resume?.id)
+      throw new Stop("cancelled", "The job's write is no longer in doubt, so it was not sent again.");
     trail.enter("approval");
     grant = await obtainApproval(call, verdict.concern, grant);
     trail.enter("limits");
@@ -44,7 +47,9 @@ export async function sendWrite(call: Call, prepared: Send): Promise<Answer | Su
     const send = claim.upstreamKey === null ? prepared : await prepareRequest(call, claim.upstreamKey);
     const secrets = await fetchSecrets(call);
     if (call.signal?.aborted) throw cancelled();
-    if (await claim.take(grant)) return sendRequest(call, send, report, secrets);
+    if (!(await claim.take(grant))) continue;
+    call.job?.begin();
+    return sendRequest(call, send, report, secrets);
   }
 }
 
@@ -56,6 +61,8 @@ async function awaitVerdict({ db, cipher }: OpenStore, call: Call, write: WriteI
     const verdict = await db.transaction({ lock: write.caller }, async (tx) =>
       judgeWrite(tx, await tx.now(), cipher, call, write),
     );
+    const earlierJob = verdict.action !== "send" && (await call.job?.repeatOf(verdict.writeId));
+    if (earlierJob) return { action: "replay", result: earlierJob } as const;
     if (verdict.action !== "wait") return verdict;
     if (Date.now() > deadline) {
       const message =

@@ -75,7 +75,9 @@ const PRUNE_BATCH = 2000;
 
 /** In batches, so that calls can go on. The record of a write in doubt stays until it is settled. */
 export async function pruneCalls(sql: Sql, before: number): Promise<number> {
-  const inDoubt = `SELECT id FROM reach_writes WHERE ${IS_OPEN} UNION SELECT holder FROM reach_writes WHERE ${IS_OPEN}`;
+  // A job's result is in its record, so the two go together.
+  await sql.run("DELETE FROM reach_jobs WHERE state = 'ended' AND created_at < $1", [before]);
+  const inDoubt = `SELECT call_id FROM reach_jobs UNION SELECT id FROM reach_writes WHERE ${IS_OPEN} UNION SELECT holder FROM reach_writes WHERE ${IS_OPEN}`;
   const old = `SELECT id FROM reach_calls WHERE started_at < $1 AND id NOT IN (${inDoubt}) LIMIT ${PRUNE_BATCH}`;
   for (let total = 0; ; await sleep(10)) {
     const count = await sql.run(`DELETE FROM reach_calls WHERE id IN (${old})`, [before]);

@@ -41,7 +41,15 @@ const MIGRATIONS: readonly string[] = [
     id TEXT PRIMARY KEY, trace_id TEXT NOT NULL, at DOUBLE PRECISION NOT NULL, model TEXT,
     input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL
   );
-  CREATE INDEX reach_usage_trace ON reach_usage (trace_id)`,
+  CREATE INDEX reach_usage_trace ON reach_usage (trace_id);
+
+  CREATE TABLE reach_jobs (
+    id TEXT PRIMARY KEY, call_id TEXT NOT NULL, write_id TEXT, caller TEXT NOT NULL, tool TEXT NOT NULL,
+    state TEXT NOT NULL, created_at DOUBLE PRECISION NOT NULL, lease_until DOUBLE PRECISION NOT NULL,
+    tries INTEGER NOT NULL, cancelled INTEGER NOT NULL, sealed BYTES
+  );
+  CREATE INDEX reach_jobs_write ON reach_jobs (write_id) WHERE write_id IS NOT NULL;
+  CREATE INDEX reach_jobs_due ON reach_jobs (lease_until) WHERE state <> 'ended'`,
 ];
 
 export const STORE_VERSION = MIGRATIONS.length;

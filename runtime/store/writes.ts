@@ -34,6 +34,9 @@ const SELECT = `SELECT id, holder, fingerprint, key_digest, upstream_key, ${STAT
 export const IS_OPEN = "state IN ('running', 'unknown')";
 const IS_UNKNOWN = `${IS_OPEN} AND ${STATE} = 'unknown'`;
 
+export const findWrite = async (sql: Sql, now: number, id: string): Promise<WriteRow | undefined> =>
+  (await sql.all<WriteRow>(`${SELECT} WHERE id = $2`, [now, id]))[0];
+
 export const writesWithKey = (tx: Sql, now: number, keyDigest: string) =>
   tx.all<WriteRow>(`${SELECT} WHERE key_digest = $2 ORDER BY started_at`, [now, keyDigest]);
 

@@ -4,6 +4,7 @@ import { readdirSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { scratch } from "../runtime/support.js";
+import { jobsSuite } from "../sources/jobs-suite.js";
 import { sqlSuite } from "../sources/sql-suite.js";
 import { command, HOSTILE, live, READ, sql } from "../sources/support.js";
 import { startPostgres } from "./postgres.js";
@@ -23,6 +24,7 @@ describe("PostgreSQL", () => {
   const database = (REACH_DB_URL, ...tools) => live({ "db.tools.json": tools }, { env: { REACH_DB_URL } });
 
   sqlSuite(open, { bytes: "BYTEA", runaway: "SELECT pg_sleep(600)" });
+  describe("as the store of jobs", () => jobsSuite(() => postgres.createDatabase()));
 
   test("decimals, times, JSON and arrays keep what they hold", async () => {
     const query = `SELECT :price::numeric(30, 10) AS price, :day::date AS day, :at::timestamp AS at,

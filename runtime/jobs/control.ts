@@ -1,0 +1,55 @@
+import type { Invocation } from "../code/define.js";
+import { idOf } from "../context.js";
+import { callerDigest, leaseMsOf } from "../pipeline/call.js";
+import { permit } from "../pipeline/permissions.js";
+import { pause } from "../pipeline/signals.js";
+import { Stop } from "../result.js";
+import type { Services } from "../services.js";
+import { askToCancel, findJob, type JobRow } from "../store/jobs.js";
+import { pendingOf } from "./pending.js";
+import { recover } from "./recover.js";
+import { type JobStatus, statusOf } from "./status.js";
+
+const POLL_MS = { first: 10, most: 250 };
+const MAX_CANCEL_WAIT_MS = 5000;
+/** Another's job and one that never existed look the same. */
+const NOT_YOURS = "You have no job with this job_id.";
+
+async function ownJob(services: Services, id: string, { context }: Invocation): Promise<JobRow | undefined> {
+  const { db, cipher } = await services.store.open();
+  const job = await findJob(db, id);
+  const caller = callerDigest(cipher, { app: idOf(context.app_id), user: idOf(context.user_id) });
+  return job?.caller === caller ? job : undefined;
+}
+
+async function awaitJob(services: Services, first: JobRow, waitMs: number, signal: AbortSignal): Promise<JobStatus> {
+  const store = await services.store.open();
+  const deadline = Date.now() + waitMs;
+  for (let job = first, ms = POLL_MS.first; ; ms = Math.min(ms * 2, POLL_MS.most)) {
+    if (job.state === "running") await recover(services, job);
+    job = (await findJob(store.db, job.id)) ?? job;
+    const status = await statusOf(store, job);
+    if (status.status !== "running" || Date.now() >= deadline || signal.aborted) return status;
+    await pause(ms, signal);
+  }
+}
+
+export async function getJob(services: Services, id: string, waitMs: number, asking: Invocation): Promise<JobStatus> {
+  const job = await ownJob(services, id, asking);
+  const entry = job && services.registry.get(job.tool);
+  if (!job || !entry) throw new Stop("denied", NOT_YOURS).by("job:owner");
+  permit(services, entry, asking.context);
+  return awaitJob(services, job, waitMs, asking.signal);
+}
+
+/** Gives the job's status without its result, so that stopping one takes no right to its tool. */
+export async function cancelJob(services: Services, id: string, asking: Invocation): Promise<JobStatus> {
+  const job = await ownJob(services, id, asking);
+  if (!job) throw new Stop("denied", NOT_YOURS).by("job:owner");
+  await askToCancel((await services.store.open()).db, job.id);
+  pendingOf(services).jobs.get(job.id)?.abort();
+  // Another process learns of it when it next renews its lease.
+  const waitMs = Math.min(leaseMsOf(services) / 2 + 1000, MAX_CANCEL_WAIT_MS);
+  const { result: _, ...status } = await awaitJob(services, { ...job, cancelled: 1 }, waitMs, asking.signal);
+  return status;
+}
