@@ -1,4 +1,3 @@
-import { Audit } from "./audit/audit.js";
 import type { Authenticator } from "./auth/index.js";
 import { Breaker } from "./breaker.js";
 import type { Context } from "./context.js";
@@ -14,11 +13,6 @@ import { type Protocol, TRANSPORTS } from "./transports.js";
 import { cached } from "./values.js";
 
 const DEFAULT_MAX_REPLY_BYTES = 32 * 2 ** 20;
-
-const optionsByStore = new WeakMap<Store, ReachOptions>();
-
-/** The options that a Reach was made with, for making a sandbox with the same tools. */
-export const optionsOf = ({ audit }: { audit: Audit }): ReachOptions => optionsByStore.get(Audit.storeOf(audit)) ?? {};
 
 /** What the calls of one Reach share. */
 export class Services {
@@ -37,7 +31,6 @@ export class Services {
     const location = locationOf(options.store || this.#env.REACH_STORE || DEFAULT_STORE);
     const key = (options.key ?? this.#env.REACH_KEY)?.trim() || undefined;
     this.store = new Store(location, key, (error) => this.report(error));
-    optionsByStore.set(this.store, options);
   }
 
   report(error: unknown): void {

@@ -10,6 +10,9 @@ import { cached } from "../values.js";
 import { maskerFor } from "./mask.js";
 import type { AuditFilter, AuditRecord, CallDetail, Drift, Trace, Usage } from "./record.js";
 
+/** How many traces a listing remembers the sensitive values of. */
+const MAX_OPEN_TRACES = 5000;
+
 export interface ReadOptions {
   /** Show sensitive values, which are otherwise masked. */
   reveal?: boolean;
@@ -30,14 +33,25 @@ export interface DriftSummary extends Drift {
 export class Audit {
   constructor(private readonly store: Store) {}
 
-  static storeOf(audit: Audit): Store {
-    return audit.store;
-  }
-
-  /** Oldest first. */
+  /** Oldest first. A value that is sensitive in one call of a trace is masked in all of them. */
   async *records(filter: AuditFilter = {}, { reveal, last }: ReadOptions = {}): AsyncGenerator<AuditRecord> {
     const { db, cipher } = await this.store.open();
-    for await (const row of selectCalls(db, filter, last)) yield recordOf(row, cipher, reveal);
+    const maskers = new Map<string, Promise<(record: AuditRecord) => AuditRecord>>();
+    for await (const row of selectCalls(db, filter, last)) {
+      const [record, trace] = [recordOf(row, cipher, reveal), row.trace_id];
+      if (maskers.size > MAX_OPEN_TRACES) maskers.clear();
+      yield reveal || trace === null ? record : (await cached(maskers, trace, () => this.#maskerAcross(trace)))(record);
+    }
+  }
+
+  async #maskerAcross(trace_id: string): Promise<(record: AuditRecord) => AuditRecord> {
+    const { certain, possible } = await this.#sensitiveIn(trace_id);
+    const [mask, maskSaid] = [maskerFor(certain), maskerFor(possible)];
+    return (record) => {
+      if (possible.length === 0) return record;
+      const masked = { ...record, ...mask(outsideParts(record)) };
+      return { ...masked, context: { ...masked.context, user_message: maskSaid(masked.context.user_message) } };
+    };
   }
 
   async record(call_id: string, options?: ReadOptions): Promise<AuditRecord | undefined> {
@@ -45,18 +59,9 @@ export class Audit {
     return undefined;
   }
 
-  /** A whole trace. A value that is sensitive in one of its calls is masked in all of them. */
   async trace(trace_id: string, { reveal = false }: Pick<ReadOptions, "reveal"> = {}): Promise<Trace> {
     const calls: AuditRecord[] = [];
     for await (const record of this.records({ trace_id }, { reveal })) calls.push(record);
-    if (!reveal) {
-      const { certain, possible } = await this.#sensitiveIn(trace_id);
-      const [mask, maskSaid] = [maskerFor(certain), maskerFor(possible)];
-      for (const call of calls) {
-        Object.assign(call, mask(outsideParts(call)));
-        call.context = { ...call.context, user_message: maskSaid(call.context.user_message) };
-      }
-    }
     return { format_version: 1, trace_id, masked: !reveal, calls, usage: await this.usage(trace_id) };
   }
 

@@ -1,10 +1,26 @@
 import { approvals } from "./approvals.js";
 import { audit } from "./audit.js";
 import { call } from "./call.js";
+import { chat } from "./chat.js";
 import type { Command } from "./command.js";
-import { DOOR_COMMANDS } from "./door-commands.js";
+import { evaluate } from "./eval.js";
 import { list } from "./list.js";
-import { MODEL_COMMANDS } from "./model-commands.js";
+import { mcp } from "./mcp.js";
+import { replay } from "./replay.js";
+import { search } from "./search.js";
+import { serve } from "./serve.js";
 import { settle } from "./settle.js";
 
-export const COMMANDS: readonly Command[] = [list, call, ...DOOR_COMMANDS, ...MODEL_COMMANDS, approvals, settle, audit];
+export const COMMANDS: readonly Command[] = [
+  list,
+  call,
+  search,
+  mcp,
+  serve,
+  chat,
+  approvals,
+  settle,
+  audit,
+  replay,
+  evaluate,
+];

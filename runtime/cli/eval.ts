@@ -5,7 +5,6 @@ import type { CaseResult, ModelSettings } from "../eval/run-case.js";
 import type { Scores } from "../eval/score.js";
 import type { ReachOptions } from "../options.js";
 import { Registry } from "../registry.js";
-import { optionsOf } from "../services.js";
 import { defineCommand, type ExitStatus, UsageError } from "./command.js";
 import { MODEL_FLAGS, modelOf } from "./model-flags.js";
 import { formatTable, print, printJson, REPORT_FLAGS } from "./print.js";
@@ -37,9 +36,8 @@ export const evaluate = defineCommand({
       ...REPORT_FLAGS,
     }),
   run: (flags) =>
-    withReach(flags, async (reach, caller): Promise<ExitStatus> => {
+    withReach(flags, async (reach, caller, options): Promise<ExitStatus> => {
       const { file, format, tolerance = 0 } = flags;
-      const options = optionsOf(reach);
       const registry = new Registry(options.catalog, options.tools ?? []);
       if (flags.trace !== undefined) {
         const trace = await (await import("../replay/trace.js")).loadTrace(reach, flags.trace, flags.reveal);

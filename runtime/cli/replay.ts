@@ -1,5 +1,4 @@
 import type { ReplayReport } from "../replay/replay.js";
-import { optionsOf } from "../services.js";
 import { clip } from "../text.js";
 import { defineCommand, type ExitStatus, UsageError } from "./command.js";
 import { formatTable, print, printJson, REPORT_FLAGS } from "./print.js";
@@ -18,7 +17,7 @@ export const replay = defineCommand({
   run: ({ trace: source, reveal, ...flags }) =>
     withReach(
       flags,
-      async (reach, context): Promise<ExitStatus> => {
+      async (reach, context, options): Promise<ExitStatus> => {
         const { isFile, loadTrace } = await import("../replay/trace.js");
         if (flags.export) {
           if (isFile(source)) throw new UsageError("--export takes a trace_id, and prints to standard output.");
@@ -27,7 +26,7 @@ export const replay = defineCommand({
         }
         const { replayTrace } = await import("../replay/replay.js");
         const trace = await loadTrace(reach, source, true);
-        const report = await replayTrace(optionsOf(reach), trace, {
+        const report = await replayTrace(options, trace, {
           context: flags.context === undefined ? undefined : context,
           mask: reveal ? undefined : isFile(source) ? (value) => value : await reach.audit.masker(source),
         });

@@ -17,7 +17,7 @@ const CONFIG_FILES = ["reach.config.ts", "reach.config.mts", "reach.config.js", 
 /** Runs a command's work with the Reach and the caller that the flags name. */
 export async function withReach<T>(
   flags: GlobalFlags,
-  work: (reach: Reach, context: Context) => Promise<T>,
+  work: (reach: Reach, context: Context, options: ReachOptions) => Promise<T>,
   { needsTools = true } = {},
 ): Promise<T> {
   const context = contextOf(flags.context);
@@ -25,7 +25,7 @@ export async function withReach<T>(
   const catalog = options.catalog ?? loadCatalog(flags.from, needsTools && !options.tools?.length);
   const reach = createReach({ ...options, catalog });
   try {
-    return await work(reach, context);
+    return await work(reach, context, { ...options, catalog });
   } finally {
     await reach.close();
   }

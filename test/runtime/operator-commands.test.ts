@@ -14,6 +14,15 @@ async function start(tools, handler) {
   return { ...world, run: project(world.catalog, { REACH_STORE: store }).reach };
 }
 
+test("a value that is sensitive in one call is masked throughout its trace", async () => {
+  const { invoke, run } = await start([pay, write("note", { text: string })]);
+  await invoke("note", { text: `paid with ${CARD}` }, { ...ann, trace_id: "t" });
+  await invoke("pay", { card: CARD }, { ...ann, trace_id: "t" });
+  for (const view of [["export"], ["trace", "t", "--format", "json"]]) {
+    expect((await run("audit", ...view)).stdout).toContain("paid with [masked]");
+  }
+});
+
 test("reach approvals lists, shows, approves and rejects", async () => {
   const { invoke, run } = await start([{ ...pay, approval: "confirm" }]);
   const id = (await invoke("pay", { card: CARD }, ann)).error.approval_id;
