@@ -3,7 +3,8 @@ import { describe } from "../description.js";
 import { nameArguments } from "../naming/argument-names.js";
 import { callName } from "../naming/calls.js";
 import { inferEffect } from "../naming/verbs.js";
-import { words } from "../naming/words.js";
+import { isAscii, words } from "../naming/words.js";
+import { sentences } from "../prose.js";
 import type { NamedUrl, Operation, OperationLabel } from "../reader.js";
 import { defined, digest, unlessEmpty } from "../util.js";
 import type { Definitions, Part } from "./definitions.js";
@@ -64,6 +65,8 @@ export function readOperation(bound: Part, label: OperationLabel, port: Port, de
   const named = [...nameArguments(all, ["body", "header"])].map(([one, argument]) => ({ ...one, argument }));
   const asArgument = ({ field, argument, name }: (typeof named)[number]): Field => ({
     ...field,
+    // A name in another script is all that some services say about a field.
+    description: isAscii(name) ? field.description : sentences(name, field.description),
     wire: defined({ ...field.wire, key: argument, name: argument === name ? undefined : name }),
   });
   const renamed = named.filter(({ prefix, name, argument }) => prefix === "body" && name !== argument);

@@ -36,7 +36,8 @@ const BUILT_IN = new Map<string, Simple>(
   Object.entries({
     anyType: ANY,
     boolean: { scalar: "boolean", schema: { type: "boolean" } },
-    decimal: { scalar: "decimal", schema: { type: ["number", "string"], pattern: String.raw`^[+-]?\d+(\.\d+)?$` } },
+    // Not also as text, which no `maximum` would hold back.
+    decimal: { scalar: "decimal", schema: { type: "number" } },
     float: FLOAT,
     double: FLOAT,
     integer: integer(),
@@ -92,7 +93,8 @@ export function restricted({ scalar, schema: base }: Simple, restriction: Part):
       .map(({ element }) => element.attributes.find(({ name }) => name === "value")?.value ?? "");
   if (scalar === "bytes" || scalar === "any") return { scalar, schema };
   const listed = values("enumeration").flatMap((value) => typedValue(value, scalar) ?? []);
-  if (listed.length > 0) schema.enum = unique(listed);
+  // A list that JSON cannot hold whole is left to the server.
+  if (listed.length > 0 && listed.length === values("enumeration").length) schema.enum = unique(listed);
   if (scalar !== "string") {
     const [minimum, maximum] = [facet("minInclusive"), facet("maxInclusive")];
     addBounds(schema, {

@@ -4,7 +4,7 @@ import { cached } from "../../runtime/values.js";
 import { typeName } from "../naming/type-names.js";
 import { SpecFault } from "../openapi/spec.js";
 import { append, claim, defined, unlessEmpty } from "../util.js";
-import type { Definitions, Part } from "./definitions.js";
+import { type Definitions, type Part, XSD } from "./definitions.js";
 import {
   addChoice,
   addElement,
@@ -152,7 +152,8 @@ export class Types {
   #addParticle(part: Part, above: Within): string[] {
     const { min, max } = occursOf(part);
     const within = deeper(part, { ...above, isOptional: above.isOptional || min === 0 });
-    if (max === 0 || part.kind === "any") return [];
+    // .NET describes a DataSet as `ref="xs:schema"` and an `any`.
+    if (max === 0 || part.kind === "any" || part.reference("ref")?.ns === XSD) return [];
     const declaration =
       part.kind === "element" && part.get("ref") ? this.definitions.find("element", part, "ref") : part;
     const members = this.#descendants(declaration).filter((one) => !isTrue(one.get("abstract")));

@@ -1,7 +1,7 @@
 import { type AgentOptions, type AgentResult, runAgent } from "../agent/run.js";
 import { Audit } from "../audit/audit.js";
 import { type CodeTool, type Invocation, ToolError } from "../code/define.js";
-import type { Effect, ToolSettings } from "../contract/index.js";
+import type { Callback, Effect, JobTicket, ToolSettings } from "../contract/index.js";
 import { NAME_PATTERN } from "../contract/names.js";
 import { listTools, offerTools } from "../listing.js";
 import { arrive } from "../pipeline/arrive.js";
@@ -30,6 +30,10 @@ export interface AgentDefinition
   maxDepth?: number;
 }
 
+interface Task {
+  task: string;
+}
+
 export interface AgentAnswer {
   answer: string;
   /** What it changed, or may have, by Reach's own account. A `job` was begun and may still be running. */
@@ -39,7 +43,10 @@ export interface AgentAnswer {
 }
 
 /** An agent as a tool of another. It acts as its caller, in the caller's trace. */
-export function agentTool(definition: AgentDefinition): CodeTool<{ task: string }, AgentAnswer> {
+export function agentTool(definition: AgentDefinition & { background?: false }): CodeTool<Task, AgentAnswer>;
+export function agentTool(definition: AgentDefinition & { background: true | Callback }): CodeTool<Task, JobTicket>;
+export function agentTool(definition: AgentDefinition): CodeTool<Task, AgentAnswer | JobTicket>;
+export function agentTool(definition: AgentDefinition): CodeTool<Task> {
   const { model, system, maxSteps, strict, onEvent, tools, maxDepth = DEFAULT_MAX_DEPTH, ...settings } = definition;
   const { name, effect = "write" } = settings;
   if (!NAME_PATTERN.test(name))

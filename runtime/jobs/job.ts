@@ -1,4 +1,5 @@
 import type { Context } from "../context.js";
+import type { JobTicket } from "../contract/index.js";
 import { stringifyJson } from "../lossless.js";
 import { bindingOf } from "../pipeline/approval.js";
 import { type Arrival, type Call, callerDigest, leaseMsOf } from "../pipeline/call.js";
@@ -83,7 +84,11 @@ export class Job {
     if (this.resumed) return;
     this.arrival.trail.rules.push("job");
     this.#hold();
-    const data = { job_id: this.id, status: "running", next: "Call get_job with this job_id for the result." };
+    const data: JobTicket = {
+      job_id: this.id,
+      status: "running",
+      next: "Call get_job with this job_id for the result.",
+    };
     this.#release?.({ ok: true, data, call_id: this.arrival.id });
   }
 
@@ -93,7 +98,11 @@ export class Job {
     const row = await jobOfWrite(store.db, writeId);
     if (row === undefined || this.resumed) return undefined;
     const { status } = await statusOf(store, row);
-    const data = { job_id: row.id, status, next: "This job was begun before. Call get_job with its job_id." };
+    const data: JobTicket = {
+      job_id: row.id,
+      status,
+      next: "This job was begun before. Call get_job with its job_id.",
+    };
     return { ok: true, data, replayed: true, call_id: row.id };
   }
 

@@ -1,3 +1,4 @@
+import type { JobState } from "../contract/index.js";
 import { resultOfWrite, settleAdvice } from "../pipeline/write-repeats.js";
 import type { CallResult, ErrorCode, Failed } from "../result.js";
 import { findCall, type SealedCall } from "../store/calls.js";
@@ -8,7 +9,7 @@ import { findWrite } from "../store/writes.js";
 export interface JobStatus {
   job_id: string;
   tool: string;
-  status: "running" | "succeeded" | "failed" | "cancelled" | "outcome_unknown";
+  status: JobState;
   /** What the call would have given. Absent while it runs. */
   result?: CallResult;
 }

@@ -1,4 +1,4 @@
-import { runsAsJob } from "../builtin/job-tools.js";
+import { runsAsJob } from "../builtin/index.js";
 import type { Entry } from "../registry.js";
 import { type CallResult, type Output, Stop, type Succeeded } from "../result.js";
 import { unlessOutage } from "../store/store.js";

@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { JOB_TICKET_SCHEMA } from "../../runtime/contract/job.js";
 import { startUpstream } from "../helpers/upstream.js";
 import { ann, bob, codeOf, collect, harnessFor, inTurn, keyed } from "../runtime/suite/harness.js";
 import { integer, read, write } from "../runtime/support.js";
@@ -27,6 +28,7 @@ export function jobsSuite(newStore) {
     const gone = new AbortController();
     const { data } = await invoke("refund", { amount: 5 }, ann, { signal: gone.signal });
     gone.abort();
+    expect(Object.keys(data)).toEqual(JOB_TICKET_SCHEMA.required);
     const job = { job_id: data.job_id };
     expect((await invoke("get_job", job, ann)).data).toEqual({ ...job, tool: "refund", status: "running" });
     expect(await invoke("refund", { amount: 5 }, ann)).toMatchObject({ replayed: true, data: job });

@@ -76,7 +76,7 @@ test("a request has its schema's order, namespaces, attributes, nil and types, a
   const order = {
     id: 2,
     note: "",
-    line: [{ ...line[0], price: { currency: "EUR", value: "0.10" } }],
+    line: [{ ...line[0], price: { currency: "EUR", value: "0.1" } }],
     payment: { xsi_type: "Instalments", day: "2030-01-31", items },
     parent: { id: 1, note: null, line: [], payment },
   };
@@ -166,4 +166,26 @@ test("the generated code type-checks", async () => {
   const user = project({ "specs/orders.wsdl": WSDL, "specs/common.xsd": XSD });
   expect(await user.reachGen("specs")).toMatchObject({ status: 0 });
   expect(await typeErrors(user)).toEqual([]);
+});
+
+test("a bound on a decimal also holds for digits in a string", async () => {
+  const overrides =
+    "apis: { orders: { tools: { PlaceOrder: { params: { 'line[].price.value': { maximum: 100 } } } } } }";
+  const { invoke } = await connected({ ...specs(), "reach.overrides.yaml": overrides }, { handler: echo });
+  const pay = (value) =>
+    invoke("place_order", { id: 1, note: "", line: [{ sku: "a", price: { currency: "EUR", value } }] });
+  expect((await pay("99.50")).data.line[0].price.value).toBe("99.5");
+  for (const value of ["1000", "0.12345678901234567890123"])
+    expect((await pay(value)).error.code).toBe("invalid_arguments");
+});
+
+test("a .NET DataSet and an enumeration of large integers cost no operation and no value", async () => {
+  const values = ["1", "9007199254740993"].map((value) => `<enumeration value="${value}"/>`).join("");
+  const xsd = XSD.replace('<element name="sku"', '<element ref="schema"/><any/>$&').replace(
+    /<restriction base="string">.*?<\/restriction>/,
+    `<restriction base="long">${values}</restriction>`,
+  );
+  const { sent, skipped } = await connected(specs(WSDL, xsd), { handler: echo });
+  expect(skipped).toEqual([]);
+  expect((await sent("get_order", { code: "9007199254740993" })).text).toContain(">9007199254740993<");
 });
