@@ -60,10 +60,14 @@ export function stricter(a: Effect, b: Effect): Effect {
 export function effectOfName(name: readonly string[]): Effect | undefined {
   const main = mainVerbIndex(name);
   if (main === -1) return undefined;
-  return name
-    .filter((word, index) => index === main || (isPlainVerb(word) && /^(or|and)$/.test(name[index - 1] ?? "")))
-    .map((verb) => PLAIN.get(verb) ?? ALSO_NOUN.get(verb) ?? "write")
-    .reduce(stricter);
+  const verb = name[main] ?? "";
+  const effectOf = (word: string): Effect => PLAIN.get(word) ?? ALSO_NOUN.get(word) ?? "write";
+  const next = name[main + 1] ?? "";
+  // `check_out` and `read_modify_write` only begin like reads.
+  const isCompound = !isPlainVerb(verb) && (/^(in|out)$/.test(next) || (isPlainVerb(next) && next !== "set"));
+  const isJoined = (word: string, index: number): boolean =>
+    /^(or|and)$/.test(name[index - 1] ?? "") && (index === main + 2 || isPlainVerb(word));
+  return [verb, ...(isCompound ? [next] : []), ...name.filter(isJoined)].map(effectOf).reduce(stricter);
 }
 
 /**
@@ -72,7 +76,10 @@ export function effectOfName(name: readonly string[]): Effect | undefined {
  */
 export function inferEffect(declared: Effect | undefined, ...names: (readonly string[])[]): Effect {
   const known = [declared, ...names.map(effectOfName)].filter((effect) => effect !== undefined);
-  const effect = known.length === 0 ? "write" : known.reduce(stricter);
+  // With no method to go by, an export is as likely to send data as to fetch it.
+  const isUnknown =
+    known.length === 0 || (declared === undefined && names.some((name) => name[mainVerbIndex(name)] === "export"));
+  const effect = known.reduce(stricter, isUnknown ? "write" : "read");
   // In `list_member_delete` the first verb is a noun. Only a name that ends in the act says so.
   const endsDestructively = names.some((name) => PLAIN.get(name.at(-1) ?? "") === "destructive");
   return effect === "write" && endsDestructively ? "destructive" : effect;

@@ -42,12 +42,16 @@ export function readBody(
     lockedType !== undefined && own(content, lockedType) ? lockedType : byPreference(Object.keys(content))[0];
   if (declared === undefined) return undefined;
   const media = spec.follow(content[declared]);
-  let schema = withoutNullBranch(schemas.convert([media.schema ?? {}], "request", hint));
+  const whole = schemas.convert([media.schema ?? {}], "request", hint);
+  let schema = withoutNullBranch(whole);
   const resolved = schemas.resolve(schema);
   const contentType = concreteType(declared, resolved);
   const kind = mediaKind(contentType);
   const description = plainText(raw.description) || resolved.description;
-  const body = { wire: { content_type: contentType } as Body["wire"], required: flag(raw.required) };
+  const body = {
+    wire: { content_type: contentType } as Body["wire"],
+    required: flag(raw.required) ?? (schema === whole ? undefined : false),
+  };
 
   if (kind === "text" || kind === "binary") {
     const asText = kind === "text" && resolved.format !== "binary";

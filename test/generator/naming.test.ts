@@ -1,5 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { inferEffect } from "../../generator/naming/verbs.js";
+import { words } from "../../generator/naming/words.js";
 import { NAME_PATTERN } from "../../runtime/contract/names.js";
 import { built } from "../helpers/project.js";
 import { openapi, shop } from "./specs.js";
@@ -51,6 +53,18 @@ test.each([
   ["DELETE /a", "getThing", "destructive"],
 ])("%s with the id %s is %s", async (operation, id, effect) => {
   expect((await toolOf(operation, id)).effect).toBe(effect);
+});
+
+test.each([
+  ["CheckOut", "write"],
+  ["CheckAndMutateRow", "write"],
+  ["ReadModifyWriteRow", "write"],
+  ["GetAndIncrement", "write"],
+  ["Export", "write"],
+  ["CheckBalance", "read"],
+  ["GetTermsAndConditions", "read"],
+])("with no method to go by, %s is %s", (name, effect) => {
+  expect(inferEffect(undefined, words(name))).toBe(effect);
 });
 
 test("repeated ids are told apart by their paths", async () => {

@@ -207,6 +207,11 @@ describe("bodies", () => {
     expect((await invoke("create_thing", { b: "x" })).error.message).toContain("Give a.");
   });
 
+  test("a body that may be null is optional", async () => {
+    const { content } = body({ anyOf: [object({ a: string }, ["a"]), { type: "null" }] });
+    expect((await (await connected(withMedia({ content }))).sent("create_thing")).text).toBe("");
+  });
+
   test("a union that only says which fields are needed leaves the body flat", async () => {
     const { sent, invoke } = await connected(
       withBody(object({ a: string, b: string }, [], { oneOf: [{ required: ["a"] }, { required: ["b"] }] })),
