@@ -59,7 +59,9 @@ export function usableEntries(services: Services, context: Context): Entry[] {
 
 export function listTools(services: Services, context: Context, options: ListOptions): ListedTool[] {
   const entries = options.all ? services.registry.all() : usableEntries(services, context);
-  return entries.filter((entry) => !entry.builtin || (options.builtins && !isOnDemand(entry))).map(listed);
+  return entries
+    .filter((entry) => !entry.builtin || (options.builtins && (options.all || !isOnDemand(entry))))
+    .map(listed);
 }
 
 const isOnDemand = ({ builtin, tool }: Entry): boolean => builtin && [SEARCH_TOOLS, CALL_TOOL].includes(tool.name);

@@ -9,6 +9,8 @@ export interface CallRequest {
   tool: Tool;
   /** What will be sent, in the operation's own names: pinned values included, and large integers as strings. */
   arguments: Readonly<Record<string, unknown>>;
+  /** The same with sensitive values masked, for showing to a person. */
+  masked_arguments: Readonly<Record<string, unknown>>;
   context: Context;
   call_id: string;
   tool_call_id?: string;

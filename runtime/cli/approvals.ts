@@ -26,6 +26,10 @@ export const approvals = defineCommand({
           const decision = await (action === "approve" ? reach.approve(id, context) : reach.reject(id, context));
           if (!decision.ok) {
             console.error(decision.error.message);
+            if (flags.context === undefined && /^Only the user/.test(decision.error.message)) {
+              const caller = JSON.stringify({ user_id: (await reach.approval(id))?.user_id });
+              console.error(plain(`If that is you, add --context '${caller}'.`));
+            }
             return decision.error.code === "denied" ? 1 : 2;
           }
         }

@@ -26,7 +26,8 @@ export const chat = defineCommand({
       const options: AgentOptions = {
         ...{ reach, model, system, tools, strict, maxSteps },
         context: { session_id: randomUUID(), ...context },
-        confirm: ({ tool, arguments: args }) => flags.yes || terminal.ask(`${tool.name} ${formatJson(args)}\nRun it?`),
+        confirm: ({ tool, masked_arguments: args }) =>
+          flags.yes || terminal.ask(`${tool.name} ${formatJson(args)}\nRun it?`),
         // A no leaves a repeated write as it is: the model has the first one's result.
         review: async ({ tool, reason, arguments: args }) =>
           (!flags.yes && (await terminal.ask(`${plain(reason)}\n${tool} ${formatJson(args)}\nRun it?`))) || undefined,

@@ -4,7 +4,7 @@ import { defineTools, excessOf, type Provider } from "../providers/provider.js";
 import { clip } from "../text.js";
 import { defineCommand, UsageError } from "./command.js";
 import { formatTable, print, printJsonArray } from "./print.js";
-import { withReach } from "./session.js";
+import { noteHiddenTools, withReach } from "./session.js";
 
 const PROVIDERS: Readonly<Record<string, Provider>> = {
   openai,
@@ -30,6 +30,7 @@ export const list = defineCommand({
       const tools = flags.tools
         ? reach.offer(context, { tools: flags.tools })
         : reach.list(context, { all: flags.all });
+      if (!flags.all && flags.format !== "text") noteHiddenTools(reach, context);
       if (provider) {
         const { definitions, strict } = defineTools(provider, tools, flags);
         await printJsonArray(definitions);

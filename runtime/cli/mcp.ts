@@ -1,6 +1,6 @@
 import { defineCommand, UsageError } from "./command.js";
 import { NETWORK_FLAGS, serveUntilStopped, stopSignal } from "./network.js";
-import { withReach } from "./session.js";
+import { noteHiddenTools, withReach } from "./session.js";
 
 export const mcp = defineCommand({
   usage: "mcp",
@@ -26,6 +26,7 @@ export const mcp = defineCommand({
     process.stdout.write = process.stderr.write.bind(process.stderr);
     const { serveMcpStdio } = await import("../mcp/stdio.js");
     return withReach(flags, async (reach, context): Promise<0> => {
+      noteHiddenTools(reach, context);
       await serveMcpStdio(reach, { context, tools, output, signal: stopSignal() });
       return 0;
     });

@@ -14,8 +14,12 @@ const MAX_RETURNS_BYTES = 4000;
 export function casesFromTrace(trace: Trace, tools: ReadonlyMap<string, Tool>): string {
   const byRequest = new Map<string, AuditRecord[]>();
   for (const record of stepsIn(trace)) {
-    if (!record.from_model || !tools.has(record.tool) || !["ok", "approval_required"].includes(record.outcome))
-      continue;
+    // The user's no says nothing about whether the model chose well.
+    const wasAccepted =
+      record.outcome === "ok" ||
+      record.outcome === "approval_required" ||
+      /^approval:(declined|rejected)$/.test(record.rule ?? "");
+    if (!record.from_model || !tools.has(record.tool) || !wasAccepted) continue;
     cached(byRequest, canonical([record.app_id, record.user_id, record.context.user_message]), () => []).push(record);
   }
   if (byRequest.size === 0) throw new Error("The trace has no call by a model that one of today's tools accepted.");

@@ -49,8 +49,16 @@ export async function runCase(
 
     const builtins = reach.list({}, { all: true, builtins: true }).filter(({ builtin }) => builtin);
     const made: MadeCall[] = [];
-    for await (const { tool, arguments: args, outcome } of reach.audit.records({}, { reveal: true })) {
+    for await (const { tool, arguments: args, outcome, result } of reach.audit.records({}, { reveal: true })) {
       if (builtins.some((each) => each.name === tool)) continue;
+      if (
+        result?.ok === false &&
+        outcome === "denied" &&
+        /needs context\./.test(result.error.message) &&
+        expect.some((call) => call.tool === tool)
+      ) {
+        throw new Error(`${name}: The case's context is not enough for ${tool}. ${result.error.message}`);
+      }
       made.push({ tool, arguments: args, valid: outcome !== "invalid_arguments" });
     }
     const { scores, notes } = scoreCalls(expect, made, registry);

@@ -1,4 +1,5 @@
 import { eachRule } from "../arguments/rules.js";
+import { maskerFor } from "../audit/mask.js";
 import type { Context } from "../context.js";
 import type { Tool } from "../contract/index.js";
 import type { Job } from "../jobs/job.js";
@@ -86,8 +87,10 @@ export function withUpstreamKey({ idempotency }: Tool, args: Fields, key: string
 }
 
 /** The call as the host's hooks see it: a copy, so that they cannot change what was checked. */
-export function requestOf({ tool, args, context, id, toolCallId, signal }: Call): CallRequest {
-  return { tool, arguments: structuredClone(toJson(args)), context, call_id: id, tool_call_id: toolCallId, signal };
+export function requestOf({ tool, args, context, id, toolCallId, signal, trail }: Call): CallRequest {
+  const copy = structuredClone(toJson(args));
+  const masked_arguments = maskerFor(trail.sensitive)(copy);
+  return { tool, arguments: copy, masked_arguments, context, call_id: id, tool_call_id: toolCallId, signal };
 }
 
 const DEFAULT_TIMEOUT_MS = 30_000;

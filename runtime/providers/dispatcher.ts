@@ -61,6 +61,8 @@ export class Dispatcher {
     if (approval === undefined) return result;
     const asked = unlessAborted((async () => review(approval))(), options.signal, () => new Error("Cancelled."));
     const answer = await asked.catch(() => undefined);
+    // A no to a second write leaves the first one's result standing.
+    if (answer === false && !result.ok && result.error.code === "repeated_call") return result;
     return (await this.decide(approval.approval_id, answer)) ? this.reach.invoke(request, options) : result;
   }
 

@@ -23,6 +23,18 @@ test("a value that is sensitive in one call is masked throughout its trace", asy
   }
 });
 
+test("a hook gets a masked copy to show, and the command says whose approval it is", async () => {
+  const { invoke, run } = await start([{ ...pay, approval: "confirm" }]);
+  const shown = [];
+  const { error } = await invoke("pay", { card: CARD }, ann, {
+    confirm: (request) => void shown.push(request.masked_arguments),
+  });
+  expect(shown).toEqual([{ card: "[masked]" }]);
+  expect((await run("approvals", "approve", error.approval_id)).stderr).toContain(
+    `--context '{"user_id":"${ann.user_id}"}'`,
+  );
+});
+
 test("reach approvals lists, shows, approves and rejects", async () => {
   const { invoke, run } = await start([{ ...pay, approval: "confirm" }]);
   const id = (await invoke("pay", { card: CARD }, ann)).error.approval_id;
@@ -34,7 +46,7 @@ test("reach approvals lists, shows, approves and rejects", async () => {
   ]);
   expect(list.stdout).toContain(`${id}  confirm  pending  ann   pay   {"card":"[masked]"}`);
   expect(shown.stdout).toContain(`"card": "${CARD}"`);
-  expect(refused).toMatchObject({ status: 1, stderr: "Only the user who made the call can confirm it.\n" });
+  expect(refused).toMatchObject({ status: 1, stderr: `Only the user who made the call can confirm it.\nIf that is you, add --context '{"user_id":"ann"}'.\n` });
   const asAnn = ["--context", JSON.stringify(ann), "--format", "json"];
   const answers = await Promise.all([
     run("approvals", "approve", id, ...asAnn),

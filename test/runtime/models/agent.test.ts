@@ -161,6 +161,12 @@ test("review decides what the caller can, and is not asked for dual", async () =
   expect(requests).toHaveLength(2);
 });
 
+test("a no to a repeated write leaves the model with the first result", async () => {
+  const { run } = await agent([[["pay"], ["pay"]], "Done."]);
+  const answers = [true, false];
+  expect(codes(await run({ review: () => answers.shift() }))).toEqual(["ok", "repeated_call"]);
+});
+
 test("older results are shortened for the model, and can be read again", async () => {
   const reread = (body) => [["read_result", { call_id: resultsIn(body)[0].call_id }]];
   const turns = [...["1", "2", "3"].map((id) => [["get", { id }]]), reread, "Done."];

@@ -44,6 +44,20 @@ function reading(text) {
   }
 }
 
+test("searching for a tool does not count against a model", async () => {
+  const through = (name, args) => [["call_tool", { tool: name, arguments: args }]];
+  const { reach } = await suite([
+    [["search_tools", { query: "pay" }]],
+    through("get", { id: "007" }),
+    through("pay", { id: "007", cents: 5 }),
+    "Paid.",
+  ]);
+  expect((await reach("eval", "cases.yaml", "--tools", "search", "--format", "json")).json().scores).toEqual({
+    tool_choice: 1,
+    arguments: 1,
+  });
+});
+
 test("scores are held to the baseline, and no upstream is touched", async () => {
   const { reach, server, requests } = await suite([...payment(6), ...payment(6), ...payment(6), "No."]);
   const first = await reach("eval", "cases.yaml", "--format", "json");
