@@ -107,8 +107,8 @@ function checkApiNames(
   const names = sources.map((source) => source.name);
   if (names.length === 0) {
     const message =
-      'There is no spec here. An OpenAPI file is .json or .yaml, and has an "openapi" or "swagger" version. ' +
-      "A .proto file needs a service, and a GraphQL schema is .graphql or introspection JSON.";
+      'There is no spec here. Reach reads OpenAPI (.json or .yaml, with an "openapi" or "swagger" version), .proto files ' +
+      "with a service, GraphQL schemas, WSDL, saved MCP tool lists and NAME.tools.yaml.";
     problems.push({ at: { file: workspace.path }, message });
     return;
   }

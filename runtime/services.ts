@@ -16,6 +16,8 @@ const DEFAULT_MAX_REPLY_BYTES = 32 * 2 ** 20;
 
 /** What the calls of one Reach share. */
 export class Services {
+  /** Work that must end while the store and the transports are still open. */
+  readonly beforeClose: (() => Promise<void>)[] = [];
   readonly registry: Registry;
   readonly policy: Policy;
   readonly store: Store;
@@ -76,6 +78,7 @@ export class Services {
   }
 
   async close(): Promise<void> {
+    for (const finish of this.beforeClose) await finish();
     const opened = [...this.#transports.values(), this.#authenticator, this.store];
     await Promise.allSettled(opened.map(async (part) => (await part)?.close()));
   }

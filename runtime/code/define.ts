@@ -10,6 +10,8 @@ import type {
   Tool,
   ToolSettings,
 } from "../contract/index.js";
+import type { JobTicket } from "../contract/job.js";
+import { NAME_PATTERN } from "../contract/names.js";
 import { mapValues, own } from "../json.js";
 import type { Step } from "../path.js";
 import { Stop } from "../result.js";
@@ -58,10 +60,14 @@ export class ToolError extends Error {
 export const isCodeTool = (tool: Tool): tool is CodeTool => tool.binding.protocol === "code";
 
 export function defineTool<Input extends z.ZodType, Result>(
+  definition: ToolDefinition<Input, Result> & { background: true },
+): CodeTool<z.input<Input>, JobTicket>;
+export function defineTool<Input extends z.ZodType, Result>(
   definition: ToolDefinition<Input, Result>,
-): CodeTool<z.input<Input>, Result> {
+): CodeTool<z.input<Input>, Result>;
+export function defineTool<Input extends z.ZodType>(definition: ToolDefinition<Input, unknown>): CodeTool {
   const { input, output, run, sensitive = [], effect = "write", ...settings } = definition;
-  if (!/^[A-Za-z_][A-Za-z0-9_]{0,63}$/.test(settings.name)) {
+  if (!NAME_PATTERN.test(settings.name)) {
     throw new TypeError(`"${settings.name}" is no tool name: use up to 64 letters, digits and underscores.`);
   }
   const accepted = jsonSchemaOf(input, "input");

@@ -9,12 +9,10 @@ export class Pending {
   readonly #work = new Set<Promise<unknown>>();
 
   constructor(private readonly services: Services) {
-    const close = services.close.bind(services);
-    services.close = async () => {
+    services.beforeClose.push(async () => {
       this.isClosing = true;
       while (this.#work.size > 0) await Promise.all(this.#work);
-      await close();
-    };
+    });
   }
 
   add(work: Promise<unknown>): void {

@@ -30,6 +30,7 @@ test("wrong arguments, and fields outside a result_shape, do not compile", async
       GET /orders/{id}:
         params: { id: { name: order_id }, view: { enum: { brief: 1 } } }
         result_shape: { note: note, first: "items[0].sku", skus: "items[].sku" }
+      POST /tags: { background: true }
       GET /orders: { result_shape: [id] }`;
   const user = project({
     ...inFolder(shop(operations, { schemas }, overrides)),
@@ -49,7 +50,8 @@ test("wrong arguments, and fields outside a result_shape, do not compile", async
       }
       const list = await reach.call(listOrders, {});
       if (list.ok) list.data satisfies Pick<ShopTypes.Order, "id">[];
-      await reach.call(createTag, { body: ["a"] });
+      const job = await reach.call(createTag, { body: ["a"] });
+      if (job.ok) job.data.job_id satisfies string;
       // @ts-expect-error: the spec's name
       await reach.call(getOrder, { id: "1" });
       // @ts-expect-error: the wire value

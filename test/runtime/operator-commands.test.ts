@@ -46,7 +46,10 @@ test("reach approvals lists, shows, approves and rejects", async () => {
   ]);
   expect(list.stdout).toContain(`${id}  confirm  pending  ann   pay   {"card":"[masked]"}`);
   expect(shown.stdout).toContain(`"card": "${CARD}"`);
-  expect(refused).toMatchObject({ status: 1, stderr: `Only the user who made the call can confirm it.\nIf that is you, add --context '{"user_id":"ann"}'.\n` });
+  expect(refused).toMatchObject({
+    status: 1,
+    stderr: `Only the user who made the call can confirm it.\nIf that is you, add --context '{"user_id":"ann"}'.\n`,
+  });
   const asAnn = ["--context", JSON.stringify(ann), "--format", "json"];
   const answers = await Promise.all([
     run("approvals", "approve", id, ...asAnn),
