@@ -1,14 +1,29 @@
 import { isRecord, setOwn } from "./json.js";
 
 /** 2^53 has 16 digits. */
-const LONG_DIGITS = /\d{16}/;
+const LONG_DIGITS = /[\d.]{16}/;
 const LONG_INTEGER = /^-?\d{16,}$/;
 
-/** `JSON.parse`, but an integer beyond 2^53 keeps every digit, as a decimal string or a bigint. */
+/** Whether a number would lose digits of this numeral, beyond the noise in the 17th that printing a double leaves. */
+export function losesDigits(numeral: string): boolean {
+  if (!LONG_DIGITS.test(numeral) || !/^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(numeral)) return false;
+  const digits = significantDigits(numeral);
+  const isNoise = digits.length === 17 && Math.abs(Number(numeral)) < 1e15;
+  return !isNoise && digits !== significantDigits(String(Number(numeral)));
+}
+
+function significantDigits(numeral: string): string {
+  return /[1-9](\d*[1-9])?/.exec(numeral.replace(/e.*|\D/gi, ""))?.[0] ?? "";
+}
+
+/**
+ * `JSON.parse`, but an integer beyond 2^53 keeps every digit, as a decimal string or a bigint. With `bigint`, which is
+ * for arguments, any other number that would lose digits becomes a string of them.
+ */
 export function parseJson(text: string, big: "string" | "bigint"): unknown {
   const rounded: unknown = JSON.parse(text);
   if (!LONG_DIGITS.test(text)) return rounded;
-  const quoted = quoteBigIntegers(text);
+  const quoted = quoteLongNumbers(text, big === "bigint");
   if (quoted.length === text.length) return rounded;
   const exact: unknown = JSON.parse(quoted);
   return big === "string" ? exact : withBigints(rounded, exact);
@@ -20,14 +35,14 @@ export function stringifyJson(value: unknown): string {
 }
 
 /** The text must be valid JSON. */
-function quoteBigIntegers(text: string): string {
+function quoteLongNumbers(text: string, withDecimals: boolean): string {
   const token = /"|-?\d[\d.eE+-]*/g;
   let result = "";
   let copied = 0;
   for (let match = token.exec(text); match !== null; match = token.exec(text)) {
     const [found] = match;
     if (found === '"') token.lastIndex = endOfString(text, token.lastIndex);
-    else if (LONG_INTEGER.test(found) && !Number.isSafeInteger(Number(found))) {
+    else if (LONG_INTEGER.test(found) ? !Number.isSafeInteger(Number(found)) : withDecimals && losesDigits(found)) {
       result += `${text.slice(copied, match.index)}"${found}"`;
       copied = token.lastIndex;
     }
@@ -43,7 +58,7 @@ function endOfString(text: string, start: number): number {
   }
 }
 
-/** The two readings differ only at big integers, where one has a number and the other its digits. */
+/** The two readings differ only at long numbers, where one has a number and the other its digits. */
 function withBigints(rounded: unknown, exact: unknown): unknown {
   type Holder = Record<string, unknown>;
   const root: Holder = { value: rounded };
@@ -51,7 +66,8 @@ function withBigints(rounded: unknown, exact: unknown): unknown {
   for (const [target, source] of pending) {
     for (const [key, value] of Object.entries(target)) {
       const digits = source[key];
-      if (typeof value === "number" && typeof digits === "string") setOwn(target, key, BigInt(digits));
+      if (typeof value === "number" && typeof digits === "string")
+        setOwn(target, key, LONG_INTEGER.test(digits) ? BigInt(digits) : digits);
       else if (typeof value === "object" && value !== null) pending.push([value as Holder, digits as Holder]);
     }
   }

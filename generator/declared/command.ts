@@ -1,4 +1,4 @@
-import { placeholdersIn } from "../../runtime/command/argv.js";
+import { placeholdersIn, shifts } from "../../runtime/command/argv.js";
 import type { CommandBinding } from "../../runtime/command/binding.js";
 import { own } from "../../runtime/json.js";
 import { DOWNLOAD_SCHEMA } from "../../runtime/schema/bytes.js";
@@ -10,15 +10,13 @@ import { buildInput } from "../openapi/input.js";
 import { defined, unique, unlessEmpty } from "../util.js";
 import { type Bound, type Declared, namedFields, slotsOf } from "./declared.js";
 import type { Declaration } from "./schema.js";
+import { codePositions } from "./scripts.js";
 
 const OUTPUT: Schema = {
   type: "object",
   properties: { stdout: DOWNLOAD_SCHEMA, stderr: { type: "string" }, exit_code: { type: ["integer", "null"] } },
   required: ["stdout", "stderr", "exit_code"],
 };
-
-const INTERPRETER = /(^|[/\\])((ba|da|z|k|c|fi|a|pw)?sh|cmd|powershell|python[\d.]*|node|perl|ruby|php)(\.exe)?$/i;
-const SCRIPT_OPTION = /^(-[a-z]*[ce]|-[pr]|--eval|--print|-command|\/c)$/i;
 
 export function bindCommand(declaration: Declaration<"command">, declared: Declared): Bound {
   const { name, argv, cwd, env, secret_env, ok_exit_codes, max_output_bytes } = declaration;
@@ -39,15 +37,15 @@ export function bindCommand(declaration: Declaration<"command">, declared: Decla
     typesOf(argument).includes("null") ||
     !(flat.required.includes(argument) || own(slots, argument)?.default !== undefined);
 
-  const before: string[] = [];
-  let isInterpreted = false;
+  const code = codePositions(items);
+  let position = 0;
   for (const [index, entry] of argv.entries()) {
     const fail = (message: string): never => declared.fail(message, "argv", index);
     const group = [entry].flat();
     const used = unique(group.flatMap(placeholdersIn));
     if (used.filter((argument) => typesOf(argument).includes("array")).length > 1)
       fail("An item is repeated for each member of a list, so it can use only one list.");
-    if (typeof entry === "string" && !entry.startsWith("-") && used.some(mayLack) && shifts(before, argv[index + 1])) {
+    if (used.some(mayLack) && shifts(argv, index)) {
       fail(
         `Without a value, "${entry}" is left out and the next item takes its place. ` +
           'Make it required, or put it in a list with what goes with it, as in ["-n", "{count}"].',
@@ -56,15 +54,14 @@ export function bindCommand(declaration: Declaration<"command">, declared: Decla
     for (const item of group) {
       const [first] = placeholdersIn(item);
       if (first !== undefined) {
-        if (isInterpreted && (SCRIPT_OPTION.test(before.at(-1) ?? "") || /^--(eval|print)=/.test(item)))
-          fail("This would make a value part of a script. Give it to the script as a later item.");
+        if (code.has(position))
+          fail("This would make a value part of a script. Give it to the script as an argument or a variable.");
         const lead = item.slice(0, item.indexOf(`{${first}}`));
         const isCount = /^-[A-Za-z]$/.test(lead) && /^(integer|number)$/.test(String(typesOf(first)));
         if (lead.startsWith("-") && !lead.includes("=") && !isCount)
           fail(`A value could choose the option here. Write "--option={${first}}", or make it an item of its own.`);
       }
-      isInterpreted ||= INTERPRETER.test(item);
-      before.push(item);
+      position++;
     }
   }
 
@@ -82,11 +79,4 @@ export function bindCommand(declaration: Declaration<"command">, declared: Decla
   });
   const effect = inferEffect("write", words(name));
   return { operation: items.join(" ").replace(/\s+/g, " "), tool: { effect, input, choices, output: OUTPUT, binding } };
-}
-
-/** Whether the item after a missing one would become an option's value, or take the missing one's position. */
-function shifts(before: readonly string[], following: string | readonly string[] | undefined): boolean {
-  const [next] = [following ?? []].flat();
-  if (next === undefined || next === "--") return false;
-  return /^-(?!-$)[^=]*$/.test(before.at(-1) ?? "") || !next.startsWith("-");
 }

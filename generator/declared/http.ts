@@ -57,6 +57,16 @@ export function bindHttp(declaration: Declaration<"http">, declared: Declared): 
       declared.fail(`A ${method} has no body, so list each argument under "properties".`, "input_schema");
     for (const name of [...fields.keys()]) take(name, "query");
   }
+  const keys = new Set(new URLSearchParams(fixed.join("&")).keys());
+  for (const { name, wire } of parameters.filter((one) => one.wire.in === "query")) {
+    const key = wire.name ?? name;
+    if (keys.has(key))
+      declared.fail(
+        `The query would have "${key}" twice. Remove the argument "${name}", or send it under another key.`,
+        "endpoint",
+      );
+    keys.add(key);
+  }
   const flat = body.flat && { ...body.flat, fields: Object.fromEntries(fields) };
   const isSent = hasBody && (!flat || flat.extra !== undefined || fields.size > 0);
   const { input, choices, sources, wire } = buildInput(parameters, isSent ? { ...body, flat } : undefined);

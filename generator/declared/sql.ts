@@ -1,4 +1,5 @@
 import { own } from "../../runtime/json.js";
+import { possibleTypes } from "../../runtime/schema/place.js";
 import type { SqlBinding } from "../../runtime/sql/binding.js";
 import { type Scanned, scanSql } from "../../runtime/sql/scan.js";
 import { buildInput } from "../openapi/input.js";
@@ -13,9 +14,17 @@ export function bindSql({ query, max_rows }: Declaration<"sql">, declared: Decla
   const fields = declared.body.flat?.fields ?? {};
   const fits = ({ names, fault }: Scanned): boolean =>
     !fault && names.length === Object.keys(fields).length && names.every((name) => own(fields, name));
-  const { names, fault } = fits(sqlite) ? sqlite : postgres;
+  const { names, members, fault } = fits(sqlite) ? sqlite : postgres;
   if (fault) declared.fail(fault, "query");
   const flat = namedFields(declared, names, "query");
+  const list = members?.find((name) => possibleTypes(own(fields, name) ?? {}, declared.table).includes("array"));
+  if (list !== undefined) {
+    declared.fail(
+      `IN would take the list :${list} for one value. For SQLite, write IN (SELECT value FROM json_each(:${list})). ` +
+        `For PostgreSQL, write = ANY(:${list}), or <> ALL(:${list}) for NOT IN.`,
+      "query",
+    );
+  }
   const { input, choices } = buildInput([], declared.body);
   const slots = unlessEmpty(slotsOf(flat, declared.table));
   const binding = defined<SqlBinding>({ protocol: "sql", query: query.trim(), slots, max_rows });

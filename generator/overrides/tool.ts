@@ -14,6 +14,7 @@ import { checkCountable, checkReplyPaths, readShape, withVerdict } from "./resul
 import type { ToolOverrides } from "./schema.js";
 import type { Scope } from "./scope.js";
 import type { Selected } from "./select.js";
+import { requireUnfitDefaults } from "./slot-defaults.js";
 
 /** What one API's overrides mean for each of its tools. */
 export interface ApiSettings {
@@ -94,7 +95,7 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
   if (effect === "read" && selected.overrides.idempotency)
     settings.scopeOf("idempotency").stale(`${operation.operation} is a read, which takes no key.`);
   settings.always("expose", (keys, scope) => edits.expose(keys, scope));
-  const rewritten = rewriteArguments(edits);
+  const rewritten = requireUnfitDefaults(base, rewriteArguments(edits), table);
   const forCaller = (path: ArgumentPath | undefined): string | undefined =>
     path && callerPath(path, rewritten.arguments, rewritten.input);
 

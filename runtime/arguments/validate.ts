@@ -2,6 +2,7 @@ import type { ErrorObject, SchemaObject, ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { fullFormats } from "ajv-formats/dist/formats.js";
 import { isRecord, own } from "../json.js";
+import { losesDigits } from "../lossless.js";
 import { mapChildren, resolve, type Schema, type SchemaTable, typesOf } from "../schema/schema.js";
 import { relaxOneOf } from "../schema/unions.js";
 import { clip } from "../text.js";
@@ -112,13 +113,23 @@ function explain(error: ErrorObject, root: unknown): Problem[] {
     path.push(Array.isArray(value) ? Number(key) : key);
     value = own(value as Record<string, unknown>, key);
   }
-  const found = error.keyword === "check" ? (error.schema as Check)(error.data) : [describeError(error)];
+  const found =
+    error.keyword === "check" ? (error.schema as Check)(error.data) : [tooPrecise(error) ?? describeError(error)];
   const { propertyName } = error;
   return found.map((inner) =>
     propertyName === undefined
       ? { ...inner, path: [...path, ...inner.path] }
       : { path: [...path, propertyName], text: `has a name that ${inner.text}` },
   );
+}
+
+function tooPrecise({ keyword, schema, data }: ErrorObject): Problem | undefined {
+  if (keyword !== "type" || ![schema].flat().includes("number") || typeof data !== "string" || !losesDigits(data))
+    return undefined;
+  return {
+    path: [],
+    text: "has more digits than a number can hold. If that is acceptable, round it to 15 significant digits.",
+  };
 }
 
 function among(values: readonly unknown[]): Check {

@@ -31,7 +31,12 @@ export function scrubError<T>(value: T, secrets: Pick<Secrets, "values">): T {
 function without<T>(value: T, secrets: string[]): T {
   if (secrets.length === 0) return value;
   secrets.sort((a, b) => b.length - a.length);
-  const clean = (text: string): string => secrets.reduce(remove, text);
+  let patterns: RegExp[] | undefined;
+  const clean = (text: string): string => {
+    if (!text.includes("\\") && !secrets.some((secret) => text.includes(secret))) return text;
+    patterns ??= secrets.map(patternOf);
+    return patterns.reduce((rest, pattern) => rest.replace(pattern, MARK), text);
+  };
   const visit = (item: unknown): unknown => {
     if (typeof item === "string") return clean(item);
     if (Array.isArray(item)) return item.map(visit);
@@ -41,16 +46,21 @@ function without<T>(value: T, secrets: string[]): T {
     return copy;
   };
   const tainted = (item: unknown): boolean => {
-    if (typeof item === "string") return secrets.some((secret) => item.includes(secret));
+    if (typeof item === "string") return clean(item) !== item;
     if (Array.isArray(item)) return item.some(tainted);
     return isRecord(item) && Object.keys(item).some((key) => tainted(key) || tainted(item[key]));
   };
   return tainted(value) ? (visit(value) as T) : value;
 }
 
-function remove(text: string, secret: string): string {
-  if (!text.includes(secret)) return text;
-  if (secret.length >= DISTINCTIVE_LENGTH) return text.replaceAll(secret, MARK);
-  const literal = secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return text.replace(new RegExp(`(?<![A-Za-z0-9])${literal}(?![A-Za-z0-9])`, "g"), MARK);
+/** Matches a secret as it is, and as any writer of JSON escapes it, up to three times over. */
+function patternOf(secret: string): RegExp {
+  const forms = secret.replace(/\\+|[^A-Za-z0-9]/g, (found) => {
+    if (found.startsWith("\\")) return String.raw`(?:\\(?:u005[cC])?){${found.length},${8 * found.length}}`;
+    const hex = found.charCodeAt(0).toString(16).padStart(4, "0");
+    const letter = /^"\\([a-z])"$/.exec(JSON.stringify(found))?.[1];
+    const escapes = [`\\u${hex}`, `u${hex}`, `u${hex.toUpperCase()}`, ...(letter ?? [])];
+    return `(?:\\u${hex}|\\\\{1,7}(?:${escapes.join("|")}))`;
+  });
+  return new RegExp(secret.length >= DISTINCTIVE_LENGTH ? forms : `(?<![A-Za-z0-9])${forms}(?![A-Za-z0-9])`, "g");
 }

@@ -76,10 +76,12 @@ function replyOf(
   // A cut may fall inside a character or a secret, so the end goes too.
   const textOf = (bytes: Buffer): string => {
     const text = String(bytes);
-    const longest = Math.max(1, ...secrets.values.map((secret) => secret.length));
+    const longest = Math.max(1, ...secrets.values.map((secret) => secret.replace(/[^A-Za-z0-9]/g, "\\u0000").length));
     return stopped ? scrub(text, secrets).slice(0, -longest) : scrub(text, secrets);
   };
-  const isText = stopped || isUtf8(ended.stdout) || secrets.values.some((secret) => ended.stdout.includes(secret));
+  const holdsSecret = (text: string): boolean =>
+    scrub(text, secrets) !== text || secrets.values.some((secret) => text.includes(secret));
+  const isText = stopped || isUtf8(ended.stdout) || holdsSecret(String(ended.stdout));
   const stdout = isText ? textOf(ended.stdout) : { base64: ended.stdout.toString("base64") };
   const data = { stdout, stderr: textOf(ended.stderr), exit_code: stopped ? null : code };
   return { ok: true, status, data, errors: stopped && [`The command ${tooMuch}. Ask for less.`] };

@@ -1,6 +1,6 @@
 import { baseUrlOf } from "../http/base-url.js";
 import { createHttpClient } from "../http/client.js";
-import { fixedHeadersOf } from "../http/request.js";
+import { postTo } from "../http/post.js";
 import { isRecord } from "../json.js";
 import { stringifyJson } from "../lossless.js";
 import { EACH, formatPath, readPath } from "../path.js";
@@ -10,7 +10,10 @@ import { Refusal, type Request, type Transport, type TransportOptions } from "..
 import type { GraphqlBinding } from "./binding.js";
 import { replyOf } from "./reply.js";
 
-const ACCEPT = "application/graphql-response+json, application/json;q=0.9";
+const HEADERS: [string, string][] = [
+  ["accept", "application/graphql-response+json, application/json;q=0.9"],
+  ["content-type", "application/json"],
+];
 
 export function createGraphqlTransport(options: TransportOptions): Transport {
   const client = createHttpClient(options);
@@ -19,18 +22,8 @@ export function createGraphqlTransport(options: TransportOptions): Transport {
       const { binding } = tool;
       if (binding.protocol !== "graphql") throw new Refusal("misconfigured", `${tool.name} is not a GraphQL tool.`);
       for (const path of binding.one_of ?? []) checkOneOf(args, path);
-      const { origin, pathname, search } = baseUrlOf(api, url);
-      const outgoing = {
-        method: "POST",
-        origin,
-        path: pathname + search,
-        headers: new Map([["accept", ACCEPT], ["content-type", "application/json"], ...fixedHeadersOf(api)]),
-        body: stringifyJson({ query: binding.document, variables: withPageSize(args, binding) }),
-        tls: client.loadTls(api),
-        origins: api.origins,
-        // A query too is lost if a redirect turns its POST into a GET.
-        redirects: "write",
-      } as const;
+      const body = stringifyJson({ query: binding.document, variables: withPageSize(args, binding) });
+      const outgoing = postTo(baseUrlOf(api, url), api, client, HEADERS, body);
 
       return async (attempt) => {
         const received = await client.send(outgoing, attempt);

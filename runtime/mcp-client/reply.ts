@@ -18,6 +18,11 @@ export function replyOf({ content = [], structuredContent, isError }: CallToolRe
     return { ok: true, status: "OK", data: structuredContent, errors };
   }
   if (others > 0) return { ok: true, status: "OK", data: content };
-  const headers = { "content-type": "text/plain" };
-  return { ok: true, status: "OK", data: decodeBody({ status: 200, headers, body: Buffer.from(text) }).data };
+  // Servers send a list as one block for each member.
+  const members = texts.length > 1 ? texts.map(jsonOrText) : [];
+  const isList = members.length > 0 && members.every((member) => typeof member === "object" && member !== null);
+  return { ok: true, status: "OK", data: isList ? members : jsonOrText(text) };
 }
+
+const jsonOrText = (text: string): unknown =>
+  decodeBody({ status: 200, headers: { "content-type": "text/plain" }, body: Buffer.from(text) }).data;

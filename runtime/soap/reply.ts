@@ -2,6 +2,7 @@ import { scrubError } from "../auth/scrub.js";
 import { decodeBody } from "../http/decode.js";
 import type { Received } from "../http/exchange.js";
 import { failureOf } from "../http/failure.js";
+import { headerOf } from "../http/headers.js";
 import { own } from "../json.js";
 import { clip, messageOf } from "../text.js";
 import type { Failure, Reply, Secrets } from "../transport.js";
@@ -19,9 +20,19 @@ const childOf = (parent: XmlElement | undefined, ...names: string[]): XmlElement
 
 const isSoap = ({ ns }: XmlElement): boolean => Object.values<string>(ENVELOPES).includes(ns);
 
+/** Where the header names no charset, XML names its own. */
+function withCharset(received: Received): Received {
+  if (/charset=/i.test(headerOf(received.headers, "content-type") ?? "")) return received;
+  const start = received.body.toString("latin1", 0, 200);
+  const marked = { "\xff\xfe": "utf-16le", "\xfe\xff": "utf-16be" }[start.slice(0, 2)];
+  // A declaration that can be read as ASCII is not UTF-16, whatever it says.
+  const charset = marked ?? /^<\?xml[^>]*\sencoding\s*=\s*["'](?!utf-16)([\w.:-]+)/i.exec(start)?.[1];
+  return charset ? { ...received, headers: { "content-type": `text/xml; charset=${charset}` } } : received;
+}
+
 /** The envelope's body, or why there is none. */
 function bodyOf(received: Received): XmlElement | string {
-  const { data } = decodeBody(received, "file");
+  const { data } = decodeBody(withCharset(received), "file");
   if (typeof data !== "string") return "It is not XML text.";
   try {
     const root = parseXml(data);
@@ -31,26 +42,35 @@ function bodyOf(received: Received): XmlElement | string {
   }
 }
 
-export function replyOf(received: Received, { reply: parts }: SoapBinding, types: XmlTypes, secrets: Secrets): Reply {
+export function replyOf(
+  received: Received,
+  { reply: parts = [] }: SoapBinding,
+  isRead: boolean,
+  types: XmlTypes,
+  secrets: Secrets,
+): Reply {
   if (received.flaw) return failureOf(received, secrets);
   const status = String(received.status);
   const body = bodyOf(received);
   const reader = new Reader(types);
-  const fault = typeof body === "string" ? undefined : body.children.find((one) => one.name === "Fault" && isSoap(one));
+  const isDeclared = ({ name }: XmlElement): boolean => parts.some((part) => (part.name ?? part.key) === name);
+  const elements = typeof body === "string" ? [] : body.children;
+  const fault = elements.find((one) => one.name === "Fault" && (isSoap(one) || !isDeclared(one)));
   if (fault) return faultOf(fault, reader, failureOf(received, secrets), secrets);
   if (received.status >= 300) return failureOf(received, secrets);
-  if (received.body.length === 0 && (!parts?.length || received.status === 202))
-    return { ok: true, status, data: null };
-  if (typeof body === "string")
-    return { ok: false, status, message: `The reply cannot be read. ${body}`, applied: "maybe", transient: false };
+  const mayBeEmpty = parts.length === 0 || received.status === 202;
+  if (received.body.length === 0 && mayBeEmpty) return { ok: true, status, data: null };
+  const inDoubt = (message: string): Failure => ({ ok: false, status, message, applied: "maybe", transient: false });
+  if (typeof body === "string") return inDoubt(`The reply cannot be read. ${body}`);
+  if (elements.length === 0 && mayBeEmpty) return { ok: true, status, data: null };
 
-  if (body.children.length === 0) return { ok: true, status, data: null };
-  const data = reader.children(body.children, { fields: parts ?? [] });
-  const [only, ...others] = parts ?? [];
-  if (!only || others.length > 0) return { ok: true, status, data };
-  const value = own(data, only.key);
-  if (value !== undefined) return { ok: true, status, data: value };
-  return { ok: true, status, data, errors: [`The reply lacks the element ${only.key}. This is what it has instead.`] };
+  const data = elements.length === 0 ? null : reader.children(elements, { fields: parts });
+  const [only, ...others] = parts;
+  if (elements.some(isDeclared))
+    return { ok: true, status, data: only && others.length === 0 ? own(data ?? {}, only.key) : data };
+  const lack = only ? `The reply lacks the element ${only.key}.` : "The operation declares no reply.";
+  if (isRead) return { ok: true, status, data, errors: only && [data ? `${lack} This is what it has instead.` : lack] };
+  return inDoubt(data ? `${lack} It has: ${clip(JSON.stringify(scrubError(data, secrets)), 500)}` : lack);
 }
 
 function faultOf(fault: XmlElement, reader: Reader, overHttp: Failure, secrets: Secrets): Failure {

@@ -1,6 +1,6 @@
 import { baseUrlOf } from "../http/base-url.js";
 import { createHttpClient } from "../http/client.js";
-import { fixedHeadersOf } from "../http/request.js";
+import { postTo } from "../http/post.js";
 import { Refusal, type Transport, type TransportOptions } from "../transport.js";
 import type { SoapBinding } from "./binding.js";
 import { encodeEnvelope } from "./encode.js";
@@ -22,21 +22,12 @@ export function createSoapTransport(options: TransportOptions): Transport {
       const { binding } = tool;
       if (binding.protocol !== "soap") throw new Refusal("misconfigured", `${tool.name} is not a SOAP tool.`);
       const types = api.xml_types ?? {};
-      const { origin, pathname, search } = baseUrlOf(api, url, binding.server);
-      const outgoing = {
-        method: "POST",
-        origin,
-        path: pathname + search,
-        headers: new Map([...headersOf(binding), ...fixedHeadersOf(api)]),
-        body: encodeEnvelope(binding, types, args),
-        tls: client.loadTls(api),
-        origins: api.origins,
-        redirects: "write",
-      } as const;
+      const endpoint = baseUrlOf(api, url, binding.server);
+      const outgoing = postTo(endpoint, api, client, headersOf(binding), encodeEnvelope(binding, types, args));
 
       return async (attempt) => {
         const received = await client.send(outgoing, attempt);
-        return "ok" in received ? received : replyOf(received, binding, types, attempt.secrets);
+        return "ok" in received ? received : replyOf(received, binding, tool.effect === "read", types, attempt.secrets);
       };
     },
     close: client.close,

@@ -5,6 +5,8 @@ export interface Scanned {
   text: string;
   /** The name of each parameter, by its number less one. */
   names: string[];
+  /** The parameters that are a whole member of an `IN (…)`, where a list would count as one value. */
+  members?: string[];
   /** Why it is not one statement with named parameters. */
   fault?: string;
 }
@@ -41,6 +43,7 @@ function endOf(opening: string, sql: string, from: number, dialect: Dialect): nu
 export function scanSql(sql: string, dialect: Dialect): Scanned {
   const tokens = new RegExp(TOKENS[dialect], "g");
   const numbers = new Map<string, number>();
+  const seen: string[] = [];
   let text = "";
   let [copied, end, brackets] = [0, 0, 0];
   let isOver = false;
@@ -60,6 +63,7 @@ export function scanSql(sql: string, dialect: Dialect): Scanned {
     if (end === 0 && /^(begin|start|commit|end|rollback|abort|savepoint|release|prepare)$/i.test(token))
       return failed("Reach runs the query in a transaction of its own, so it cannot begin or end one.");
     end = tokens.lastIndex;
+    seen.push(token);
     if (closed !== undefined) continue;
     if (token === "[" || token === "]") brackets += token === "[" ? 1 : -1;
     if (dialect === "postgres" ? /^\$\d/.test(token) : /^(\?|[@$]\w)/.test(token))
@@ -72,5 +76,19 @@ export function scanSql(sql: string, dialect: Dialect): Scanned {
     copied = end;
   }
   if (end === 0) return failed("The query is empty.");
-  return { text: text + sql.slice(copied, end), names: [...numbers.keys()] };
+  return { text: text + sql.slice(copied, end), names: [...numbers.keys()], members: membersOfIn(seen) };
+}
+
+function membersOfIn(tokens: readonly string[]): string[] | undefined {
+  const opensList: boolean[] = [];
+  const members: string[] = [];
+  for (const [index, token] of tokens.entries()) {
+    const before = tokens[index - 1]?.toLowerCase() ?? "";
+    const beginsMember = before === "in" || (opensList.at(-1) === true && /^([(,]|values|select)$/.test(before));
+    if (token === "(" || token === "[") opensList.push(token === "(" && beginsMember);
+    else if (token === ")" || token === "]") opensList.pop();
+    else if (beginsMember && /^:\w/.test(token) && (before === "in" || /^([),]|::)$/.test(tokens[index + 1] ?? "")))
+      members.push(token.slice(1));
+  }
+  return members.length > 0 ? members : undefined;
 }

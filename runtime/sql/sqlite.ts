@@ -13,6 +13,7 @@ export interface SqliteTask extends Statement {
 /** A write reports `ready`, and commits only when it is told to. */
 export type SqliteReport = Reply | "ready";
 
+const NOT_UTF8 = "SQLite: a text in the result is not UTF-8. The query must cast that column to BLOB.";
 const MAX_PROCESSES = 8;
 const PACKAGE = dirname(createRequire(import.meta.url).resolve("reach-gen/package.json"));
 const WORKER = join(PACKAGE, "dist/runtime/sql/sqlite-worker.js");
@@ -35,7 +36,17 @@ export function openSqliteEngine(file: string): Engine {
 }
 
 function runApart(task: SqliteTask, signal: Attempt["signal"]): Promise<Reply> {
-  const child = fork(WORKER, { execArgv: [], env: {}, serialization: "advanced", stdio: "ignore" });
+  const child = fork(WORKER, {
+    execArgv: [],
+    env: {},
+    serialization: "advanced",
+    stdio: ["ignore", "ignore", "pipe", "ipc"],
+  });
+  // The driver does not throw at such text: it ends its process.
+  let lastWords = "";
+  child.stderr?.on("data", (chunk) => {
+    lastWords = (lastWords + chunk).slice(0, 4096);
+  });
   const kill = (): void => void child.kill("SIGKILL");
   let applied: Failure["applied"] = "no";
   let reply: Reply | undefined;
@@ -44,7 +55,7 @@ function runApart(task: SqliteTask, signal: Attempt["signal"]): Promise<Reply> {
       signal.removeEventListener("abort", kill);
       const [status, message] = signal.aborted
         ? ["ABORTED", "The query was stopped."]
-        : ["ERROR", "The process that ran the query ended early."];
+        : ["ERROR", /utf-?8/i.test(lastWords) ? NOT_UTF8 : "The process that ran the query ended early."];
       resolve(reply ?? { ok: false, status, message, applied, transient: signal.aborted });
     };
     signal.addEventListener("abort", kill);

@@ -20,13 +20,15 @@ export function createSqlTransport({ maxReplyBytes }: TransportOptions): Transpo
       if (binding.protocol !== "sql") throw new Refusal("misconfigured", `${tool.name} is not an SQL tool.`);
       refuseKeyHeader(tool);
       const dialect = dialectOf(url, api);
-      const { text, names, fault } = scanSql(binding.query, dialect);
+      const { text, names, members, fault } = scanSql(binding.query, dialect);
       const stray = names.find((name) => own(binding.slots, name) === undefined);
       const unused = Object.keys(binding.slots ?? {}).find((name) => !names.includes(name));
       if (fault ?? stray ?? unused) {
         const cause = fault ?? `It is unclear whether :${stray ?? unused} is a parameter.`;
         throw new Refusal("misconfigured", `The query of ${tool.name} does not suit this database. ${cause}`);
       }
+      const list = members?.find((name) => Array.isArray(slotValue(binding.slots, args, name)));
+      if (list !== undefined) throw new Refusal("invalid_arguments", "must be a single value, not a list.", list);
       const statement = {
         text,
         values: names.map((name) => parameterOf(binding, args, name)),

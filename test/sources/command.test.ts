@@ -74,3 +74,34 @@ test("a write that started and failed is in doubt, and one that never started is
   });
   expect((await error("nap")).code).toBe("timeout");
 });
+
+const ECHO = "console.log(JSON.stringify(process.argv.slice(2)))";
+
+test("an empty list cannot shift the command line, and a negative number gets advice of its own", async () => {
+  const argv = [...script(ECHO), "--tag", "{tags}", "{file}", ["-n", "{n}"], "--", "{rest}"];
+  const args = { tags: "array", file: "string", "n?": "integer", rest: "array" };
+  const { data, error } = await commands([command("echo", argv, args, JSON_READ)]);
+  const given = { tags: ["a"], file: "f", rest: [] };
+  expect(await data("echo", given)).toEqual(["--tag", "a", "f", "--"]);
+  expect((await error("echo", { ...given, tags: [] })).message).toContain("tags: cannot be empty");
+  expect((await error("echo", { ...given, n: -1 })).message).toContain('declared with "--option={n}"');
+});
+
+test("a default that an override rules out is not sent", async () => {
+  const usually = (value) => ({ type: typeof value, default: value });
+  const args = { "n?": usually(500), "who?": usually("bob"), "view?": usually(1) };
+  const params = { n: { maximum: 10, name: "count" }, who: { enum: ["alice"] }, view: { enum: { brief: 1 } } };
+  const argv = [...script(ECHO), "{n}", "{who}", "{view}"];
+  const { data, error, tool } = await commands([command("echo", argv, args, { ...JSON_READ, params })]);
+  expect(tool("echo").input.required).toEqual(["count", "who"]);
+  expect((await error("echo", { who: "alice" })).code).toBe("invalid_arguments");
+  expect(await data("echo", { count: 2, who: "alice" })).toEqual(["2", "alice", "1"]);
+});
+
+test("a secret does not come back escaped as JSON", async () => {
+  const show = script(String.raw`const once = JSON.stringify(process.env.TOKEN);
+    console.log(process.env.TOKEN, once, JSON.stringify(once), once.replace("é", "\\u00E9").replace("/", "\\/"))`);
+  const tools = [command("show", show, {}, { ...READ, secret_env: ["TOKEN"] })];
+  const { stdout } = await (await commands(tools, { TOKEN: 'pa"ss\\wo/rd\né-1' })).data("show");
+  expect(stdout).toBe('[redacted] "[redacted]" "\\"[redacted]\\"" "[redacted]"\n');
+});

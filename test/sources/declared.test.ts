@@ -100,3 +100,70 @@ test("what a tool runs or connects to is drift", async () => {
   for (const text of ['"rm"', "REACH_KEY", "FROM b", "https://b.example"])
     expect(breaking.map(({ message }) => message).join("\n")).toContain(text);
 });
+
+const errorsOf = async (tool) => (await built({ "x.tools.json": [tool] })).errors;
+
+test.each([
+  "bash|-cx|echo {x}",
+  "sh|-c|--|echo {x}",
+  "bash|-c|-o|pipefail|echo {x}",
+  "docker|exec|box|/bin/sh|-ec|echo {x}",
+  'awk|-F|,|BEGIN { print "{x}" }',
+  "sudo|sed|-n|s/a/{x}/p|file",
+  "sed|-e|p|--expression=s/a/{x}/",
+  "jq|--arg|a|b|.{x}",
+  "perl|-lE|say {x}",
+  "python3|-cx={x}",
+  "node|-pe|{x}",
+  "ssh|-p|22|box|ls|{x}",
+  "sqlite3|a.db|SELECT {x}",
+  "cmd.exe|/c|echo|{x}",
+  "pwsh|-Command|echo|{x}",
+])("a value cannot become code: %s", async (line) => {
+  expect(await errorsOf(command("t", line.split("|"), { x: "string" }))).toEqual([
+    expect.stringContaining("This would make a value part of a script."),
+  ]);
+});
+
+test.each([
+  'sh|-c|echo "$1"|sh|{x}',
+  "bash|run.sh|-c|{x}",
+  "awk|-v|a={x}|BEGIN { print a }",
+  "awk|-f|a.awk|{x}",
+  "sed|-e|p|{x}",
+  "jq|--arg|a|{x}|.[$a]",
+  "python3|tool.py|-c|{x}",
+  "systemctl|status|ssh|cron|{x}",
+])("a value can stand beside code: %s", async (line) => {
+  expect(await errorsOf(command("t", line.split("|"), { x: "string" }))).toEqual([]);
+});
+
+test.each(["IN (:ids)", "not in /* all */ ( 0, :ids )", "IN :ids", "IN ((:ids))"])(
+  "a list cannot be one member: %s",
+  async (test) => {
+    expect(await errorsOf(sql("t", `DELETE FROM t WHERE id ${test}`, { ids: "array" }))).toEqual([
+      expect.stringContaining("IN (SELECT value FROM json_each(:ids)). For PostgreSQL, write = ANY(:ids)"),
+    ]);
+  },
+);
+
+test.each(["/c?q={text}", "/c?q=fixed&t={text}"])("a query key has one source: %s", async (endpoint) => {
+  expect(await errorsOf(http("t", "GET", endpoint, { text: "string", q: "string" }))).toEqual([
+    expect.stringContaining('The query would have "q" twice.'),
+  ]);
+});
+
+test("a decimal's digits are kept or refused, never rounded", async () => {
+  const number = { type: "number" };
+  const args = {
+    "n?": number,
+    "opt?": { anyOf: [number, { type: "null" }] },
+    "any?": { anyOf: [number, { type: "string" }] },
+  };
+  const { sent, invoke } = await connected({ "x.tools.json": [http("pay", "POST", "/pay", args)] });
+  expect(
+    (await sent("pay", '{"any":1234567890123456.78,"n":0.10000000000000001,"opt":1.50000000000000000000}')).text,
+  ).toBe('{"any":"1234567890123456.78","n":0.1,"opt":1.5}');
+  for (const text of ['{"n":1234567890123456.78}', '{"opt":12345678901.23456789}', '{"n":1.23456789012345678e3}'])
+    expect((await invoke("pay", text)).error.message).toContain("has more digits than a number can hold");
+});

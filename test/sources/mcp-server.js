@@ -29,6 +29,8 @@ export function answer(line) {
   if (what === "crash") process.exit(7);
   if (what === "hang") return undefined;
   if (what === "refuse") return reply("error", '{"code":-32602,"message":"Invalid arguments"}');
+  if (what === "list")
+    return reply("result", JSON.stringify({ content: [1, 2].map((id) => ({ type: "text", text: `{"id":${id}}` })) }));
   if (what === "fail") return reply("result", text("Half done.", { isError: true }));
   return reply("result", text(JSON.stringify({ pid: process.pid, env: process.env })));
 }

@@ -35,6 +35,7 @@ test("a server over stdio is pulled, typed, called, started again after a crash,
   await expectExactArguments(box);
   const first = await box.data("delete_all");
   expect([first.env.BOX_KEY, first.env.OTHER]).toEqual(["[redacted]", undefined]);
+  expect(await box.data("do", { what: "list" })).toEqual([{ id: 1 }, { id: 2 }]);
   expect(await box.error("do", { what: "refuse" })).toMatchObject({ code: "upstream_error", status: "-32602" });
   expect(await box.error("do", { what: "fail" })).toMatchObject({ code: "outcome_unknown", status: "TOOL_ERROR" });
   expect((await box.error("do", { what: "hang" }, {}, { signal: AbortSignal.timeout(300) })).code).toBe(

@@ -102,6 +102,12 @@ test.each([
   ["<html>Sign in</html>", "It is no SOAP envelope."],
   [envelope("<a>".repeat(300)), "nested more than 200 levels"],
   [envelope("<a/>").slice(0, -5), "Invalid XML"],
+  [
+    envelope("<Fault><faultcode>Server</faultcode><faultstring>No funds</faultstring></Fault>"),
+    "fault Server: No funds",
+  ],
+  [envelope("<Error>db down</Error>"), 'lacks the element PlaceOrderResponse. It has: {"Error":"db down"}'],
+  [envelope(""), "lacks the element PlaceOrderResponse."],
 ])("a reply that is no sound envelope leaves a write in doubt (%#)", async (text, message) => {
   const { invoke } = await connected(specs(), { handler: (_, response) => xml(response, text) });
   const { error } = await invoke("place_order", { id: 1, note: "" });
@@ -188,4 +194,25 @@ test("a .NET DataSet and an enumeration of large integers cost no operation and 
   const { sent, skipped } = await connected(specs(WSDL, xsd), { handler: echo });
   expect(skipped).toEqual([]);
   expect((await sent("get_order", { code: "9007199254740993" })).text).toContain(">9007199254740993<");
+});
+
+test.each([
+  ['<?xml version="1.0" encoding="ISO-8859-1"?>', "latin1"],
+  ["\ufeff", "utf16le"],
+])("a reply may name its encoding itself (%#)", async (start, encoding) => {
+  const bytes = Buffer.from(start + envelope("<GetOrderResponse><note>é</note></GetOrderResponse>"), encoding);
+  const { invoke } = await connected(specs(), { handler: (_, response) => xml(response, bytes) });
+  expect((await invoke("get_order", { order_id: 1 })).data.note).toBe("é");
+});
+
+test("a pin does not send an abstract type without its xsi:type", async () => {
+  const overrides = "apis: { orders: { tools: { PlaceOrder: { params: { payment.day: { value: '2030-01-31' } } } } } }";
+  const { invoke, sent } = await connected({ ...specs(), "reach.overrides.yaml": overrides }, { handler: echo });
+  const order = { id: 1, note: "" };
+  expect((await invoke("place_order", order)).error.message).toContain(
+    "payment must be given, with the xsi_type Card or Instalments.",
+  );
+  expect((await sent("place_order", { ...order, payment: { xsi_type: "Card", last4: "1" } })).text).toContain(
+    'Card"><day>2030-01-31</day>',
+  );
 });

@@ -64,3 +64,18 @@ test("no error shows the URL, and a missing file is not created", async () => {
   expect(JSON.stringify(errors)).not.toMatch(/hunter2|127\.0/);
   expect(existsSync(missing)).toBe(false);
 });
+
+test("a list works through json_each and never as one member, and text that is not UTF-8 is named", async () => {
+  const tools = [
+    sql("each", "SELECT 2 IN (SELECT value FROM json_each(:ids)) AS found", { ids: "array" }, READ),
+    sql("untyped", "SELECT 2 IN (:id)", { id: {} }, READ),
+    sql("latin", "SELECT CAST(x'e9ff' AS TEXT)", {}, READ),
+  ];
+  const { data, error } = await live(
+    { "db.tools.json": tools },
+    { env: { REACH_DB_URL: sqlite("CREATE TABLE t (x)") } },
+  );
+  expect(await data("each", { ids: [1, 2] })).toEqual([{ found: 1 }]);
+  expect((await error("untyped", { id: [2] })).message).toContain("id: must be a single value");
+  expect((await error("latin")).message).toContain("is not UTF-8. The query must cast that column to BLOB.");
+});

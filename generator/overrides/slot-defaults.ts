@@ -1,0 +1,31 @@
+import { isDeepStrictEqual } from "node:util";
+import { Checker } from "../../runtime/arguments/checker.js";
+import { callerName, callerWord } from "../../runtime/arguments/rules.js";
+import type { SchemaTable, Tool } from "../../runtime/contract/index.js";
+import { own } from "../../runtime/json.js";
+import { resolve } from "../../runtime/schema/schema.js";
+import { unique } from "../util.js";
+
+type Arguments = Pick<Tool, "input" | "arguments">;
+
+/** A slot's default is filled in after validation. Where an override rules it out, the caller must give a value. */
+export function requireUnfitDefaults(
+  base: Pick<Tool, "input" | "binding">,
+  rewritten: Arguments,
+  table: SchemaTable,
+): Arguments {
+  let { input } = rewritten;
+  const slots = "slots" in base.binding ? base.binding.slots : undefined;
+  for (const [key, { default: fallback = null }] of Object.entries(slots ?? {})) {
+    const rule = own(rewritten.arguments, key);
+    const name = callerName(rewritten.arguments, key);
+    const schema = own(input.properties, name);
+    if (fallback === null || !schema || isDeepStrictEqual(schema, own(base.input.properties, key))) continue;
+    const words = Array.isArray(fallback) ? fallback.map((one) => callerWord(rule, one)) : callerWord(rule, fallback);
+    if (new Checker(table).check(schema, words).problems.length === 0) continue;
+    const { default: _, ...rest } = resolve(schema, table);
+    const required = unique([...(input.required ?? []), name]);
+    input = { ...input, properties: { ...input.properties, [name]: rest }, required };
+  }
+  return { ...rewritten, input };
+}
