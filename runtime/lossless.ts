@@ -8,7 +8,8 @@ const LONG_INTEGER = /^-?\d{16,}$/;
 export function losesDigits(numeral: string): boolean {
   if (!LONG_DIGITS.test(numeral) || !/^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(numeral)) return false;
   const digits = significantDigits(numeral);
-  const isNoise = digits.length === 17 && Math.abs(Number(numeral)) < 1e15;
+  // After 16 whole digits, the 17th is a unit or a tenth that somebody meant.
+  const isNoise = digits.length === 17 && !/^-?\d{16,}\./.test(numeral);
   return !isNoise && digits !== significantDigits(String(Number(numeral)));
 }
 
