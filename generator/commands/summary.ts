@@ -37,6 +37,19 @@ function table(rows: readonly (readonly string[])[]): string[] {
   );
 }
 
+/** What the operator has yet to say about where an API's tools go. */
+function addressNotes({ api, made }: BuiltApi): string[] {
+  const { name, base_url, launch, url_for } = api;
+  const variable = `${api.env_prefix}_URL`;
+  const protocols = new Set(made.filter(({ operation }) => !operation.server).map(({ tool }) => tool.binding.protocol));
+  const notes: string[] = [];
+  if (protocols.delete("sql")) notes.push(`${name} needs a database when it is called: set ${variable}.`);
+  protocols.delete("command");
+  if (protocols.size > 0 && base_url === undefined && !launch)
+    notes.push(`${name} has no server address: set base_url in the overrides${url_for ? "" : `, or ${variable}`}.`);
+  return notes;
+}
+
 /** Tools per API and effect, their cost, and what was left out. */
 export function summarise(apis: readonly BuiltApi[]): string[] {
   const number = (value: number): string => value.toLocaleString("en-US");
@@ -66,11 +79,7 @@ export function summarise(apis: readonly BuiltApi[]): string[] {
       );
     }
   }
-  const notes = apis
-    .filter(({ api, made }) => api.base_url === undefined && made.some(({ operation }) => !operation.server))
-    .map(({ api }) =>
-      printable(`${api.name} has no server address: set base_url in the overrides, or ${api.env_prefix}_URL.`),
-    );
+  const notes = apis.flatMap(addressNotes).map(printable);
   if (totalTokens > MANY_TOKENS)
     notes.push('That is many tokens to show a model at once. Narrow the tools with "include" in the overrides.');
   return notes.length > 0 ? [...lines, "", ...notes] : lines;

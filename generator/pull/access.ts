@@ -7,6 +7,7 @@ import { Refusal, type Secrets } from "../../runtime/transport.js";
 import { MAX_FILE_BYTES } from "../limits.js";
 import { originOf } from "../origins.js";
 import { PULL_TIMEOUT_MS, PullError } from "./fetched.js";
+import { xmlExtension } from "./xml.js";
 
 /** What one origin is sent, and what to say if that turns out not to be enough. */
 export interface Pass {
@@ -93,7 +94,7 @@ export class Access {
     if (reply.flaw) return fail(reply.flaw.message);
     const start = new TextDecoder().decode(reply.body.subarray(0, 1024)).trimStart();
     if (reply.body.length === 0) return fail("The reply is empty.");
-    return /^<[!?a-z]/i.test(start)
+    return /^<[!?a-z]/i.test(start) && !xmlExtension(reply.body)
       ? fail("The reply is a web page, not a spec. Give the raw file's URL.")
       : reply.body;
   }

@@ -14,7 +14,7 @@ import {
   PullError,
   SPEC_FILE,
 } from "./fetched.js";
-import { parsed, referencesOf } from "./references.js";
+import { referencesIn } from "./references.js";
 
 export interface GitSource {
   git: string;
@@ -98,7 +98,7 @@ function readFiles(git: Git, tree: ReadonlyMap<string, Entry>, chosen: readonly 
       const content = output.subarray(start, start + size);
       offset = start + size + 1;
       files.set(path, content);
-      for (const address of /\.(json|ya?ml)$/i.test(path) ? referencesOf(parsed(path, content)).keys() : []) {
+      for (const address of referencesIn(path, content).keys()) {
         wave.add(posix.join(posix.dirname(path), percentDecode(address)));
       }
     }

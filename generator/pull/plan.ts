@@ -5,7 +5,7 @@ import { isExecutableDefinitionNode, parse } from "graphql";
 import { isRecord } from "../../runtime/json.js";
 import { isFile, isInside, readBytes, type Workspace } from "../source/workspace.js";
 import { type Fetched, PullError } from "./fetched.js";
-import { parsed, referencesOf } from "./references.js";
+import { parsed, referencesIn } from "./references.js";
 
 /** What a pull does to the specs folder, by absolute paths. */
 export interface Plan {
@@ -17,7 +17,7 @@ const DATA_FILE = /\.(json|ya?ml)$/i;
 
 /** Extensions that one reader takes alike. JSON is also YAML, but not the reverse. */
 const canHold = (file: string, path: string): boolean =>
-  [/\.ya?ml \.(json|ya?ml)$/, /\.(graphqls?|gql) \.(graphqls?|gql)$/, /^(\S+) \1$/].some((pair) =>
+  [/\.ya?ml \.(json|ya?ml)$/, /\.(graphqls?|gql) \.(graphqls?|gql)$/, /\.xml \.wsdl$/, /^(\S+) \1$/].some((pair) =>
     pair.test(`${extname(file)} ${extname(path)}`.toLowerCase()),
   );
 
@@ -44,7 +44,7 @@ function oldFiles(current: string, folder: string, workspace: Workspace, write: 
   if (isFile(current)) {
     const files = new Set([current]);
     for (const file of files) {
-      for (const address of DATA_FILE.test(file) ? referencesOf(parsed(file, readBytes(file))).keys() : []) {
+      for (const address of referencesIn(file, readBytes(file)).keys()) {
         const target = resolve(dirname(file), percentDecode(address));
         if (isInside(folder, target) && isFile(target)) files.add(target);
       }

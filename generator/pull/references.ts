@@ -1,6 +1,7 @@
 import { isRecord } from "../../runtime/json.js";
 import { attempt } from "../problems.js";
 import { Document } from "../source/document.js";
+import { importsOf, XML_FILE } from "./xml.js";
 
 /** What a JSON or YAML file holds, or undefined if it is neither. */
 export const parsed = (name: string, content: Buffer): unknown =>
@@ -10,7 +11,7 @@ export const parsed = (name: string, content: Buffer): unknown =>
  * The other files that a document refers to, as written, and whether each is needed. One in an example or an
  * extension, or one that may only be a schema's name, is not.
  */
-export function referencesOf(document: unknown): Map<string, boolean> {
+function referencesOf(document: unknown): Map<string, boolean> {
   const found = new Map<string, boolean>();
   const ids = new Set<unknown>();
   const add = (reference: unknown, isAside: boolean): void => {
@@ -33,6 +34,12 @@ export function referencesOf(document: unknown): Map<string, boolean> {
   };
   visit(document, "", false);
   return new Map([...found].filter(([address]) => !ids.has(address)));
+}
+
+/** As `referencesOf`, for a file of any format. Reading a WSDL shows whether an import was needed. */
+export function referencesIn(path: string, content: Buffer): Map<string, boolean> {
+  if (XML_FILE.test(path)) return new Map(importsOf(content).map((address) => [address, false]));
+  return /\.(json|ya?ml)$/i.test(path) ? referencesOf(parsed(path, content)) : new Map();
 }
 
 /** Points references elsewhere in the text itself, which keeps comments, order and long numbers. */

@@ -1,8 +1,10 @@
 import { posix } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
+import { digest } from "../util.js";
 import { type Access, NotFound, shown } from "./access.js";
 import { checkSize, commonFolder, Fetched, PullError, SPEC_FILE } from "./fetched.js";
-import { parsed, referencesOf, withReferences } from "./references.js";
+import { referencesIn, withReferences } from "./references.js";
+import { withImports, XML_FILE, xmlExtension } from "./xml.js";
 
 const AT_ONCE = 8;
 
@@ -15,7 +17,16 @@ interface Download {
 }
 
 /** Spec formats are told apart by extension first, and many URLs have none. */
-function withExtension(path: string, content: Buffer): string {
+function withExtension(path: string, query: string, content: Buffer): string {
+  const xml = xmlExtension(content);
+  if (xml) {
+    // `service?wsdl` and `service?xsd=1` are two files. Any other query may hold a key, so it is not spelled out.
+    const part =
+      /^\?(wsdl|xsd)=([\w.-]{1,60})$/i.exec(query)?.[2] ??
+      (/^(\?(single)?wsdl)?$/i.test(query) ? "" : digest(query, 8));
+    const stem = path.replace(/\/$/, "/service").replace(XML_FILE, "");
+    return `${stem}${part && `-${part.replace(XML_FILE, "")}`}.${xml}`;
+  }
   if (SPEC_FILE.test(path)) return path;
   const text = content.toString();
   const isOpenApi = /^["']?(openapi|swagger)["']?\s*:/m.test(text);
@@ -35,33 +46,35 @@ export async function fetchUrl(source: URL, access: Access, tokenEnv?: string): 
   const missing = new Map<string, NotFound>();
   let bytes = 0;
 
-  const download = async (url: URL): Promise<void> => {
+  const download = async (key: string, url: URL): Promise<void> => {
     const content = await access.fetch(url, pass).catch((error: unknown) => {
       if (!(error instanceof NotFound)) throw error;
-      missing.set(url.pathname, error);
+      missing.set(key, error);
     });
     if (!content) return;
     // Reach does not look into hidden folders, such as `.well-known`.
-    const path = withExtension(percentDecode(url.pathname).replaceAll("/.", "/_"), content);
+    const path = withExtension(percentDecode(url.pathname).replaceAll("/.", "/_"), url.search, content);
     const links = new Map<string, string>();
-    downloads.set(url.pathname, { path, content, links });
-    for (const [address, isNeeded] of /\.(json|ya?ml)$/i.test(path) ? referencesOf(parsed(path, content)) : []) {
+    downloads.set(key, { path, content, links });
+    for (const [address, isNeeded] of referencesIn(path, content)) {
       const target = URL.canParse(address, url.href) ? new URL(address, url) : undefined;
       if (target?.origin !== source.origin) {
         if (isNeeded) throw new PullError(`${shown(url)} refers to "${address}", which is not on ${source.origin}.`);
         continue;
       }
-      links.set(address, target.pathname);
-      const known = wanted.get(target.pathname);
-      wanted.set(target.pathname, { url: known?.url ?? target, isNeeded: isNeeded || known?.isNeeded === true });
+      const isApart = XML_FILE.test(path) && target.href !== source.href;
+      const targetKey = isApart ? `${target.pathname}?${target.search}` : target.pathname;
+      links.set(address, targetKey);
+      const known = wanted.get(targetKey);
+      wanted.set(targetKey, { url: known?.url ?? target, isNeeded: isNeeded || known?.isNeeded === true });
     }
     bytes += content.length;
     checkSize(wanted.size, bytes);
   };
   for (let done = 0; done < wanted.size; ) {
-    const batch = [...wanted.values()].slice(done, done + AT_ONCE);
+    const batch = [...wanted].slice(done, done + AT_ONCE);
     done += batch.length;
-    await Promise.all(batch.map(({ url }) => download(url)));
+    await Promise.all(batch.map(([key, { url }]) => download(key, url)));
   }
   for (const [path, error] of missing) if (wanted.get(path)?.isNeeded) throw error;
   return layOut(downloads);
@@ -77,7 +90,7 @@ function layOut(downloads: ReadonlyMap<string, Download>): Fetched {
       const local = target && posix.relative(posix.dirname(path), target);
       return local && local !== posix.normalize(percentDecode(address)) ? [[address, encodeURI(local)] as const] : [];
     });
-    fetched.add(path.slice(skip), withReferences(content, new Map(moved)));
+    fetched.add(path.slice(skip), (XML_FILE.test(path) ? withImports : withReferences)(content, new Map(moved)));
   }
   return fetched;
 }

@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { buildSchema, graphqlSync } from "graphql";
 import { dump } from "js-yaml";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { pull } from "../../generator/commands/pull.js";
 import { reportingBadInput } from "../../generator/commands/terminal.js";
-import { project } from "../helpers/project.js";
+import { project, repository } from "../helpers/project.js";
 import { startUpstream } from "../helpers/upstream.js";
 import { object, openapi, ref, reply, string } from "./specs.js";
 
@@ -252,4 +252,25 @@ test("one failure does not stop other APIs, and no source at all is bad input", 
   expect(await reachGen("pull", "specs")).toMatchObject({ status: 1, stdout: "b: 1 file written (specs/b.json).\n" });
   write({ "specs/reach.overrides.yaml": "" });
   expect((await reachGen("pull", "specs")).status).toBe(2);
+});
+
+test("a WSDL is pulled with the schemas that it imports by query, again and again", async () => {
+  const [wsdl, xsd] = ["orders.wsdl", "common.xsd"].map((file) =>
+    readFileSync(repository(`test/fixtures/soap/${file}`), "utf8"),
+  );
+  const files = { "/Orders.svc?xsd=xsd0": text(xsd), "/Orders.svc?xsd=xsd1": text(xsd) };
+  const server = await serving(files);
+  const shop = pulling({ source: `${server.url}/Orders.svc?wsdl` });
+  for (const part of ["xsd0", "xsd1"]) {
+    files["/Orders.svc?wsdl"] = text(wsdl.replace("common.xsd", `${server.url}/Orders.svc?xsd=${part}`));
+    expect(await shop.pull()).toMatchObject({ status: 0 });
+    expect(shop.specs()).toEqual({
+      "specs/shop/Orders.svc.wsdl": wsdl.replace("common.xsd", `Orders.svc-${part}.xsd`),
+      [`specs/shop/Orders.svc-${part}.xsd`]: xsd,
+    });
+  }
+  const before = shop.specs();
+  files["/Orders.svc?xsd=xsd1"] = text('<?xml version="1.0"?><html>Sign in</html>');
+  expect(await shop.pull()).toMatchObject({ status: 1 });
+  expect(shop.specs()).toEqual(before);
 });

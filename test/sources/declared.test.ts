@@ -167,3 +167,17 @@ test("a decimal's digits are kept or refused, never rounded", async () => {
   for (const text of ['{"n":1234567890123456.78}', '{"opt":12345678901.23456789}', '{"n":1.23456789012345678e3}'])
     expect((await invoke("pay", text)).error.message).toContain("has more digits than a number can hold");
 });
+
+test("the summary asks only for the addresses that an API uses", async () => {
+  const user = project({
+    "specs/run.tools.json": [command("run", ["ls"])],
+    "specs/mix.tools.json": [sql("ask", "SELECT 1"), http("get", "GET", "/a")],
+    "specs/box.json": { tools: [{ name: "echo", inputSchema: { type: "object" } }] },
+    "specs/reach.overrides.yaml": { apis: { box: { source: { mcp: { command: ["box"] } } } } },
+  });
+  const { stdout, stderr } = await user.reachGen("specs");
+  expect(`${stdout}${stderr}`.match(/^.*: set .*$/gm)).toEqual([
+    "mix needs a database when it is called: set REACH_MIX_URL.",
+    "mix has no server address: set base_url in the overrides.",
+  ]);
+});

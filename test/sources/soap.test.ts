@@ -216,3 +216,14 @@ test("a pin does not send an abstract type without its xsi:type", async () => {
     'Card"><day>2030-01-31</day>',
   );
 });
+
+test("a time that becomes a date is breaking drift", async () => {
+  const user = project({
+    "old/orders.wsdl": WSDL,
+    "old/common.xsd": XSD.replace('"date"', '"dateTime"'),
+    "new/orders.wsdl": WSDL,
+    "new/common.xsd": XSD,
+  });
+  const { changes } = JSON.parse((await user.reachGen("diff", "old", "new", "--format", "json")).stdout);
+  expect(changes).toContainEqual(expect.objectContaining({ rule: "input-type-changed", level: "breaking" }));
+});

@@ -1,3 +1,4 @@
+import { matches, resetPatternBudget } from "../../../runtime/arguments/pattern.js";
 import { EACH, type Step } from "../../../runtime/path.js";
 import { childrenOf, type Schema } from "../../../runtime/schema/schema.js";
 import { cached, canonical } from "../../../runtime/values.js";
@@ -176,6 +177,20 @@ function formatKind(before: string | undefined, after: string | undefined): Chan
   return WIDER_FORMATS.has(`${after} ${before}`) ? "constraint-tightened" : "type-changed";
 }
 
+/** Whether a form's pattern refuses an example that fits the other. XML's dates and times are such patterns. */
+function refusesExamples(form: Form, other: Form): boolean {
+  resetPatternBudget();
+  const fits = ({ facets }: Form, text: string): boolean =>
+    facets.every(({ pattern }) => !pattern || matches(pattern, text));
+  const examples = other.facets.flatMap((facet) => facet.examples ?? []);
+  try {
+    return examples.some((example) => typeof example === "string" && fits(other, example) && !fits(form, example));
+  } catch {
+    // A pattern that takes too long proves nothing.
+    return false;
+  }
+}
+
 /** How two forms of one kind differ, apart from their fields and members. */
 export function compareConstraints(before: Form, after: Form, prints: readonly [Prints, Prints]): Difference[] {
   const found = compareEnums(before, after);
@@ -194,7 +209,9 @@ export function compareConstraints(before: Form, after: Form, prints: readonly [
     if (!gained && !lost) continue;
     const written = ({ facets }: Form): string | undefined =>
       facets.flatMap((facet) => (facet[key] ? show(facet[key]) : [])).join(" and ") || undefined;
-    const kind = gained && lost ? "constraint-changed" : gained ? "constraint-tightened" : "constraint-loosened";
+    const isOtherFormat = key === "pattern" && refusesExamples(before, after) && refusesExamples(after, before);
+    const replaced = isOtherFormat ? "type-changed" : "constraint-changed";
+    const kind = gained && lost ? replaced : gained ? "constraint-tightened" : "constraint-loosened";
     found.push(changed(kind, key, written(before), written(after)));
   }
   return found;
