@@ -6,6 +6,8 @@ const project = (name, include, exclude, timeout) => ({
 
 export default defineConfig({
   test: {
+    // The default leaves one core idle, which on two cores is half of them.
+    maxWorkers: "100%",
     projects: [
       project("unit", ["test/**/*.test.ts"], ["test/corpus/**", "test/servers/**"], 60_000),
       project("corpus", ["test/corpus/**/*.test.ts"], [], 300_000),

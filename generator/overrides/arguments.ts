@@ -35,6 +35,8 @@ const twinPin = (edit: Edit): Edit["twinOf"] => (edit.settings.hidden === false 
 const isRemoved = (edit: Edit): boolean =>
   isPinned(edit.settings) || Boolean(edit.settings.hidden || edit.supplied || twinPin(edit));
 
+const holdsPin = (edit: Edit): boolean => isPinned(edit.settings) || [...edit.fields.values()].some(holdsPin);
+
 const leadsToExposed = (edit: Edit): boolean =>
   edit.exposedAs !== undefined || [...edit.fields.values()].some(leadsToExposed);
 
@@ -134,14 +136,13 @@ class Rewriter {
       nested.maxProperties === 0 ||
       (nested.additionalProperties === false && nested.properties !== undefined && isEmpty(nested.properties));
     if (isFilled && isClosed) return { rule: { hidden: true, ...inner } };
-    const isNeeded =
-      !isFilled || Boolean(nested.required ?? nested.minProperties ?? nested.anyOf ?? nested.oneOf ?? nested.allOf);
+    const needsMore = Boolean(nested.required ?? nested.minProperties ?? nested.anyOf ?? nested.oneOf ?? nested.allOf);
     const [result, rule] = applyParameter(nested, settings, this.table, scope);
     const name = settings.name === edit.path.at(-1) ? undefined : settings.name;
     return {
       rule: defined({ name, ...rule, sensitive, ...inner }),
       schema: result,
-      required: settings.required || (required && isNeeded),
+      required: settings.required || (isFilled ? needsMore : required),
     };
   }
 
@@ -234,8 +235,9 @@ class Rewriter {
       return scope.stale(`"${formatPath(path)}" is required. Add it to "expose", or pin it under "params".`) ?? {};
     }
     const fields: Rules = {};
-    this.expose(schema, edit?.fields ?? new Map(), fields, { ...exposing, required: required && exposing.required });
-    return defined({ hidden: true, always: (required && exposing.required) || undefined, fields: unlessEmpty(fields) });
+    const isSent = (required && exposing.required) || (edit !== undefined && holdsPin(edit));
+    this.expose(schema, edit?.fields ?? new Map(), fields, { ...exposing, required: isSent });
+    return defined({ hidden: true, always: isSent || undefined, fields: unlessEmpty(fields) });
   }
 }
 

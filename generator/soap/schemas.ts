@@ -74,10 +74,9 @@ export function reachableTypes(keys: readonly string[], types: ReadonlyMap<strin
   return found;
 }
 
-export const wireType = ({ fields, choices, variants, isAbstract }: Complex): XmlType =>
+export const wireType = ({ fields, choices, variants }: Complex): XmlType =>
   defined({
     fields: fields.map(({ wire }) => wire),
     choices: unlessEmpty(choices),
     variants,
-    abstract: (isAbstract && variants && true) || undefined,
   });

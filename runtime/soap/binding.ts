@@ -24,8 +24,6 @@ export interface XmlType {
   choices?: readonly (readonly (readonly string[])[])[];
   /** The types that may stand in for it, by their `xsi_type`. */
   variants?: Readonly<Record<string, { name: string; ns?: string; type: string }>>;
-  /** Only its variants can be sent. */
-  abstract?: true;
 }
 
 export type XmlTypes = Readonly<Record<string, XmlType>>;

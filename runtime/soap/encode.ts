@@ -83,9 +83,6 @@ class Writer {
     if (value === null) return `<${tag} ${this.#named("nil", XSI)}="true"/>`;
     if (!declared) return `<${tag}>${inText(scalarText(value, field.type, path))}</${tag}>`;
     const variant = isRecord(value) ? own(declared.variants, String(value[TYPE_KEY] ?? "")) : undefined;
-    // A pin makes an object that the caller left out, and which was therefore never validated.
-    if (declared.abstract && !variant)
-      refuse(path, `must be given, with the ${TYPE_KEY} ${listOf(Object.keys(declared.variants ?? {}), "or")}.`);
     const typed = variant ? ` ${this.#named("type", XSI)}=${quoted(this.#named(variant.name, variant.ns))}` : "";
     const { attributes, inner } = this.content((variant && own(this.types, variant.type)) ?? declared, value, path);
     return `<${tag}${typed}${attributes}>${inner}</${tag}>`;

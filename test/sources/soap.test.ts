@@ -209,9 +209,7 @@ test("a pin does not send an abstract type without its xsi:type", async () => {
   const overrides = "apis: { orders: { tools: { PlaceOrder: { params: { payment.day: { value: '2030-01-31' } } } } } }";
   const { invoke, sent } = await connected({ ...specs(), "reach.overrides.yaml": overrides }, { handler: echo });
   const order = { id: 1, note: "" };
-  expect((await invoke("place_order", order)).error.message).toContain(
-    "payment must be given, with the xsi_type Card or Instalments.",
-  );
+  expect((await invoke("place_order", order)).error.message).toContain("payment is required.");
   expect((await sent("place_order", { ...order, payment: { xsi_type: "Card", last4: "1" } })).text).toContain(
     'Card"><day>2030-01-31</day>',
   );

@@ -77,6 +77,15 @@ test("an object that a pin fills is no argument", async () => {
   expect((await sent("get_user", {}, { user_id: "u1" })).json().variables).toEqual({ by: { id: "u1" } });
 });
 
+test.each(["", "expose: [card.number], "])(
+  "%sa pin has its optional object sent, so what that requires is required",
+  async (expose) => {
+    const card = object({ owner: string, number: string }, ["number"]);
+    const { invoke } = await connected(create({ card }, `${expose}params: { card.owner: { value: me } }`));
+    expect((await invoke("create_thing")).error.message).toMatch(/^(card|number) is required/);
+  },
+);
+
 test("a hidden field cannot be given in another case", async () => {
   const { invoke } = await connected(
     create({ user: object({ role: string }) }, "params: { user.role: { hidden: true } }"),
