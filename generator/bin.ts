@@ -1,13 +1,15 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { setFlagsFromString } from "node:v8";
-import yargs from "yargs";
-import { hideBin } from "yargs/helpers";
+import type Yargs from "yargs/yargs";
+import { generate } from "./commands/generate.js";
 import { EXIT, reportingBadInput } from "./commands/terminal.js";
 import { packageFile } from "./package-files.js";
 
-// Node 20 optimises code that a run of a second or two never uses again, which takes a third of its processor time.
-if (process.versions.v8.startsWith("11.")) setFlagsFromString("--interrupt-budget=1000000");
+// Node 20's defaults suit a server: a short run spends a third of its time optimising code and copying young objects.
+if (process.versions.v8.startsWith("11."))
+  setFlagsFromString("--interrupt-budget=200000 --no-turbo-inlining --semi-space-growth-factor=16");
 
 const specs = { type: "string", demandOption: true, describe: "A folder of specs, or one file" } as const;
 
@@ -31,15 +33,19 @@ const drift = {
   usages: { type: "string", requiresArg: true, describe: "List the lines that drift touches in this tsconfig's code" },
 } as const;
 
-/** Each command is loaded when it is run. */
+/** The other commands are loaded when they are run. */
 async function run(command: () => Promise<number>): Promise<void> {
-  process.exitCode = await reportingBadInput(command);
+  const status = await reportingBadInput(command);
+  // Freeing a large spec's objects one by one would only delay the exit.
+  process.stderr.write("", () => process.stdout.write("", () => process.exit(status)));
 }
 
-await yargs(hideBin(process.argv))
+// Its CommonJS build is one file, and the other is thirty.
+const yargs = createRequire(import.meta.url)("yargs/yargs") as typeof Yargs;
+
+await yargs(process.argv.slice(2))
   .scriptName("reach-gen")
   .locale("en")
-  .wrap(null)
   .parserConfiguration({ "duplicate-arguments-array": false })
   .command(
     "$0 <specs>",
@@ -64,7 +70,7 @@ await yargs(hideBin(process.argv))
       run(async () => {
         if (options.check) return (await import("./commands/check.js")).check(options);
         if (options.watch) return (await import("./commands/watch.js")).watch(options);
-        return (await import("./commands/generate.js")).generate(options);
+        return generate(options);
       }),
   )
   .command(

@@ -10,6 +10,7 @@ import { withOwnSettings } from "./overrides/own-settings.js";
 import type { ApiOverrides } from "./overrides/schema.js";
 import type { Scope } from "./overrides/scope.js";
 import { selectOperations } from "./overrides/select.js";
+import { checkerForSlots } from "./overrides/slot-defaults.js";
 import { applyOverrides, ToolSettings } from "./overrides/tool.js";
 import type { Problem } from "./problems.js";
 import { defined, unlessEmpty } from "./util.js";
@@ -72,10 +73,11 @@ export async function buildApi({
   const table = read.api.schemas;
   const auth = new Auth(read, overrides, envPrefix, scope);
   const defaults = new Defaults(overrides.defaults ?? {}, scope.at("defaults"));
+  const checker = await checkerForSlots(read.operations, table);
   const made = selection.selected.map(withOwnSettings).map((selected): Made => {
     const settings = new ToolSettings(selected, defaults);
     return {
-      tool: applyOverrides(selected, settings, { name, table, defaults, auth }),
+      tool: applyOverrides(selected, settings, { name, table, defaults, auth, checker }),
       operation: selected.operation,
       settings,
       table,

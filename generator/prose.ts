@@ -1,5 +1,10 @@
-import { decodeHTMLStrict } from "entities/decode";
+import { createRequire } from "node:module";
+import type * as Entities from "entities/decode";
 import { memoised } from "./util.js";
+
+const require = createRequire(import.meta.url);
+/** Its tables are slow to load, and many specs need none. */
+const entities = () => require("entities/decode") as typeof Entities;
 
 const BLOCK_TAGS = "p|div|ul|ol|dl|table|h[1-6]|pre|blockquote|details|section|aside|hr|note|important";
 const INLINE_TAGS =
@@ -61,7 +66,7 @@ export function plainText(source: unknown): string {
 const cleaned = memoised((source: string): string => {
   let text = source.replace(/\r\n?|[\u2028\u2029]/g, "\n");
   if (text.includes("<")) text = stripHtml(text);
-  if (text.includes("&")) text = decodeHTMLStrict(text);
+  if (/&#?\w+;/.test(text)) text = entities().decodeHTMLStrict(text);
   text = text.replace(/ [ \t\u00a0]+|[\t\u00a0][ \t\u00a0]*/g, " ");
   if (/[^\n -~]/.test(text)) text = text.replace(INVISIBLE, "");
   if (text.includes("](")) {

@@ -28,6 +28,8 @@ export interface Operation extends OperationLabel {
   tool: Omit<Tool, "name" | "api" | keyof OperationLabel>;
   /** Candidates for its name as lists of words, best first. Later ones settle clashes. */
   names: readonly (readonly string[])[];
+  /** Further candidates, which are made only if those clash. */
+  moreNames?(): readonly (readonly string[])[];
   /** The tag, service or path prefix whose module it goes in. */
   group: string;
   /** By argument name. Absent for an argument that is spelled as in the spec and has nothing else to say. */

@@ -16,6 +16,9 @@ await build({
   entryPoints: ["generator/bin.ts"],
   outdir: "dist/generator",
   chunkNames: "chunks/[name]-[hash]",
+  // What every run needs then lands in one chunk, instead of one for each set of lazy imports that share it.
+  inject: ["generator/commands/generate.ts"],
+  ignoreAnnotations: true,
   bundle: true,
   splitting: true,
   packages: "external",

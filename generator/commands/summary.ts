@@ -4,7 +4,7 @@ import { directRefs } from "../../runtime/schema/standalone.js";
 import { jsonBytes } from "../../runtime/values.js";
 import type { BuiltApi } from "../build-api.js";
 import { formatProblem, printable } from "../problems.js";
-import { counted } from "../util.js";
+import { counted, grouped } from "../util.js";
 
 const BYTES_PER_TOKEN = 4.5;
 /** Past this, tool definitions crowd out the conversation, and models choose worse. */
@@ -52,7 +52,6 @@ function addressNotes({ api, made }: BuiltApi): string[] {
 
 /** Tools per API and effect, their cost, and what was left out. */
 export function summarise(apis: readonly BuiltApi[]): string[] {
-  const number = (value: number): string => value.toLocaleString("en-US");
   let totalTokens = 0;
   const rows = apis.map(({ api, made, skipped, excluded }) => {
     const tools = made.map(({ tool }) => tool);
@@ -67,7 +66,7 @@ export function summarise(apis: readonly BuiltApi[]): string[] {
       skipped.length,
       excluded,
     ];
-    return [printable(api.name), ...counts.map(number), `~${number(tokens)}`];
+    return [printable(api.name), ...counts.map(grouped), `~${grouped(tokens)}`];
   });
   const lines = table([["API", "tools", "read", "write", "destructive", "skipped", "excluded", "tokens"], ...rows]);
 

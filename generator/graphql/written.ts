@@ -27,7 +27,7 @@ import { BadInput } from "../problems.js";
 import { plainText } from "../prose.js";
 import type { OperationLabel } from "../reader.js";
 import { fileStem } from "../source/workspace.js";
-import { compareText, defined, unlessEmpty } from "../util.js";
+import { compareText, defined, grouped, unlessEmpty } from "../util.js";
 import { assembledOneOfs } from "./arguments.js";
 import { Collector, MAX_VISITS, type Written } from "./collect.js";
 import { type InputValue, isRequired, proseOf } from "./inputs.js";
@@ -142,8 +142,7 @@ export function readWritten(node: OperationDefinitionNode, fragments: Fragments,
     const [operation, ...spread] = document.definitions as [OperationDefinitionNode, ...FragmentDefinitionNode[]];
     const collector = new Collector(schema, new Map(spread.map((one) => [one.name.value, one])));
     const selection = collector.collect(rootType, [operation.selectionSet]);
-    if (collector.isExhausted)
-      throw refuse(`Its fragments spread to more than ${MAX_VISITS.toLocaleString("en-US")} fields.`);
+    if (collector.isExhausted) throw refuse(`Its fragments spread to more than ${grouped(MAX_VISITS)} fields.`);
     return selection;
   };
   const isMutation = node.operation === "mutation";

@@ -1,6 +1,7 @@
 import { EACH, formatPath, type Step } from "../../runtime/path.js";
 import { DEFAULT_MAX_INPUT_BYTES, foldSchema } from "../../runtime/schema/fold.js";
 import { type Place, placeOf } from "../../runtime/schema/place.js";
+import { grouped } from "../util.js";
 import type { Check } from "./check.js";
 import { paramKey } from "./parameters.js";
 
@@ -17,7 +18,7 @@ export const checkInputSize: Check = (made) => {
   const isFolded = foldSchema(input, made.table, limit).description !== input.description;
   if (!isFolded && names.length <= MAX_ARGUMENTS) return [];
   const message = isFolded
-    ? `Its input schema is over ${limit.toLocaleString("en-US")} bytes, so a model sees only part of it.`
+    ? `Its input schema is over ${grouped(limit)} bytes, so a model sees only part of it.`
     : `It has ${names.length} arguments, and a model pays for each on every turn.`;
 
   const root = placeOf(input, made.table);

@@ -31,12 +31,12 @@ export function giveNames(apis: readonly BuiltApi[], locked: Catalog | undefined
   for (const api of apis) {
     const kept = lockedNames(api, locked?.tools ?? []);
     for (const made of api.made) {
-      const { operation, names } = made.operation;
+      const { operation, names, moreNames } = made.operation;
       requests.set(made, {
         api: api.api.name,
         apiSlug: api.slug,
         operation,
-        candidates: names,
+        candidate: (round) => names[round] ?? moreNames?.()[round - names.length],
         chosen: made.settings.values.name,
         locked: kept.get(made),
       });

@@ -5,7 +5,8 @@ export interface NameRequest {
   api: string;
   apiSlug: string;
   operation: string;
-  candidates: readonly (readonly string[])[];
+  /** Its best name, as words, and in later rounds the ones that settle a clash. */
+  candidate(round: number): readonly string[] | undefined;
   /** Set by an override. */
   chosen?: string;
   locked?: string;
@@ -13,6 +14,8 @@ export interface NameRequest {
 
 /** Joins words into a name that fits, giving up filler and then the middle, where the least is said. */
 function fit(phrase: readonly string[]): string {
+  const whole = phrase.join("_");
+  if (whole.length <= MAX_NAME_LENGTH && /^[a-z]/.test(whole)) return whole;
   let kept = [...phrase];
   const length = (): number => kept.join("_").length;
   if (length() > MAX_NAME_LENGTH) kept = unique(kept.filter((word) => !/^(a|an|the|of|api)$/.test(word)));
@@ -50,6 +53,11 @@ function settle(
   return names;
 }
 
+function inOwnApi(request: NameRequest, round: number): string | undefined {
+  const phrase = request.candidate(round);
+  return phrase && fit(phrase);
+}
+
 /** Names every tool. An override's name wins, then the lock's; a clash between APIs adds the API after the verb. */
 export function nameTools(requests: readonly NameRequest[]): Map<NameRequest, string> {
   const fixed = new Map<NameRequest, string>();
@@ -67,12 +75,7 @@ export function nameTools(requests: readonly NameRequest[]): Map<NameRequest, st
   for (const siblings of groupBy(requests, (request) => request.api).values()) {
     const open = siblings.filter((request) => !fixed.has(request));
     const reserved = siblings.flatMap((request) => fixed.get(request) ?? []);
-    for (const [request, name] of settle(
-      open,
-      ({ candidates }, round) => candidates[round] && fit(candidates[round]),
-      reserved,
-    ))
-      inApi.set(request, name);
+    for (const [request, name] of settle(open, inOwnApi, reserved)) inApi.set(request, name);
   }
 
   const acrossApis = (request: NameRequest, round: number): string | undefined => {

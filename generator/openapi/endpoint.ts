@@ -41,10 +41,12 @@ export function pathPrefix(path: string): string {
   return first?.words.join("-") ?? "";
 }
 
+const wordsOfId = memoised(words);
+
 /** Whether the id only spells the method and the path, as `PostChargesChargeRefunds` and `put_files_id` do. */
 export function isMechanical({ method, path, operationId = "" }: Endpoint): boolean {
   if (!operationId.toLowerCase().startsWith(method.toLowerCase())) return false;
-  const [first, ...rest] = words(operationId);
+  const [first, ...rest] = wordsOfId(operationId);
   if (first !== method.toLowerCase()) return false;
   const segments = segmentsOf(path);
   const spellings = [
@@ -56,13 +58,12 @@ export function isMechanical({ method, path, operationId = "" }: Endpoint): bool
 }
 
 /** The id's words, without what frameworks add to it. */
-export function idWords({ method, path, operationId = "" }: Endpoint): string[] {
-  const id = words(operationId).join(" ");
+export function idWords({ method, path, operationId = "" }: Endpoint): readonly string[] {
+  const all = wordsOfId(operationId);
+  const id = all.join(" ");
   const route = id.endsWith(method.toLowerCase()) && ` ${[...words(path), method.toLowerCase()].join(" ")}`;
-  const bare = route && id.endsWith(route) ? id.slice(0, -route.length) : id;
-  return bare
+  const bare = (route && id.endsWith(route) ? id.slice(0, -route.length) : id)
     .replace(/ using (get|post|put|patch|delete|head|options)( ?\d+)?$/, "")
-    .replace(/ controller (?=\w)/, " ")
-    .split(" ")
-    .filter(Boolean);
+    .replace(/ controller (?=\w)/, " ");
+  return bare === id ? all : bare.split(" ").filter(Boolean);
 }

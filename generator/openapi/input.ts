@@ -46,10 +46,19 @@ function bodyArguments({ flat, schema, required }: Body): Argument[] {
 /** Lays an operation's parameters and body side by side as a tool's arguments. */
 export function buildInput(parameters: readonly Parameter[], body: Body | undefined): Input {
   const all = [
-    ...parameters.map((parameter): Argument => ({ prefix: parameter.wire.in, ...parameter })),
+    ...parameters.map(
+      ({ name, schema, required, wire }): Argument => ({ name, prefix: wire.in, schema, required, wire }),
+    ),
     ...(body ? bodyArguments(body) : []),
   ];
-  const named = [...nameArguments(all, PRECEDENCE)].map(([argument, key]) => ({ key, ...argument }));
+  const named = [...nameArguments(all, PRECEDENCE)].map(([{ name, schema, required, wire, role }, key]) => ({
+    key,
+    name,
+    schema,
+    required,
+    wire,
+    role,
+  }));
 
   const properties: Record<string, Schema> = {};
   const sources: Record<string, ArgumentSource> = {};
@@ -57,7 +66,7 @@ export function buildInput(parameters: readonly Parameter[], body: Body | undefi
   for (const { key, name, schema, wire, role } of named) {
     // A name in another script is all that some specs say about a field.
     properties[key] = isAscii(name) ? schema : { ...schema, description: sentences(name, schema.description) };
-    const place = (["header", "query", "cookie"] as const).find((one) => one === wire?.in);
+    const place = wire?.in === "path" || wire?.in === "querystring" ? undefined : wire?.in;
     const open = role === "whole" || role === "extra" || wire?.in === "querystring";
     sources[key] = { name, place, open: open || undefined };
     if (wire) wires[key] = key === name ? wire : { ...wire, name };

@@ -1,6 +1,7 @@
 import { verbFirst } from "../naming/phrases.js";
 import { effectOfName, isPlainVerb, isVerb, mainVerbIndex } from "../naming/verbs.js";
 import { isPlural, singular, singularPhrase } from "../naming/words.js";
+import type { Operation } from "../reader.js";
 import { type Endpoint, idWords, isMechanical, partsOf, type Segment, segmentsOf } from "./endpoint.js";
 
 const METHOD_VERBS = new Map(
@@ -41,7 +42,7 @@ function nameFromPath({ method, path }: Endpoint): string[] {
 }
 
 /** Candidates for the tool's name. `allMechanical` says that the spec's ids were all made from its paths. */
-export function candidateNames(endpoint: Endpoint, allMechanical: boolean): string[][] {
+export function candidateNames(endpoint: Endpoint, allMechanical: boolean): Pick<Operation, "names" | "moreNames"> {
   const { method, path } = endpoint;
   const id = idWords(endpoint);
   const saysNothing =
@@ -52,24 +53,19 @@ export function candidateNames(endpoint: Endpoint, allMechanical: boolean): stri
   const fromPath = saysNothing ? nameFromPath(endpoint) : [];
   const [short, full] = saysNothing ? [fromPath, fromPath] : verbFirst(id, defaultVerb);
 
-  const said = new Set(full.map(singular));
-  const [spelled, fixed]: [string[], string[]] = [[method.toLowerCase()], []];
-  for (const part of partsOf(path)) {
-    spelled.push(...part.words);
-    if (!part.isParameter) fixed.push(...part.words);
-  }
-  const literals = fixed.filter((word) => !said.has(singular(word)));
-  const last = segmentsOf(path).at(-1);
-  const by = last?.isParameter ? ["by", ...last.words] : [];
   // A bare verb such as `list` needs its object even where nothing clashes.
   const isBare =
     short.length === 1 && isVerb(short[0] ?? "") && !/^(log|sign)(in|out)$|^(search|ping)$/.test(short[0] ?? "");
-  return [
-    isBare ? [...short, ...nameFromPath({ method, path: path.replace(/#.*/, "") }).slice(1)] : short,
-    full,
-    [...full, ...literals],
-    [...full, ...by],
-    [...full, ...literals, ...by],
-    spelled,
-  ];
+  const best = isBare ? [...short, ...nameFromPath({ method, path: path.replace(/#.*/, "") }).slice(1)] : short;
+  return { names: [best, full], moreNames: () => namesWithPath(full, endpoint) };
+}
+
+function namesWithPath(name: readonly string[], { method, path }: Endpoint): string[][] {
+  const said = new Set(name.map(singular));
+  const fixed = partsOf(path).flatMap((part) => (part.isParameter ? [] : part.words));
+  const literals = fixed.filter((word) => !said.has(singular(word)));
+  const last = segmentsOf(path).at(-1);
+  const by = last?.isParameter ? ["by", ...last.words] : [];
+  const spelled = [method.toLowerCase(), ...partsOf(path).flatMap((part) => part.words)];
+  return [[...name, ...literals], [...name, ...by], [...name, ...literals, ...by], spelled];
 }

@@ -51,7 +51,7 @@ function requestBodyOf({ method, raw }: DeclaredOperation, parameters: readonly 
 export function readOperation(declared: DeclaredOperation, reading: Reading): Operation {
   const { method, raw, pathItem, label } = declared;
   const { spec, schemas, security, servers } = reading;
-  const names = candidateNames(declared, reading.allMechanical);
+  const { names, moreNames } = candidateNames(declared, reading.allMechanical);
   const hint = names[0]?.join(" ") ?? "";
   const effect = effectOf(declared, text(raw.summary ?? raw.description)?.slice(0, 40) ?? "");
   const auth = security.choices(raw.security);
@@ -84,6 +84,7 @@ export function readOperation(declared: DeclaredOperation, reading: Reading): Op
   const { description, details } = describe(plainText(prose.summary), plainText(prose.description), label.operation);
   return {
     names,
+    moreNames,
     operation: label.operation,
     operation_id: label.operation_id,
     tags: label.tags,

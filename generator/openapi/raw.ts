@@ -13,7 +13,8 @@ export const list = (value: unknown): unknown[] => (Array.isArray(value) ? value
 export const text = (value: unknown): string | undefined =>
   typeof value === "string" ? value : typeof value === "number" ? String(value) : undefined;
 
-export const texts = (value: unknown): string[] => [value].flat().flatMap((item) => text(item) ?? []);
+export const texts = (value: unknown): string[] =>
+  (Array.isArray(value) ? value : [value]).map(text).filter((item) => item !== undefined);
 
 /** Specs write `required: "true"` too. */
 export function flag(value: unknown): boolean | undefined {

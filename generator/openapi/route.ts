@@ -33,6 +33,8 @@ export function readRoute(template: string, declared: readonly Raw[]): Route {
     return `{${parameter.name}}`;
   });
 
+  const whole = path.startsWith("/") ? path : `/${path}`;
+  if (query.length === 0) return { path: whole, parameters: [...used, ...parameters] };
   const fixed = query
     .join("?")
     .split("&")
@@ -49,7 +51,7 @@ export function readRoute(template: string, declared: readonly Raw[]): Route {
       return !name;
     });
   return {
-    path: `${path.startsWith("/") ? "" : "/"}${path}${fixed.length > 0 ? `?${fixed.join("&")}` : ""}`,
+    path: `${whole}${fixed.length > 0 ? `?${fixed.join("&")}` : ""}`,
     parameters: [...used, ...parameters],
   };
 }

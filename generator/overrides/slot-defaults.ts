@@ -1,19 +1,30 @@
 import { isDeepStrictEqual } from "node:util";
-import { Checker } from "../../runtime/arguments/checker.js";
+import type { Checker } from "../../runtime/arguments/checker.js";
 import { callerName, callerWord } from "../../runtime/arguments/rules.js";
 import type { SchemaTable, Tool } from "../../runtime/contract/index.js";
 import { own } from "../../runtime/json.js";
 import { resolve } from "../../runtime/schema/schema.js";
+import type { Operation } from "../reader.js";
 import { unique } from "../util.js";
 
 type Arguments = Pick<Tool, "input" | "arguments">;
+
+/** The validator is slow to load, and only an API with slots needs it. */
+export async function checkerForSlots(
+  operations: readonly Operation[],
+  table: SchemaTable,
+): Promise<Checker | undefined> {
+  if (!operations.some(({ tool }) => "slots" in tool.binding)) return undefined;
+  return (await import("../../runtime/arguments/checker.js")).checkerFor(table);
+}
 
 /** A slot's default is filled in after validation. Where an override rules it out, the caller must give a value. */
 export function requireUnfitDefaults(
   base: Pick<Tool, "input" | "binding">,
   rewritten: Arguments,
-  table: SchemaTable,
+  checker: Checker | undefined,
 ): Arguments {
+  if (!checker) return rewritten;
   let { input } = rewritten;
   const slots = "slots" in base.binding ? base.binding.slots : undefined;
   for (const [key, { default: fallback = null }] of Object.entries(slots ?? {})) {
@@ -22,8 +33,8 @@ export function requireUnfitDefaults(
     const schema = own(input.properties, name);
     if (fallback === null || !schema || isDeepStrictEqual(schema, own(base.input.properties, key))) continue;
     const words = Array.isArray(fallback) ? fallback.map((one) => callerWord(rule, one)) : callerWord(rule, fallback);
-    if (new Checker(table).check(schema, words).problems.length === 0) continue;
-    const { default: _, ...rest } = resolve(schema, table);
+    if (checker.check(schema, words).problems.length === 0) continue;
+    const { default: _, ...rest } = resolve(schema, checker.table);
     const required = unique([...(input.required ?? []), name]);
     input = { ...input, properties: { ...input.properties, [name]: rest }, required };
   }

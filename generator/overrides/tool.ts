@@ -1,3 +1,4 @@
+import type { Checker } from "../../runtime/arguments/checker.js";
 import type { Choice, Paging, SchemaTable, Tool } from "../../runtime/contract/index.js";
 import { own } from "../../runtime/json.js";
 import { formatPath, parsePath } from "../../runtime/path.js";
@@ -22,6 +23,7 @@ export interface ApiSettings {
   table: SchemaTable;
   defaults: Defaults;
   auth: Auth;
+  checker?: Checker;
 }
 
 type Setting<K extends keyof ToolOverrides> = NonNullable<ToolOverrides[K]>;
@@ -95,7 +97,7 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
   if (effect === "read" && selected.overrides.idempotency)
     settings.scopeOf("idempotency").stale(`${operation.operation} is a read, which takes no key.`);
   settings.always("expose", (keys, scope) => edits.expose(keys, scope));
-  const rewritten = requireUnfitDefaults(base, rewriteArguments(edits), table);
+  const rewritten = requireUnfitDefaults(base, rewriteArguments(edits), api.checker);
   const forCaller = (path: ArgumentPath | undefined): string | undefined =>
     path && callerPath(path, rewritten.arguments, rewritten.input);
 

@@ -1,5 +1,6 @@
 import type { Step } from "../../runtime/path.js";
 import type { Location } from "../problems.js";
+import { grouped } from "../util.js";
 
 export interface Place {
   tool: string;
@@ -50,7 +51,7 @@ export function tally(findings: readonly Finding[], levels: readonly string[]): 
   return levels
     .map((level) => [findings.filter((finding) => finding.level === level).length, level] as const)
     .filter(([count]) => count > 0)
-    .map(([count, level]) => `${count.toLocaleString("en-US")} ${level}`)
+    .map(([count, level]) => `${grouped(count)} ${level}`)
     .join(", ");
 }
 

@@ -1,7 +1,7 @@
 import type { XmlField, XmlType } from "../../runtime/soap/binding.js";
 import { MAX_NESTING } from "../limits.js";
 import type { SpecFault } from "../openapi/spec.js";
-import { claim, defined } from "../util.js";
+import { claim, defined, grouped } from "../util.js";
 import type { Part } from "./definitions.js";
 import type { Simple } from "./simple.js";
 
@@ -44,7 +44,7 @@ export interface Within {
 
 export function deeper(part: Part, within: Within): Within {
   if (within.depth > MAX_NESTING || --within.budget.left < 0) {
-    const limit = MAX_PARTS_PER_TYPE.toLocaleString("en-US");
+    const limit = grouped(MAX_PARTS_PER_TYPE);
     throw part.fault(`This type contains itself, or has more than ${limit} parts once its groups are filled in.`);
   }
   return { ...within, depth: within.depth + 1 };

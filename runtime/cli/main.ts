@@ -1,11 +1,15 @@
 import { createRequire } from "node:module";
-import yargs from "yargs";
+import type Yargs from "yargs/yargs";
 import { messageOf } from "../text.js";
 import { type ExitStatus, UsageError } from "./command.js";
 import { COMMANDS } from "./commands.js";
 
+const require = createRequire(import.meta.url);
+// Its CommonJS build is one file, and wraps help between words.
+const yargs = require("yargs/yargs") as typeof Yargs;
+
 export async function main(argv: readonly string[]): Promise<ExitStatus> {
-  const { version } = createRequire(import.meta.url)("reach-gen/package.json") as { version: string };
+  const { version } = require("reach-gen/package.json") as { version: string };
   let status: ExitStatus = 0;
   const parser = yargs(argv)
     .scriptName("reach")

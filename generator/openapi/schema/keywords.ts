@@ -177,7 +177,17 @@ export function addNotes(
   }
 }
 
-const SCALAR_KEYS = new Set(["type", "format", "description", "nullable", "example", "readOnly"]);
+const SCALAR_KEYS = new Set([
+  "type",
+  "format",
+  "description",
+  "nullable",
+  "example",
+  "readOnly",
+  "default",
+  "enum",
+  "deprecated",
+]);
 
 /** Most of a spec is a scalar with a description, which needs no merging. Gives undefined for anything else. */
 export function plainScalar(node: unknown, direction: Direction): Schema | undefined {
@@ -190,7 +200,14 @@ export function plainScalar(node: unknown, direction: Direction): Schema | undef
   const schema: Schema = { type: nullable ? [type, "null"] : type };
   const description = plainText(node.description);
   if (description) schema.description = description;
+  if (node.enum !== undefined) {
+    const values = list(node.enum);
+    const isClean =
+      type === "string" && !nullable && values.length > 0 && values.every((value) => typeof value === "string");
+    if (!isClean) return undefined;
+    schema.enum = unique(values);
+  }
   if (isFormat(format, type)) schema.format = format;
-  if (direction === "request") addNotes(schema, [node], [type], direction);
+  if (direction === "request" || node.deprecated) addNotes(schema, [node], [type], direction);
   return schema;
 }

@@ -111,7 +111,9 @@ function addProperties(schema: Schema, nodes: readonly Raw[], { convert, spec, d
   // Inherited fields come first, as they would in a class.
   const ordered = nodes[0]?.allOf ? [...nodes.slice(1), nodes[0]] : nodes;
   for (const node of ordered) {
-    for (const [name, property] of Object.entries(record(node.properties))) {
+    const listed = record(node.properties);
+    for (const name of Object.keys(listed)) {
+      const property = listed[name];
       if (!isRecord(property) && typeof property !== "boolean" && property !== null) continue;
       append(declared, name, property);
       if (flag(record(property).required)) required.add(name);
@@ -147,6 +149,7 @@ function addProperties(schema: Schema, nodes: readonly Raw[], { convert, spec, d
   const closed = schema.additionalProperties === false && patterns.length === 0;
   const needed = [...required].filter((name) => !closed || declared.has(name));
   if (needed.length > 0) schema.required = needed;
+  if (!nodes.some((node) => node.propertyNames ?? node.dependentRequired ?? node.dependencies)) return;
   const names = valuesAt(nodes, "propertyNames");
   if (names.length > 0) schema.propertyNames = convert(names, "Key");
   const dependent = nodes

@@ -111,6 +111,11 @@ export class SchemaTableBuilder {
       this.#parts++;
       return scalar;
     }
+    const only = record(nodes.length === 1 && nodes[0]);
+    if (typeof only.$ref === "string" && Object.keys(only).length === 1) {
+      this.#parts++;
+      return this.#reference(this.spec.target(only, only.$ref), [], direction);
+    }
     const key = nodes.length === 1 ? nodes[0] : nodes.map((node) => this.#idOf(node)).join();
     const known = this.#converted[direction].get(key);
     if (known?.schema && known.parts <= MAX_REPEATED_PARTS) {
@@ -189,6 +194,7 @@ export class SchemaTableBuilder {
       this.#pending.push({ name, nodes: [target.node], direction });
     }
     const schema = refTo(name);
+    if (notes.length === 0) return schema;
     const description = notes.map(descriptionOf).find(Boolean);
     if (description) schema.description = description;
     addNotes(schema, notes, declaredTypes(record(target.node)), direction);
