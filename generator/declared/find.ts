@@ -6,6 +6,11 @@ import type { Workspace } from "../source/workspace.js";
 
 const TOOLS_FILE = /\.tools\.(json|ya?ml)$/i;
 
+function isOpenApi(file: string, workspace: Workspace): boolean {
+  const { openapi, swagger } = record(workspace.document(file).value);
+  return (openapi ?? swagger) !== undefined;
+}
+
 function declaresTools(file: string, workspace: Workspace): boolean {
   if (!/\.(json|ya?ml)$/i.test(file) || /[/\\]reach\.\w+\.\w+$/.test(file)) return false;
   if (!/\bprotocol["']?\s*:\s*["']?(http|sql|command)\b/.test(workspace.text(file))) return false;
@@ -18,7 +23,7 @@ export const findDeclaredApis: FindApis = (workspace) =>
   workspace.files
     .filter(
       (file) =>
-        TOOLS_FILE.test(file) ||
+        (TOOLS_FILE.test(file) && !attempt([], () => isOpenApi(file, workspace))) ||
         (dirname(file) === workspace.root && attempt([], () => declaresTools(file, workspace))),
     )
     .map((path) => ({

@@ -129,6 +129,7 @@ test("names are valid, unique and independent of the spec's order", async () => 
 test.each([
   [{ "shop.openapi.yaml": 0, "crm/v3/openapi.json": 0 }, ["crm", "shop"]],
   [{ "vendors/a.json": 0, "vendors/b/swagger.json": 0 }, ["a", "b"]],
+  [{ "math.tools.json": 0 }, ["math"]],
   [{ "shop.v1.json": 0, "商店.json": 0 }, ["shop.v1", "商店"]],
 ])("the APIs in %j are %j", async (files, names) => {
   const { catalog } = await built(
