@@ -1,6 +1,7 @@
 import { LOCK_FILE, LOCK_FORMAT_VERSION } from "../../runtime/contract/catalog.js";
 import type { Api, Lock, Tool } from "../../runtime/contract/index.js";
 import { JOB_TICKET_SCHEMA } from "../../runtime/contract/job.js";
+import { shapeOf } from "../../runtime/contract/shape.js";
 import { shapedSchema } from "../../runtime/schema/select.js";
 import type { Build } from "../build.js";
 import { words } from "../naming/words.js";
@@ -38,7 +39,7 @@ function toolsModule(tools: readonly Tool[], api: Api, identifiers: ReadonlyMap<
   const entries = tools.map((tool) => {
     const name = identifiers.get(tool) ?? "";
     const [argsType, resultType] = [`${capitalised(name)}Args`, `${capitalised(name)}Result`];
-    const shape = tool.response_mode === "full" ? undefined : tool.result_shape;
+    const shape = shapeOf(tool);
     const reply = shape ? shapedSchema(tool.output ?? {}, shape, api.schemas) : (tool.output ?? {});
     const result = tool.background ? JOB_TICKET_SCHEMA : reply;
     return {

@@ -1,5 +1,5 @@
 import { sourceArgument } from "../arguments/rules.js";
-import type { Tool } from "../contract/index.js";
+import { shapeOf } from "../contract/shape.js";
 import { mapValues, own } from "../json.js";
 import { formatPath } from "../path.js";
 import { type CallResult, type Output, Stop } from "../result.js";
@@ -45,8 +45,6 @@ export async function fallBack(
     : allowed;
   return { data, ...(errors.length > 0 && { errors }), fallback: { tool: fallback.tool, reason } };
 }
-
-const shapeOf = (tool: Tool) => (tool.response_mode === "full" ? undefined : tool.result_shape);
 
 const isDown = ({ error: { code, retryable } }: Stop): boolean =>
   retryable && (code === "upstream_error" || code === "timeout" || code === "circuit_open");

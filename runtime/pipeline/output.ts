@@ -1,6 +1,7 @@
 import { checkerFor } from "../arguments/checker.js";
 import { takeArguments } from "../arguments/intake.js";
 import { findDrift } from "../audit/drift.js";
+import { shapeOf } from "../contract/shape.js";
 import type { Output } from "../result.js";
 import { decodeReply, reachesBytes } from "../results/bytes.js";
 import { nextArguments } from "../results/paging.js";
@@ -30,12 +31,13 @@ export async function outputOf(call: Call, answer: Answer, filter: ReplyFilter |
 }
 
 function shape(call: Call, answer: Answer, data: unknown): Output {
-  const { output: schema, result_shape: fields, response_mode: mode } = call.tool;
+  const schema = call.tool.output;
+  const fields = shapeOf(call.tool);
   const table = call.api.schemas;
   // Base64 may have hidden a credential from the first look at the reply.
   const decoded =
     schema && reachesBytes(schema, table) ? withoutCredentials(call, decodeReply(placeOf(schema, table), data)) : data;
-  const output: Output = { data: fields && mode !== "full" ? applyShape(fields, decoded) : decoded };
+  const output: Output = { data: fields ? applyShape(fields, decoded) : decoded };
   if (answer.errors?.length) output.errors = answer.errors;
   const next = nextPage(call, answer);
   if (next) output.next_page = next;
