@@ -2,9 +2,11 @@ import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
-import { fileURLToPath } from "node:url";
+import { repository } from "../helpers/project.js";
 
-export const REACH = fileURLToPath(new URL("../../dist/runtime/bin.js", import.meta.url));
+export { lockOf } from "../helpers/project.js";
+
+export const REACH = repository("dist/runtime/bin.js");
 
 export const KEYS = { ann: "test-only-key-of-ann", bob: "test-only-key-of-bob", app: "test-only-key-of-the-app" };
 export const AUTH = {
@@ -15,8 +17,6 @@ export const AUTH = {
   ],
 };
 export const SILENT = { info() {}, error() {} };
-
-export const lockOf = (catalog) => ({ format_version: 1, files: {}, ...catalog });
 
 /** One request, with any Host. A body that is not text or bytes is sent as JSON. */
 export async function send(url, { body, method = body === undefined ? "GET" : "POST", ...options } = {}) {

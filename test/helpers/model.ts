@@ -14,6 +14,13 @@ export function completion(turn, finish_reason = Array.isArray(turn) ? "tool_cal
   return { id: crypto.randomUUID(), model: "scripted", choices: [{ index: 0, message, finish_reason }], usage };
 }
 
+/** A model that plays these turns, and then repeats the last. */
+export function plays(...turns) {
+  const requests = [];
+  const model = async (request) => completion(turns[Math.min(requests.push(request), turns.length) - 1]);
+  return Object.assign(model, { requests });
+}
+
 /** A loopback endpoint that plays these turns, and then repeats the last. A function gets the request and the response. */
 export async function scriptedEndpoint(...turns) {
   const bodies = [];

@@ -11,6 +11,8 @@ import { startUpstream } from "./upstream.js";
 
 export const repository = (path = "") => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
+export const lockOf = (catalog) => ({ format_version: 1, files: {}, ...catalog });
+
 /** Runs a Node script to its end. */
 export function runNode(script, args, options = {}): Promise<{ status: number; stdout: string; stderr: string }> {
   return new Promise((resolve) => {
@@ -93,25 +95,29 @@ export async function built(specs, options = {}) {
   };
 }
 
-/** Builds a specs folder, and puts a loopback upstream behind its HTTP tools. Writes are confirmed. */
-export async function connected(specs, { handler, ...options } = {}) {
+/** As `built`, for specs that must have no error. */
+export async function builtSoundly(specs) {
   const result = await built(specs);
   if (result.errors.length > 0) throw new Error(result.errors.join("\n"));
-  const upstream = await startUpstream(handler);
-  const urls = Object.fromEntries(result.catalog.apis.map((api) => [api.name, upstream.url]));
-  const reach = createReach({
-    catalog: result.catalog,
-    urls,
-    env: {},
-    store: ":memory:",
-    confirm: () => true,
-    ...options,
-  });
-  onTestFinished(async () => {
-    await upstream.close();
-    await reach.close();
-  });
+  return result;
+}
+
+/** A Reach that ends with the test, and confirms every write. With `url`, every API is there. */
+export function opened(catalog, { url, ...options } = {}) {
+  const urls = url && Object.fromEntries(catalog.apis.map((api) => [api.name, url]));
+  const reach = createReach({ catalog, urls, env: {}, store: ":memory:", confirm: () => true, ...options });
+  onTestFinished(() => reach.close());
   const invoke = (tool_name, args = {}, context = {}) => reach.invoke({ tool_name, arguments: args, context });
+  return { reach, invoke };
+}
+
+/** Builds a specs folder, and puts a loopback upstream behind its HTTP tools. Writes are confirmed. */
+export async function connected(specs, { handler, ...options } = {}) {
+  const result = await builtSoundly(specs);
+  const upstream = await startUpstream(handler);
+  const { reach, invoke } = opened(result.catalog, { url: upstream.url, ...options });
+  // Hooks run last to first, so the Reach never waits for a request that the upstream holds.
+  onTestFinished(upstream.close);
   /** Makes a call that must succeed, and gives the request that it sent. */
   const sent = async (...call) => {
     const outcome = await invoke(...call);

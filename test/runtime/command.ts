@@ -1,21 +1,13 @@
-import { execFile } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { scratch } from "./support.js";
+import { project as emptyProject, lockOf, repository } from "../helpers/project.js";
 
-export const dist = (path) => fileURLToPath(new URL(`../../dist/${path}`, import.meta.url));
+export const dist = (path) => repository(`dist/${path}`);
 
-/** A project folder with this catalog as its lock, and a way to run `reach` in it. */
+/** A project with this catalog as its lock, whose `reach` runs with these variables. */
 export function project(catalog, env = {}) {
-  const cwd = scratch();
-  mkdirSync(join(cwd, "generated"));
-  writeFileSync(join(cwd, "generated/reach.lock.json"), JSON.stringify({ format_version: 1, files: {}, ...catalog }));
-  const reach = (...args) =>
-    new Promise((resolve) => {
-      execFile(process.execPath, [dist("runtime/bin.js"), ...args], { cwd, env }, (error, stdout, stderr) =>
-        resolve({ status: error?.code ?? 0, stdout, stderr, json: () => JSON.parse(stdout) }),
-      );
-    });
-  return { cwd, reach };
+  const user = emptyProject({ "generated/reach.lock.json": lockOf(catalog) });
+  async function reach(...args) {
+    const ended = await user.reach(...args, env);
+    return { ...ended, json: () => JSON.parse(ended.stdout) };
+  }
+  return { ...user, reach };
 }

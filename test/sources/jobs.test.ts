@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { chatModel } from "../../runtime/agent/index.js";
 import { runAgent } from "../../runtime/agent/run.js";
 import { agentTool } from "../../runtime/jobs/agent-tool.js";
-import { completion, resultsIn, scriptedEndpoint } from "../helpers/model.js";
+import { completion, plays, resultsIn, scriptedEndpoint } from "../helpers/model.js";
 import { built, project, repository } from "../helpers/project.js";
 import { ann, codeOf, collect } from "../runtime/suite/harness.js";
 import { integer, read, scratch, setUp, write } from "../runtime/support.js";
@@ -12,13 +12,6 @@ import { jobsSuite } from "./jobs-suite.js";
 import { command } from "./support.js";
 
 jobsSuite(() => join(scratch(), "reach.db"));
-
-/** A model that plays these turns, and then repeats the last. */
-function plays(...turns) {
-  const requests = [];
-  const model = async (request) => completion(turns[Math.min(requests.push(request), turns.length) - 1]);
-  return Object.assign(model, { requests });
-}
 
 test("the job tools are offered only where some tool runs in the background", async () => {
   const offered = async (more) => {

@@ -1,17 +1,13 @@
-import { onTestFinished } from "vitest";
-import { createReach } from "../../runtime/index.js";
-import { built } from "../helpers/project.js";
+import { builtSoundly, opened } from "../helpers/project.js";
 
 /** Builds a specs folder and calls its tools as they are, with no upstream put behind them. Writes are confirmed. */
 export async function live(specs, options = {}) {
-  const result = await built(specs);
-  if (result.errors.length > 0) throw new Error(result.errors.join("\n"));
+  const result = await builtSoundly(specs);
   return { ...result, ...caller(result.catalog, options) };
 }
 
 export function caller(catalog, options = {}) {
-  const reach = createReach({ catalog, env: {}, store: ":memory:", confirm: () => true, ...options });
-  onTestFinished(() => reach.close());
+  const { reach } = opened(catalog, options);
   const call = (name, args = {}, context = {}, callOptions = {}) => reach.call({ name }, args, context, callOptions);
   /** The data of a call that must succeed. */
   const data = async (...request) => {

@@ -2,8 +2,7 @@ import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { Server, ServerCredentials } from "@grpc/grpc-js";
 import { onTestFinished } from "vitest";
-import { createReach } from "../../../runtime/index.js";
-import { built, repository } from "../../helpers/project.js";
+import { builtSoundly, opened, repository } from "../../helpers/project.js";
 
 export const KINDS = readFileSync(repository("test/fixtures/proto/kinds.proto"), "utf8");
 
@@ -27,8 +26,7 @@ const same = (bytes) => bytes;
  * against itself. By default it sends each request back.
  */
 export async function served(specs, { handler = (call) => reply(call.request)(call), tls, ...options } = {}) {
-  const result = await built(specs);
-  if (result.errors.length > 0) throw new Error(result.errors.join("\n"));
+  const result = await builtSoundly(specs);
   const server = new Server();
   const requests = [];
   const record = (call) => {
@@ -39,21 +37,8 @@ export async function served(specs, { handler = (call) => reply(call.request)(ca
     server.register(`/${binding.method}`, record, same, same, "serverStream");
   const port = await promisify(server.bindAsync).call(server, "127.0.0.1:0", tls ?? ServerCredentials.createInsecure());
   const url = `${tls ? "https" : "http"}://127.0.0.1:${port}`;
-  const urls = Object.fromEntries(result.catalog.apis.map((api) => [api.name, url]));
-  const reach = createReach({
-    catalog: result.catalog,
-    urls,
-    env: {},
-    store: ":memory:",
-    confirm: () => true,
-    ...options,
-  });
-  onTestFinished(async () => {
-    await reach.close();
-    server.forceShutdown();
-  });
-  const invoke = (tool_name, args = {}) => reach.invoke({ tool_name, arguments: args, context: {} });
-  return { ...result, reach, server, requests, invoke };
+  onTestFinished(() => server.forceShutdown());
+  return { ...result, ...opened(result.catalog, { url, ...options }), server, requests };
 }
 
 /** The sample API, with one attempt for each call. */

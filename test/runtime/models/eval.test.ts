@@ -29,8 +29,7 @@ const payment = (cents) => [[["get", { id: "007" }]], [["pay", { id: "007", cent
 async function suite(turns, handler = () => ({ state: "open" })) {
   const [shop, server] = [await setUp(TOOLS, { handler }), await scriptedEndpoint(...turns)];
   const user = project(shop.catalog, server.env);
-  writeFileSync(join(user.cwd, "cases.yaml"), CASES);
-  writeFileSync(join(user.cwd, "reach.config.mjs"), "export default { confirm: () => true };");
+  user.write({ "cases.yaml": CASES, "reach.config.mjs": "export default { confirm: () => true };" });
   return { ...user, server, requests: shop.requests };
 }
 
