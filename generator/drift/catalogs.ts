@@ -8,7 +8,7 @@ import type { Direction } from "../schemas.js";
 import { groupBy } from "../util.js";
 import { compareChoices, ruleFacts, withoutEchoes } from "./arguments.js";
 import { type BoundPair, compareBindings } from "./bindings/index.js";
-import { type Change, textChange } from "./change.js";
+import { type Change, textChange, type Unsited } from "./change.js";
 import type { RuleId } from "./rules.js";
 import { SchemaComparison } from "./schemas/compare.js";
 import { sameness } from "./schemas/same.js";
@@ -52,8 +52,8 @@ export function pairTools(before: Catalog, after: Catalog): Map<Tool, Member> {
   );
 }
 
-function compareTool(before: Tool, after: Tool): Omit<Change, "sites">[] {
-  const found: Omit<Change, "sites">[] = [];
+function compareTool(before: Tool, after: Tool): Unsited[] {
+  const found: Unsited[] = [];
   const differs = (key: keyof Tool): boolean => before[key] !== after[key];
   const add = (rule: RuleId, key: keyof Tool, text: string): void =>
     void found.push({ rule, text, before: before[key], after: after[key] });
@@ -115,7 +115,10 @@ function addSchemas(before: Member, after: Member, inputs: SchemaComparison, res
 function compareApis(before: Catalog, after: Catalog): Change[] {
   return after.apis.flatMap((api) => {
     const old = before.apis.find(({ name }) => name === api.name);
+    const isSoap = after.tools.some((tool) => tool.api === api.name && tool.binding.protocol === "soap");
     const ruleFor = (key: string): RuleId | undefined => {
+      // There it is an endpoint, which is judged with each tool's binding.
+      if (key === "base_url" && isSoap) return undefined;
       if (key === "origins")
         return api.origins?.some((one) => !old?.origins?.includes(one)) ? "guard-changed" : undefined;
       if (key === "base_url" || key === "base_path" || key === "headers") return "wire-adjusted";

@@ -28,6 +28,18 @@ export interface Change {
   fix?: string;
 }
 
+/** A change whose caller knows which tool it is about. */
+export type Unsited = Omit<Change, "sites">;
+
+export const about = (tool: Tool, changes: readonly Unsited[]): Change[] =>
+  changes.map((change) => ({ ...change, sites: [{ tool }] }));
+
+/** A breaking change to how a tool goes on the wire, if there is one. */
+export const wireChange = (what: string, before: string | undefined, after: string | undefined): Unsited[] =>
+  before === after
+    ? []
+    : [{ rule: "wire-changed", text: `${what} changed from ${before} to ${after}.`, before, after }];
+
 /** The step to any value of a map. */
 export const ANY_KEY = "*";
 

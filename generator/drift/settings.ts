@@ -2,30 +2,29 @@ import type { Api, Credential, Tool } from "../../runtime/contract/index.js";
 import { isRecord, own } from "../../runtime/json.js";
 import { canonical, mapMembers } from "../../runtime/values.js";
 import { unique } from "../util.js";
-import { type Change, fromTo } from "./change.js";
+import { type Change, fromTo, type Unsited } from "./change.js";
 import type { RuleId } from "./rules.js";
 
-/** One text for settings that differ only in the order of their lists. */
-function unordered(value: unknown): string {
-  const sorted = (part: unknown): unknown =>
-    Array.isArray(part) ? part.map(unordered).sort() : mapMembers(part, sorted);
-  return canonical(sorted(value));
+/** The keys whose lists are sets. In any other list, such as a command line or a pinned value, order counts. */
+const SETS = /^(permissions|roles|keywords|twins|origins|accept|secret_env|ok_exit_codes|declared|one_of)$/;
+
+function withSortedSets(value: unknown, key: string | number): unknown {
+  const isSet = Array.isArray(value) && SETS.test(String(key));
+  return isSet ? value.map(canonical).sort() : mapMembers(value, withSortedSets);
 }
 
-export interface KeyRules {
+interface KeyRules {
   /** The rule for a key, or undefined for one that is compared elsewhere. */
   ruleFor(key: string): RuleId | undefined;
   name?(key: string): string;
-  /** Whether the order of a list matters. */
-  ordered?: boolean;
 }
 
 /** A change for each key whose value differs, so that a key that is added later is never passed over. */
-export function compareKeys(before: object, after: object, keys: KeyRules): Omit<Change, "sites">[] {
-  const print = keys.ordered ? canonical : unordered;
+export function compareKeys(before: object, after: object, keys: KeyRules): Unsited[] {
   return unique([...Object.keys(before), ...Object.keys(after)]).flatMap((key) => {
     const rule = keys.ruleFor(key);
     const [old, now] = [before, after].map((side) => (isRecord(side) ? own(side, key) : undefined));
+    const print = (value: unknown): string => canonical(withSortedSets(value, key));
     if (!rule || old === now || print(old) === print(now)) return [];
     const name = keys.name?.(key) ?? `"${key}"`;
     const text = `${name.charAt(0).toUpperCase()}${name.slice(1)} changed ${fromTo(old, now)}.`;

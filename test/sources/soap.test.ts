@@ -5,6 +5,7 @@ import { join } from "node:path";
 import soap from "soap";
 import { expect, onTestFinished, test } from "vitest";
 import { compareCatalogs } from "../../generator/drift/catalogs.js";
+import { drift } from "../generator/drift/support.js";
 import { built, connected, project, repository, typeErrors } from "../helpers/project.js";
 import { HOSTILE, live } from "./support.js";
 
@@ -156,16 +157,24 @@ test("a faulty or explosive WSDL is a located error, and one faulty operation sp
 
 test("a new namespace, order or action is drift, and a renamed type is not", async () => {
   const { catalog } = await built(specs());
-  const drift = async (...files) =>
+  const changes = async (...files) =>
     compareCatalogs(catalog, (await built(specs(...files))).catalog).map(({ text }) => text);
-  expect(await drift(WSDL.replace(/(["|:])Order"/g, '$1Sale"'))).toEqual([]);
-  expect(await drift(WSDL.replace("orders/GetOrder", "v2"))).toEqual([expect.stringContaining("urn:v2")]);
-  expect(await drift(WSDL, XSD.replace('name="sku"', '$& form="qualified"'))).toEqual([
+  expect(await changes(WSDL.replace(/(["|:])Order"/g, '$1Sale"'))).toEqual([]);
+  expect(await changes(WSDL.replace("orders/GetOrder", "v2"))).toEqual([expect.stringContaining("urn:v2")]);
+  expect(await changes(WSDL, XSD.replace('name="sku"', '$& form="qualified"'))).toEqual([
     'In Line, "sku" changed from element sku to element {urn:common}sku.',
   ]);
-  expect(await drift(WSDL, XSD.replace(/(<element name="sku".*)(\s+)(<element name="price".*)/, "$3$2$1"))).toEqual([
+  expect(await changes(WSDL, XSD.replace(/(<element name="sku".*)(\s+)(<element name="price".*)/, "$3$2$1"))).toEqual([
     "The order in Line changed from sku, price, photo to price, sku, photo.",
   ]);
+});
+
+test.each([
+  ["https://orders.example/soap2", ["wire-changed"]],
+  ["https://orders.example/soap?v=2", ["wire-changed"]],
+  ["https://sales.example/soap", ["origin-added", "wire-adjusted"]],
+])("an endpoint that moves to %s is %s", async (url, rules) => {
+  expect((await drift(specs(), specs(WSDL.replace("https://orders.example/soap", url)))).rules).toEqual(rules);
 });
 
 test("the generated code type-checks", async () => {

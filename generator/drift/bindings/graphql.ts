@@ -3,14 +3,15 @@ import type * as Graphql from "graphql";
 import type { GraphqlBinding } from "../../../runtime/graphql/binding.js";
 import { own } from "../../../runtime/json.js";
 import { possibleTypes } from "../../../runtime/schema/place.js";
+import { groupBy, unique } from "../../util.js";
 import { sentArguments } from "../arguments.js";
-import { type Change, fromTo } from "../change.js";
+import { about, type Change, fromTo, type Unsited, wireChange } from "../change.js";
 import { compareKeys } from "../settings.js";
 import type { Bound, BoundPair } from "./index.js";
 
 /** What a document asks of the server that the tool's schemas do not show. */
 interface Demands {
-  /** Each variable's type, without its `!`s. */
+  /** Each variable's type. */
   variables: Map<string, string>;
   /** By the path of each selected field: its arguments and directives, as written. */
   fields: Map<string, Map<string, string>>;
@@ -23,8 +24,7 @@ function demandsOf(document: string): Demands {
   const path: string[] = [];
   const leave = (): void => void path.pop();
   visit(parse(document), {
-    VariableDefinition: ({ variable, type }) =>
-      void demands.variables.set(variable.name.value, print(type).replaceAll("!", "")),
+    VariableDefinition: ({ variable, type }) => void demands.variables.set(variable.name.value, print(type)),
     FragmentDefinition: { enter: ({ name }) => void path.push(name.value), leave },
     InlineFragment: { enter: ({ typeCondition }) => void path.push(typeCondition?.name.value ?? ""), leave },
     Field: {
@@ -45,31 +45,61 @@ function demandsOf(document: string): Demands {
 const typesOfArgument = ({ tool, api }: Bound, name: string): readonly string[] =>
   possibleTypes(own(tool.input.properties, name) ?? {}, api.schemas).filter((type) => type !== "null");
 
-function compareDocuments([before, after]: BoundPair<GraphqlBinding>): Omit<Change, "sites">[] {
-  const [old, now] = [demandsOf(before.binding.document), demandsOf(after.binding.document)];
-  const found: Omit<Change, "sites">[] = [];
+/** For a type and each list inside it, whether it refuses null. */
+const nonNulls = (type: string): boolean[] => type.split("]").map((part) => part.endsWith("!"));
+
+/** A server checks each variable's declared type against its argument's. */
+function compareVariables([before, after]: BoundPair<GraphqlBinding>, old: Demands, now: Demands): Unsited[] {
   const shownAs = new Map([...sentArguments(after.tool)].map(([name, variable]) => [variable, name]));
-  for (const [variable, from] of old.variables) {
-    const to = now.variables.get(variable) ?? from;
+  return [...old.variables].flatMap(([variable, declared]) => {
+    const wanted = now.variables.get(variable) ?? declared;
     const name = shownAs.get(variable) ?? variable;
-    // A server checks a variable's type by name. Where the JSON type changed too, that is the finding.
-    if (from === to || String(typesOfArgument(before, name)) !== String(typesOfArgument(after, name))) continue;
-    const text = `The GraphQL type of "${name}" changed from ${from} to ${to}.`;
-    found.push({ rule: "wire-changed", text, before: from, after: to });
-  }
+    // Where the caller's input shows the change, that is the finding.
+    if (String(typesOfArgument(before, name)) !== String(typesOfArgument(after, name))) return [];
+    const isStricter =
+      !own(after.tool.input.properties, name) && nonNulls(wanted).some((is, level) => is && !nonNulls(declared)[level]);
+    const [from, to] = [declared, wanted].map((type) => (isStricter ? type : type.replaceAll("!", "")));
+    return wireChange(`The GraphQL type of "${name}"`, from, to);
+  });
+}
+
+function compareFields(old: Demands, now: Demands): Unsited[] {
+  // A variable that came or went is an argument of the tool that did.
   const isNews = (value: string | undefined, other: Demands): boolean =>
     !value?.startsWith("$") || other.variables.has(value.slice(1));
-  for (const [path, was] of old.fields) {
+  return [...old.fields].flatMap(([path, was]) => {
     const is = now.fields.get(path) ?? was;
-    for (const name of new Set([...was.keys(), ...is.keys()])) {
+    return unique([...was.keys(), ...is.keys()]).flatMap((name) => {
       const [from, to] = [was.get(name), is.get(name)];
-      // A variable that came or went is an argument of the tool that did.
-      if (from === to || !isNews(from, now) || !isNews(to, old)) continue;
+      if (from === to || !isNews(from, now) || !isNews(to, old)) return [];
       const text = `In the field ${path}, ${name} changed ${fromTo(from, to)}.`;
-      found.push({ rule: to === undefined ? "wire-changed" : "wire-adjusted", text, before: from, after: to });
-    }
-  }
-  return found;
+      return { rule: to === undefined ? "wire-changed" : "wire-adjusted", text, before: from, after: to };
+    });
+  });
+}
+
+/** A server refuses one key with two types, even `ID` and `String`. The new document has aliases where the old would. */
+function newClashes({ aliases }: GraphqlBinding, old: Demands, now: Demands): Unsited[] {
+  const paths = [...now.fields.keys()];
+  const parents = new Set(paths.map((path) => path.replace(/\.\w+$/, "")));
+  const aliased = paths.flatMap((path) => {
+    const [, above, member, alias = ""] = /^(.+)\.(\w+)\.(\w+)$/.exec(path) ?? [];
+    const key = own(aliases, alias);
+    if (key === undefined || parents.has(path)) return [];
+    return { field: `${above}.${key}`, wasPlain: old.fields.has(`${above}.${member}.${key}`) };
+  });
+  return [...groupBy(aliased, ({ field }) => field)]
+    .filter(([, namesakes]) => namesakes.every(({ wasPlain }) => wasPlain))
+    .map(([field]) => ({
+      rule: "wire-changed",
+      text: `The field ${field} no longer has one GraphQL type in all members.`,
+    }));
+}
+
+function compareDocuments(pair: BoundPair<GraphqlBinding>): Unsited[] {
+  const [before, after] = pair;
+  const [old, now] = [demandsOf(before.binding.document), demandsOf(after.binding.document)];
+  return [...compareVariables(pair, old, now), ...compareFields(old, now), ...newClashes(after.binding, old, now)];
 }
 
 /** Keys that follow from the selection, which is compared as the result's schema. */
@@ -77,8 +107,8 @@ const DERIVED = new Set(["document", "aliases", "nested_pages"]);
 
 export function compareGraphql(pair: BoundPair<GraphqlBinding>): Change[] {
   const [{ binding: old }, { binding, tool }] = pair;
-  return [
+  return about(tool, [
     ...(old.document === binding.document ? [] : compareDocuments(pair)),
     ...compareKeys(old, binding, { ruleFor: (key) => (DERIVED.has(key) ? undefined : "wire-adjusted") }),
-  ].map((change) => ({ ...change, sites: [{ tool }] }));
+  ]);
 }

@@ -1,26 +1,23 @@
 import { isPinned } from "../../../runtime/arguments/rules.js";
 import type { ArgumentRules, ResultShape, Tool } from "../../../runtime/contract/index.js";
-import type { Descriptors, FieldDescriptor, GrpcBinding, MessageDescriptor } from "../../../runtime/grpc/binding.js";
+import type { Descriptors, GrpcBinding, MessageDescriptor } from "../../../runtime/grpc/binding.js";
 import { own } from "../../../runtime/json.js";
 import { EACH, parsePath, type Step } from "../../../runtime/path.js";
 import { cached } from "../../../runtime/values.js";
 import { sentArguments } from "../arguments.js";
-import { ANY_KEY, type Change } from "../change.js";
+import { ANY_KEY, about, type Unsited } from "../change.js";
 import { type Pair, PairGraph } from "../graph.js";
 import { compareKeys } from "../settings.js";
 import { pathOfEntry, pathsReadBy, shapeOf } from "../shapes.js";
+import { breaksEncoding, encodingOf } from "./grpc-encoding.js";
 import type { BindingRules, BoundPair } from "./index.js";
 
-type Difference = Omit<Change, "sites"> & { step?: Step };
+type Difference = Unsited & { step?: Step };
 
 /** Paths of field names, each to something that is used whole. */
 type Used = readonly (readonly string[])[];
 
 const WHOLE: Used = [[]];
-
-/** Scalars of one group are read correctly as each other, within the range that their schemas compare. */
-const ENCODINGS = [/^(u?int(32|64)|bool)$/, /^sint(32|64)$/, /^s?fixed32$/, /^s?fixed64$/, /^(string|bytes)$/];
-const NUMERIC = /^(float|double|[su]?int\d+|s?fixed\d+)$/;
 
 const namesIn = (path: string): string[] => parsePath(path).filter((step) => typeof step === "string");
 
@@ -90,8 +87,8 @@ class WireComparison {
     if (!old || !now) return;
     const add = (difference: Difference): void => void pair.differences.push({ ...difference, step });
     if (old.number !== now.number) add(renumbered("its field number", old.number, now.number));
-    const [from, to] = [encodingOf(old), encodingOf(now)];
-    if (from !== to && differOnlyOnWire(old, now)) {
+    if (breaksEncoding([old, this.before], [now, this.after])) {
+      const [from, to] = [encodingOf(old), encodingOf(now)];
       add({ rule: "wire-changed", text: `changed its encoding from ${from} to ${to}`, before: from, after: to });
     }
     const [rivals, newRivals] = [rivalsOf(before, step, after), rivalsOf(after, step, before)];
@@ -113,17 +110,6 @@ class WireComparison {
 
 function renumbered(what: string, before: number, after: number): Difference {
   return { rule: "field-number-changed", text: `changed ${what} from ${before} to ${after}`, before, after };
-}
-
-const encodingOf = ({ type, key, delimited }: FieldDescriptor): string =>
-  delimited ? "a group" : key ? `map<${key}, ${type}>` : type;
-
-/** Changes of type that break the encoding, though JSON has a number on both sides. */
-function differOnlyOnWire(old: FieldDescriptor, now: FieldDescriptor): boolean {
-  const clash = (a = "", b = ""): boolean =>
-    a !== b && NUMERIC.test(a) && NUMERIC.test(b) && !ENCODINGS.some((group) => group.test(a) && group.test(b));
-  const isUnwrapped = [old, now].some(({ type }) => /^google\.protobuf\./.test(type)) && old.type !== now.type;
-  return old.delimited !== now.delimited || isUnwrapped || clash(old.type, now.type) || clash(old.key, now.key);
 }
 
 const RULE_BY_KEY = { method: "wire-changed", stream: "wire-adjusted", server: "wire-adjusted" } as const;
@@ -148,8 +134,7 @@ export const compareGrpc: BindingRules<GrpcBinding> = (pairs) => {
       sentPaths(tool, binding),
     );
     results?.link(results.graph.root({ tool }), undefined, before.binding.response, binding.response, read);
-    const changes = compareKeys(before.binding, binding, { ruleFor: (name) => own(RULE_BY_KEY, name) });
-    return changes.map((change) => ({ ...change, sites: [{ tool }] }));
+    return about(tool, compareKeys(before.binding, binding, { ruleFor: (name) => own(RULE_BY_KEY, name) }));
   });
   const fields = [...comparisons.values()].flatMap((both) =>
     both.flatMap(({ graph }, index) =>

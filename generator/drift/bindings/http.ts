@@ -3,7 +3,7 @@ import type { Encoding, HttpBinding } from "../../../runtime/http/binding.js";
 import { own } from "../../../runtime/json.js";
 import { possibleTypes } from "../../../runtime/schema/place.js";
 import { renamed, sentArguments } from "../arguments.js";
-import type { Change } from "../change.js";
+import { about, type Change, type Unsited, wireChange } from "../change.js";
 import { isSameJson } from "../schemas/same.js";
 import { compareKeys } from "../settings.js";
 import type { BoundPair } from "./index.js";
@@ -26,7 +26,7 @@ function encodingOf(encoding: Encoding, usual: string, isScalar: boolean): strin
   return parts.some(Boolean) ? ` (${parts.filter(Boolean).join(", ")})` : "";
 }
 
-function placeOf(binding: HttpBinding, argument: string, isScalar: boolean): string {
+function destinationOf(binding: HttpBinding, argument: string, isScalar: boolean): string {
   const parameter = own(binding.parameters, argument);
   if (parameter) {
     const { in: place, name = argument } = parameter;
@@ -50,11 +50,8 @@ function isScalarIn({ input }: Tool, { schemas }: Api, name: string): boolean {
 export function compareHttp([before, after]: BoundPair<HttpBinding>): Change[] {
   const [old, now] = [before.binding, after.binding];
   if (isSameJson([old, before.tool.arguments], [now, after.tool.arguments])) return [];
-  const found: Omit<Change, "sites">[] = [];
-  const changed = (what: string, from: string | undefined, to: string | undefined): void => {
-    if (from === to) return;
-    found.push({ rule: "wire-changed", text: `${what} changed from ${from} to ${to}.`, before: from, after: to });
-  };
+  const found: Unsited[] = [];
+  const changed = (what: string, from?: string, to?: string): void => void found.push(...wireChange(what, from, to));
   if (routeOf(old) !== routeOf(now)) changed("The route", `${old.method} ${old.path}`, `${now.method} ${now.path}`);
 
   const [wasSent, sent] = [sentArguments(before.tool), sentArguments(after.tool)];
@@ -62,13 +59,17 @@ export function compareHttp([before, after]: BoundPair<HttpBinding>): Change[] {
   for (const [name, oldArgument] of wasSent) {
     const argument = sent.get(name);
     if (argument === undefined) {
-      const place = placeOf(old, oldArgument, true);
-      const heir = [...sent].find(([other, its]) => !wasSent.has(other) && placeOf(now, its, true) === place);
+      const place = destinationOf(old, oldArgument, true);
+      const heir = [...sent].find(([other, its]) => !wasSent.has(other) && destinationOf(now, its, true) === place);
       if (heir && own(before.tool.input.properties, name)) renames.push(renamed(after.tool, name, ...heir));
       continue;
     }
     const isScalar = isScalarIn(before.tool, before.api, name) || isScalarIn(after.tool, after.api, name);
-    changed(`The place of "${name}"`, placeOf(old, oldArgument, isScalar), placeOf(now, argument, isScalar));
+    changed(
+      `The place of "${name}"`,
+      destinationOf(old, oldArgument, isScalar),
+      destinationOf(now, argument, isScalar),
+    );
   }
   if (old.body && now.body) changed("The body's media type", old.body.content_type, now.body.content_type);
 
@@ -85,5 +86,5 @@ export function compareHttp([before, after]: BoundPair<HttpBinding>): Change[] {
     { ...now, accept: accepted(now) },
     { ruleFor: (key) => (["method", "path", "parameters", "body"].includes(key) ? undefined : "wire-adjusted") },
   );
-  return [...renames, ...[...found, ...rest].map((change) => ({ ...change, sites: [{ tool: after.tool }] }))];
+  return [...renames, ...about(after.tool, [...found, ...rest])];
 }

@@ -1,6 +1,6 @@
 import type { Api, Binding, Tool } from "../../../runtime/contract/index.js";
 import { groupBy } from "../../util.js";
-import type { Change } from "../change.js";
+import { about, type Change } from "../change.js";
 import { compareKeys } from "../settings.js";
 import { compareGraphql } from "./graphql.js";
 import { compareGrpc } from "./grpc.js";
@@ -30,11 +30,11 @@ const compareAny: BindingRules<Binding> = (pairs) =>
   pairs.flatMap(([before, { tool, binding }]) => {
     const kept = (side: Binding): object =>
       before.binding.protocol === binding.protocol ? side : { protocol: side.protocol };
-    return compareKeys(kept(before.binding), kept(binding), {
+    const changes = compareKeys(kept(before.binding), kept(binding), {
       ruleFor: () => "wire-changed",
       name: (key) => `the binding's "${key}"`,
-      ordered: true,
-    }).map((change) => ({ ...change, sites: [{ tool }] }));
+    });
+    return about(tool, changes);
   });
 
 export function compareBindings(pairs: readonly BoundPair[]): Change[] {

@@ -1,22 +1,28 @@
 import { own } from "../../../runtime/json.js";
 import type { SoapBinding, XmlField, XmlType } from "../../../runtime/soap/binding.js";
-import type { Change } from "../change.js";
+import { about, type Change, fromTo, type Unsited, wireChange } from "../change.js";
 import { compareKeys } from "../settings.js";
-import type { BoundPair } from "./index.js";
+import type { Bound, BoundPair } from "./index.js";
 
 const spelled = ({ key, name = key, ns, place }: XmlField): string =>
   `${place ?? "element"} ${ns ? `{${ns}}` : ""}${name}`;
 
+const endpointOf = ({ binding, api }: Bound<SoapBinding>): string | undefined => binding.server ?? api.base_url;
+
+/** An endpoint's path is all the route that a SOAP operation has. */
+function compareEndpoints([before, after]: BoundPair<SoapBinding>): Unsited[] {
+  const [old, now] = [endpointOf(before), endpointOf(after)];
+  if (old === now) return [];
+  const pathOf = (url: string): string => new URL(url).pathname + new URL(url).search;
+  const rule = old && now && pathOf(old) !== pathOf(now) ? "wire-changed" : "wire-adjusted";
+  return [{ rule, text: `The endpoint changed ${fromTo(old, now)}.`, before: old, after: now }];
+}
+
 /** What the schemas do not show of a request: the names, namespaces and order of its elements. */
-export function compareSoap([before, after]: BoundPair<SoapBinding>): Change[] {
+function compareElements([before, after]: BoundPair<SoapBinding>): Unsited[] {
   const [old, now] = [before.binding, after.binding];
-  const ruleFor = (key: string) =>
-    /^(version|action|wrapped)$/.test(key) ? "wire-changed" : key === "server" ? "wire-adjusted" : undefined;
-  const found = compareKeys(old, now, { ruleFor });
-  const changed = (what: string, from: string, to: string): void => {
-    if (from !== to)
-      found.push({ rule: "wire-changed", text: `${what} changed from ${from} to ${to}.`, before: from, after: to });
-  };
+  const found: Unsited[] = [];
+  const changed = (what: string, from: string, to: string): void => void found.push(...wireChange(what, from, to));
 
   const pending = new Map<string, [string, XmlType, XmlType]>([
     ["header", ["the header", { fields: old.headers ?? [] }, { fields: now.headers ?? [] }]],
@@ -51,5 +57,15 @@ export function compareSoap([before, after]: BoundPair<SoapBinding>): Change[] {
       follow(variant.type, heir.type);
     }
   }
-  return found.map((change) => ({ ...change, sites: [{ tool: after.tool }] }));
+  return found;
+}
+
+export function compareSoap(pair: BoundPair<SoapBinding>): Change[] {
+  const [before, after] = pair;
+  const ruleFor = (key: string) => (/^(version|action|wrapped)$/.test(key) ? "wire-changed" : undefined);
+  return about(after.tool, [
+    ...compareKeys(before.binding, after.binding, { ruleFor }),
+    ...compareEndpoints(pair),
+    ...compareElements(pair),
+  ]);
 }

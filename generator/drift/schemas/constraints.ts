@@ -195,12 +195,13 @@ function refusesExamples(form: Form, other: Form): boolean {
 export function compareConstraints(before: Form, after: Form, prints: readonly [Prints, Prints]): Difference[] {
   const found = compareEnums(before, after);
   const [oldType, newType] = [typeName(before), typeName(after)];
-  if (oldType !== newType && found.length === 0) {
-    const kind = newType === "integer" ? "type-narrowed" : "type-widened";
-    return [changed(kind, "type", oldType, newType), ...compareLimits(before, after)];
-  }
   const [oldFormat, newFormat] = [formatOf(before), formatOf(after)];
-  if (oldFormat !== newFormat) found.push(changed(formatKind(oldFormat, newFormat), "format", oldFormat, newFormat));
+  // Between integer and number the format changes too, which is the same news.
+  if (oldType !== newType && found.length === 0) {
+    found.push(changed(newType === "integer" ? "type-narrowed" : "type-widened", "type", oldType, newType));
+  } else if (oldFormat !== newFormat) {
+    found.push(changed(formatKind(oldFormat, newFormat), "format", oldFormat, newFormat));
+  }
   found.push(...compareLimits(before, after));
 
   for (const key of conditionKeys(before)) {

@@ -1,5 +1,6 @@
-import { buildSchema, findBreakingChanges } from "graphql";
+import { buildSchema, findBreakingChanges, parse, validate } from "graphql";
 import { expect, test } from "vitest";
+import { built } from "../../helpers/project.js";
 import { drift } from "./support.js";
 
 const SDL = `
@@ -106,4 +107,27 @@ test("an edit to a written operation is found, though its types stay", async () 
   expect((await drift(written("BRIEF"), written("FULL"))).lines).toEqual([
     'risky wire-adjusted: In the field order, view changed from "BRIEF" to "FULL".',
   ]);
+});
+
+const union = (a, b) => `type Query { hit: Hit } union Hit = A | B type A { code: ${a} } type B { code: ${b} }`;
+const listing = (tenant, filter) =>
+  `type Query { count(tenant: ${tenant}, filter: ${filter}): Int } input F { a: Int }`;
+
+test.each([
+  [union("ID", "ID"), union("ID", "String"), "", true],
+  [union("ID", "ID"), union("ID", "ID!"), "", true],
+  [union("ID", "ID"), union("String", "String"), "", false],
+  [union("ID", "ID"), `${union("ID", "ID").replace("A | B", "A | B | C")} type C { code: Int }`, "", false],
+  [listing("ID", "F"), listing("ID!", "F"), "params: { tenant: { value: t } }", true],
+  [listing("[ID]", "F"), listing("[ID!]", "F"), "params: { tenant: { value: [t] } }", true],
+  [listing("ID!", "F"), listing("ID", "F"), "params: { tenant: { value: t } }", false],
+  [listing("ID", "F"), listing("ID", "F!"), "expose: [filter.a]", true],
+])("%s to %s is breaking just if the server refuses the old document", async (before, after, defaults, isRefused) => {
+  const specs = (sdl) => ({
+    "shop.graphql": sdl,
+    "reach.overrides.yaml": `apis: { shop: { defaults: { ${defaults} } } }`,
+  });
+  const [{ binding }] = (await built(specs(before))).catalog.tools;
+  expect(validate(buildSchema(after), parse(binding.document)).length > 0).toBe(isRefused);
+  expect((await drift(specs(before), specs(after))).worst === "breaking").toBe(isRefused);
 });

@@ -139,3 +139,17 @@ test.each([
   const { lines } = await drift(request(before), request(after));
   expect(lines.filter((line) => line.startsWith("breaking wire-changed")).join()).toContain(words);
 });
+
+test.each([
+  ["Kind", "string"],
+  ["int64", "string"],
+  ["sint64", "Kind"],
+  ["map<int32, bool>", "map<string, bool>"],
+])("%s and %s are both text in JSON, but not alike on the wire", async (...types) => {
+  const more = "enum Kind { NONE = 0; }";
+  for (const side of [request, reply]) {
+    const [one, other] = types.map((type) => side(`${type} a = 1;`, { more }));
+    expect((await drift(one, other)).rules).toContain("wire-changed");
+    expect((await drift(other, one)).rules).toContain("wire-changed");
+  }
+});

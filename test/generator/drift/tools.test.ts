@@ -160,6 +160,22 @@ test("a protocol without rules of its own still has its changes found", async ()
   ]);
 });
 
+test("the order of a list counts where it is data", async () => {
+  const pinned = (list) => posting(object({ a: {} }), `defaults: { params: { a: { value: ${list} } } }`);
+  expect((await drift(pinned("[x, y]"), pinned("[y, x]"))).rules).toEqual(["guard-changed"]);
+  const launched = (argv) => ({
+    "shop.mcp.json": { tools: [{ name: "ping", inputSchema: { type: "object" } }] },
+    "reach.overrides.yaml": `apis: { shop: { source: { mcp: { command: [serve, ${argv}] } } } }`,
+  });
+  const [before, after] = [launched("--read, a, --write, b"), launched("--read, b, --write, a")];
+  expect((await drift(before, after)).rules).toEqual(["guard-changed"]);
+});
+
+test("a wider type does not hide a new constraint", async () => {
+  const [before, after] = [integer, { type: "number", multipleOf: 2.5 }].map((a) => posting(object({ a })));
+  expect((await drift(before, after)).rules).toEqual(["input-constraint-tightened", "input-type-widened"]);
+});
+
 describe("overrides that the spec has left behind", () => {
   test("name their tool and line", async () => {
     const overrides = "tools:\n  createOrder:\n    params:\n      b: { description: B }";
