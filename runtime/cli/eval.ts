@@ -38,16 +38,18 @@ export const evaluate = defineCommand({
   run: (flags) =>
     withReach(flags, async (reach, caller, options): Promise<ExitStatus> => {
       const { file, format, tolerance = 0 } = flags;
-      const registry = new Registry(options.catalog, options.tools ?? []);
       if (flags.trace !== undefined) {
         const trace = await (await import("../replay/trace.js")).loadTrace(reach, flags.trace, flags.reveal);
-        const tools = new Map(registry.all().map(({ tool }) => [tool.name, tool]));
+        const tools = (await import("../replay/sandbox.js")).toolsByName(options);
         await print((await import("../eval/from-trace.js")).casesFromTrace(trace, tools));
         return 0;
       }
+      // While it is open it resumes abandoned jobs, and an eval must send no write.
+      await reach.close();
       if (file === undefined)
         throw new UsageError("Name a file of cases, or make one with: reach eval --trace TRACE_ID");
       if (!(tolerance >= 0 && tolerance <= 1)) throw new UsageError("--tolerance must be from 0 to 1.");
+      const registry = new Registry(options.catalog, options.tools ?? []);
       const cases = (await import("../eval/file.js")).readEvalFile(file, registry).map((each) => ({
         ...each,
         context: flags.context === undefined ? { ...caller, ...each.context } : { ...each.context, ...caller },

@@ -26,9 +26,13 @@ export const replay = defineCommand({
         }
         const { replayTrace } = await import("../replay/replay.js");
         const trace = await loadTrace(reach, source, true);
+        // A file does not say which of its values are sensitive, but today's tools do.
+        const mask = isFile(source) ? <T>(value: T) => value : await reach.audit.masker(source);
+        // While it is open it resumes abandoned jobs, and a replay must touch nothing.
+        await reach.close();
         const report = await replayTrace(options, trace, {
           context: flags.context === undefined ? undefined : context,
-          mask: reveal ? undefined : isFile(source) ? (value) => value : await reach.audit.masker(source),
+          mask: reveal ? undefined : mask,
         });
         await (flags.format === "json" ? printJson(report) : print(formatReport(report)));
         if (report.first_difference) return 1;

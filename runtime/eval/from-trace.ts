@@ -19,7 +19,9 @@ export function casesFromTrace(trace: Trace, tools: ReadonlyMap<string, Tool>): 
       record.outcome === "ok" ||
       record.outcome === "approval_required" ||
       /^approval:(declined|rejected)$/.test(record.rule ?? "");
-    if (!record.from_model || !tools.has(record.tool) || !wasAccepted) continue;
+    // An agent that was handed a task chose these, and it does not run in an eval.
+    const isDelegated = record.rules.some((rule) => rule.startsWith("agent:"));
+    if (!record.from_model || isDelegated || !tools.has(record.tool) || !wasAccepted) continue;
     cached(byRequest, canonical([record.app_id, record.user_id, record.context.user_message]), () => []).push(record);
   }
   if (byRequest.size === 0) throw new Error("The trace has no call by a model that one of today's tools accepted.");
@@ -27,8 +29,12 @@ export function casesFromTrace(trace: Trace, tools: ReadonlyMap<string, Tool>): 
   const callerOf = callersIn(trace, tools);
   const cases = [...byRequest.values()].map((records, index): EvalCase => {
     const { user_message, session_id, trace_id, ...context } = callerOf(records[0] as AuditRecord);
-    // A call that waited for approval is recorded twice.
-    const calls = new Map(records.map((record) => [canonical([record.tool, record.arguments]), expectedOf(record)]));
+    // A call that waited for approval, or was repeated, is recorded more than once.
+    const calls = new Map<string, ExpectedCall>();
+    for (const record of records) {
+      const key = canonical([record.tool, record.arguments]);
+      if (calls.get(key)?.returns === undefined) calls.set(key, expectedOf(record));
+    }
     return { name: `${trace.trace_id} ${index + 1}`, request: user_message, context, expect: [...calls.values()] };
   });
   return dump({ cases }, { noRefs: true, skipInvalid: true, lineWidth: 120 }).trimEnd();
@@ -36,6 +42,7 @@ export function casesFromTrace(trace: Trace, tools: ReadonlyMap<string, Tool>): 
 
 function expectedOf({ tool, arguments: args, result }: AuditRecord): ExpectedCall {
   const known = Object.entries(isRecord(args) ? args : {}).filter(([, value]) => !holdsMask(value));
-  const returns = result?.ok ? fitValue(result.data, MAX_RETURNS_BYTES).value : undefined;
+  // A replayed result may be the id of a job, in place of its data.
+  const returns = result?.ok && !result.replayed ? fitValue(result.data, MAX_RETURNS_BYTES).value : undefined;
   return { tool, arguments: Object.fromEntries(known), returns };
 }

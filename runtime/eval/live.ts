@@ -2,23 +2,30 @@ import { randomUUID } from "node:crypto";
 import type { Context } from "../context.js";
 import type { Tool } from "../contract/index.js";
 import type { ReachOptions } from "../options.js";
+import { timeoutOf } from "../pipeline/call.js";
 import { createReach, type Reach } from "../reach.js";
 import type { Registry } from "../registry.js";
 import type { EvalCase, ExpectedCall } from "./file.js";
 import { shortfall } from "./score.js";
 
-export interface LiveCheck {
+interface LiveCheck {
   name: string;
   tool: string;
   status: "passed" | "failed" | "skipped";
   message?: string;
 }
 
+/** A check needs the result, and not a job's id. With no job, nobody is called back and no abandoned job is taken up. */
+const inForeground = (tool: Tool): Tool =>
+  tool.background ? { ...tool, background: false, timeout_ms: timeoutOf(tool) } : tool;
+
 /** Makes each expected read against the real upstream. No model is asked, and no write is ever made. */
 export async function runLive(options: ReachOptions, registry: Registry, cases: readonly EvalCase[]) {
-  const { allowTool = () => true } = options;
+  const { catalog, tools, allowTool = () => true } = options;
   const reach = createReach({
     ...options,
+    catalog: catalog && { ...catalog, tools: catalog.tools.map(inForeground) },
+    tools: tools?.map(inForeground),
     allowTool: (tool, context) => tool.effect === "read" && allowTool(tool, context),
   });
   const trace_id = randomUUID();

@@ -3,7 +3,7 @@ import { leavesOf } from "../audit/mask.js";
 import type { Tool } from "../contract/index.js";
 import type { ReachOptions } from "../options.js";
 import type { Registry } from "../registry.js";
-import { openSandbox, type StandIn } from "../replay/sandbox.js";
+import { builtinNames, openSandbox, type StandIn } from "../replay/sandbox.js";
 import type { EvalCase, ExpectedCall } from "./file.js";
 import { type MadeCall, type Scores, scoreCalls } from "./score.js";
 
@@ -19,6 +19,7 @@ function withResultAsGiven({ result_shape, output, success, paging, fallback, ..
   return tool.resource_policy ? { ...tool, resource_policy: { rule: "any" } } : tool;
 }
 
+/** Answers a call with the `returns` of the expected one whose values it has, or else of the next for its tool. */
 function standInFor(expected: readonly ExpectedCall[]): StandIn {
   const unused = new Set(expected);
   return ({ name }, args) => {
@@ -47,16 +48,12 @@ export async function runCase(
     const run = await runAgent({ ...settings, reach, context, system, prompt });
     if (run.error !== undefined) throw new Error(`${name}: ${run.error}`);
 
-    const builtins = reach.list({}, { all: true, builtins: true }).filter(({ builtin }) => builtin);
+    const builtins = builtinNames(reach);
     const made: MadeCall[] = [];
-    for await (const { tool, arguments: args, outcome, result } of reach.audit.records({}, { reveal: true })) {
-      if (builtins.some((each) => each.name === tool)) continue;
-      if (
-        result?.ok === false &&
-        outcome === "denied" &&
-        /needs context\./.test(result.error.message) &&
-        expect.some((call) => call.tool === tool)
-      ) {
+    for await (const { tool, arguments: args, outcome, rule, result } of reach.audit.records({}, { reveal: true })) {
+      if (builtins.includes(tool)) continue;
+      const lacksContext = result?.ok === false && rule?.startsWith("context:");
+      if (lacksContext && expect.some((call) => call.tool === tool)) {
         throw new Error(`${name}: The case's context is not enough for ${tool}. ${result.error.message}`);
       }
       made.push({ tool, arguments: args, valid: outcome !== "invalid_arguments" });

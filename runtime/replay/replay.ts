@@ -1,8 +1,9 @@
 import type { Trace } from "../audit/record.js";
 import type { Context } from "../context.js";
 import type { ReachOptions } from "../options.js";
-import { toolsOf } from "./sandbox.js";
-import { replayStep, type Step, type Verdict } from "./step.js";
+import type { Mask, Verdict } from "./compare.js";
+import { toolsByName } from "./sandbox.js";
+import { replayStep } from "./step.js";
 import { callersIn, callsWithin, stepsIn } from "./trace.js";
 
 export type StepReport = { step: number; call_id: string; tool: string } & Verdict;
@@ -17,10 +18,11 @@ export interface ReplayReport {
 export async function replayTrace(
   options: ReachOptions,
   trace: Trace,
-  { context, mask }: { context?: Context; mask?: Step["mask"] } = {},
+  { context, mask }: { context?: Context; mask?: Mask } = {},
 ): Promise<ReplayReport> {
-  const tools = new Map(toolsOf(options).map((tool) => [tool.name, tool]));
-  const [callerOf, families] = [callersIn(trace, tools), callsWithin(trace)];
+  const tools = toolsByName(options);
+  const callerOf = callersIn(trace, tools);
+  const families = callsWithin(trace);
   const occasions = new Set<string>();
   const steps: StepReport[] = [];
   for (const record of stepsIn(trace)) {
@@ -29,7 +31,8 @@ export async function replayTrace(
     const occasion = JSON.stringify([record.tool, caller.user_message]);
     if (occasions.has(occasion) && record.outcome !== "redirected") caller.user_message = undefined;
     occasions.add(occasion);
-    const [within = [], tool] = [families.get(record.call_id), tools.get(record.tool)];
+    const within = families.get(record.call_id) ?? [];
+    const tool = tools.get(record.tool);
     const verdict = await replayStep(options, { record, within, masked: trace.masked, context: caller, tool, mask });
     steps.push({ step: steps.length + 1, call_id: record.call_id, tool: record.tool, ...verdict });
   }

@@ -48,4 +48,9 @@ const withoutCode = (tool: CodeTool, standIn: StandIn): CodeTool => ({
   },
 });
 
-export const toolsOf = ({ catalog, tools = [] }: ReachOptions): Tool[] => [...(catalog?.tools ?? []), ...tools];
+export const toolsByName = ({ catalog, tools = [] }: ReachOptions): Map<string, Tool> =>
+  new Map([...(catalog?.tools ?? []), ...tools].map((tool) => [tool.name, tool]));
+
+/** Without those whose name a spec has taken for a tool of its own. */
+export const builtinNames = (reach: Reach): string[] =>
+  reach.list({}, { all: true, builtins: true }).flatMap(({ name, builtin }) => (builtin ? name : []));
