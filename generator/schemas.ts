@@ -1,12 +1,23 @@
 import { BYTES_SCHEMA } from "../runtime/schema/bytes.js";
-import { type Schema, typesOf } from "../runtime/schema/schema.js";
+import { isNull } from "../runtime/schema/place.js";
+import { type Schema, type SchemaType, typesOf } from "../runtime/schema/schema.js";
 import { sentences } from "./prose.js";
 import { defined } from "./util.js";
 
 /** Which way a value travels. The two views of a schema differ, so the table keeps them apart. */
 export type Direction = "request" | "response";
 
-const isNull = (schema: Schema): boolean => schema.type === "null";
+/** The JSON Schema type of a value. A whole number is a `number` too. */
+export const typeOfValue = (value: unknown): Exclude<SchemaType, "integer"> =>
+  value === null
+    ? "null"
+    : Array.isArray(value)
+      ? "array"
+      : (typeof value as "boolean" | "number" | "string" | "object");
+
+/** The values that a schema itself lists, whatever its branches do. */
+export const ownValues = (schema: Schema): Schema["enum"] =>
+  schema.const === undefined ? schema.enum : [schema.const];
 
 /** The schema of a field that travels as base64. Specs say "base64-encoded", which would have a model encode twice. */
 export function bytesSchema(direction: Direction, description?: string): Schema {

@@ -1,11 +1,13 @@
 import { placeholdersIn, shifts } from "../../runtime/command/argv.js";
 import type { CommandBinding } from "../../runtime/command/binding.js";
+import type { Slots } from "../../runtime/contract/index.js";
 import { own } from "../../runtime/json.js";
 import { DOWNLOAD_SCHEMA } from "../../runtime/schema/bytes.js";
 import { possibleTypes } from "../../runtime/schema/place.js";
 import type { Schema, SchemaType } from "../../runtime/schema/schema.js";
 import { inferEffect } from "../naming/verbs.js";
 import { words } from "../naming/words.js";
+import type { FlatBody } from "../openapi/body.js";
 import { buildInput } from "../openapi/input.js";
 import { defined, unique, unlessEmpty } from "../util.js";
 import { type Bound, type Declared, namedFields, slotsOf } from "./declared.js";
@@ -18,26 +20,15 @@ const OUTPUT: Schema = {
   required: ["stdout", "stderr", "exit_code"],
 };
 
-export function bindCommand(declaration: Declaration<"command">, declared: Declared): Bound {
-  const { name, argv, cwd, env, secret_env, ok_exit_codes, max_output_bytes } = declaration;
-  const [program] = argv;
-  if (typeof program !== "string" || program === "" || /\{\w+\}/.test(program))
-    declared.fail("The first item is the program. It must be fixed text.", "argv", 0);
-  const items = argv.flat();
-  const flat = namedFields(
-    declared,
-    items.flatMap(placeholdersIn),
-    "argv",
-    ", or double the braces to mean themselves",
-  );
-  const slots = slotsOf(flat, declared.table);
+/** Refuses a command line in which a value, or the lack of one, could change what the other items mean. */
+function checkPlaceholders(argv: CommandBinding["argv"], flat: FlatBody, slots: Slots, declared: Declared): void {
   const typesOf = (argument: string): readonly SchemaType[] =>
     possibleTypes(own(flat.fields, argument) ?? {}, declared.table);
   const mayLack = (argument: string): boolean =>
     typesOf(argument).includes("null") ||
     !(flat.required.includes(argument) || own(slots, argument)?.default !== undefined);
 
-  const code = codePositions(items);
+  const code = codePositions(argv.flat());
   let position = 0;
   for (const [index, entry] of argv.entries()) {
     const fail = (message: string): never => declared.fail(message, "argv", index);
@@ -64,6 +55,18 @@ export function bindCommand(declaration: Declaration<"command">, declared: Decla
       position++;
     }
   }
+}
+
+export function bindCommand(declaration: Declaration<"command">, declared: Declared): Bound {
+  const { name, argv, cwd, env, secret_env, ok_exit_codes, max_output_bytes } = declaration;
+  const [program] = argv;
+  if (typeof program !== "string" || program === "" || /\{\w+\}/.test(program))
+    declared.fail("The first item is the program. It must be fixed text.", "argv", 0);
+  const items = argv.flat();
+  const hint = ", or double the braces to mean themselves";
+  const flat = namedFields(declared, items.flatMap(placeholdersIn), "argv", hint);
+  const slots = slotsOf(flat, declared.table);
+  checkPlaceholders(argv, flat, slots, declared);
 
   const { input, choices } = buildInput([], declared.body);
   const binding = defined<CommandBinding>({

@@ -71,12 +71,13 @@ export function bindHttp(declaration: Declaration<"http">, declared: Declared): 
   const isSent = hasBody && (!flat || flat.extra !== undefined || fields.size > 0);
   const { input, choices, sources, wire } = buildInput(parameters, isSent ? { ...body, flat } : undefined);
   for (const [key, parameter] of Object.entries(wire.parameters ?? {})) {
-    // The layout takes an argument's own name for the one on the wire.
+    // `buildInput` sends each argument under its own name, but `?key={name}` has it sent under another.
     const { name } = parameters.find((one) => one.name === sources[key]?.name)?.wire ?? {};
     if (name !== undefined) parameter.name = name;
   }
 
   const path = `${route ?? "/"}${fixed.length > 0 ? `?${fixed.join("&")}` : ""}`;
+  // The start of the description stands in for an OpenAPI summary.
   const effect = effectOf({ method, path, operationId: declaration.name }, declaration.description.slice(0, 40));
   return {
     operation: `${method} ${route ?? "/"}`,

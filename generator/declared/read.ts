@@ -1,17 +1,18 @@
-import { isRecord, own } from "../../runtime/json.js";
+import type { Schema, SchemaTable } from "../../runtime/contract/index.js";
+import { own } from "../../runtime/json.js";
 import { optionalBearer } from "../default-auth.js";
+import { orBadInput } from "../faults.js";
 import { EmbeddedSchemas } from "../json-schema/embedded.js";
 import { words } from "../naming/words.js";
 import { type Raw, record } from "../openapi/raw.js";
-import { SpecFault } from "../openapi/spec.js";
-import { toolSettings } from "../overrides/schema.js";
+import { readSettings, withoutAnchors } from "../overrides/settings-file.js";
+import { toolSettings } from "../overrides/tool-schema.js";
 import { validateDocument } from "../overrides/validate.js";
 import { attempt, BadInput, type Location, type Problem } from "../problems.js";
 import type { Operation, ReadApi, ReadContext } from "../reader.js";
 import { shareServer } from "../servers.js";
-import { Document } from "../source/document.js";
+import type { Document } from "../source/document.js";
 import type { Workspace } from "../source/workspace.js";
-import { SETTINGS_YAML } from "../source/yaml.js";
 import { compareText, defined } from "../util.js";
 import { bindCommand } from "./command.js";
 import type { Bound, Declared } from "./declared.js";
@@ -28,19 +29,23 @@ interface Entry {
 
 /** The file is the user's own work, so any fault in it stops generation. */
 export function readDeclared(file: string, workspace: Workspace, context: ReadContext): ReadApi {
-  const document = new Document(file, workspace.text(file), SETTINGS_YAML);
+  const document = readSettings(file, workspace.text(file));
   const entries = entriesOf(document);
   const schemas = new EmbeddedSchemas(document, workspace);
   const problems: Problem[] = [];
-  const operations = entries.flatMap((entry, index) => {
+  const typed = entries.flatMap((entry, index) => {
     const { name } = entry.declaration;
     if (entries[index - 1]?.declaration.name === name)
       problems.push({ at: entry.locate("name"), message: `Two tools are named "${name}". Rename one.` });
-    return attempt(problems, () => readEntry(entry, schemas)) ?? [];
+    return attempt(problems, () => ({ ...entry, ...orBadInput(() => schemasOf(entry, schemas)) })) ?? [];
   });
+  // Binding follows references, which may run in circles until the table is finished.
   const faultIn = schemas.finish();
-  for (const { tool } of operations)
-    problems.push(...[faultIn([tool.input, tool.output ?? {}])?.problem() ?? []].flat());
+  const operations = typed.flatMap((entry) => {
+    const fault = faultIn([...argumentSchemas(entry.body), entry.output ?? {}]);
+    if (fault) problems.push(fault.problem());
+    return fault ? [] : (attempt(problems, () => operationOf(entry, schemas.table)) ?? []);
+  });
   if (problems.length > 0) throw new BadInput(...problems);
 
   const protocols = new Set(entries.map(({ declaration }) => declaration.protocol));
@@ -58,7 +63,7 @@ export function readDeclared(file: string, workspace: Workspace, context: ReadCo
   };
 }
 
-/** By name. */
+/** The file's tools, sorted by name. Throws BadInput. */
 function entriesOf(document: Document): Entry[] {
   const { value } = document;
   const above = Array.isArray(value) ? [] : ["tools"];
@@ -67,10 +72,8 @@ function entriesOf(document: Document): Entry[] {
     const message = 'A tools file is a list of tools, each with "name", "description" and "protocol".';
     throw new BadInput({ at: document.locate(above), message });
   }
-  // Keys that begin with `x-` are a place for YAML anchors.
-  const plain = (node: unknown): unknown =>
-    isRecord(node) ? Object.fromEntries(Object.entries(node).filter(([key]) => !key.startsWith("x-"))) : node;
-  const byIndex = { ...tools.map(plain) };
+  // As a map, so that each tool can have its own protocol's schema.
+  const byIndex = { ...tools.map(withoutAnchors) };
   const schema = fileSchema(
     tools.map((tool) => record(tool).protocol),
     above.length === 0,
@@ -78,7 +81,7 @@ function entriesOf(document: Document): Entry[] {
   const problems = [...document.duplicates];
   validateDocument(
     document,
-    above.length === 0 ? byIndex : { ...record(plain(value)), tools: byIndex },
+    above.length === 0 ? byIndex : { ...record(withoutAnchors(value)), tools: byIndex },
     schema,
     problems,
   );
@@ -86,7 +89,7 @@ function entriesOf(document: Document): Entry[] {
   return tools
     .map((raw, index) => ({
       raw,
-      declaration: DECLARATIONS[raw.protocol as Declaration["protocol"]].parse(plain(raw)),
+      declaration: DECLARATIONS[raw.protocol as Declaration["protocol"]].parse(withoutAnchors(raw)),
       locate: (...keys: PropertyKey[]) => document.locate([...above, index, ...keys]),
     }))
     .sort((a, b) => compareText(a.declaration.name, b.declaration.name));
@@ -95,29 +98,38 @@ function entriesOf(document: Document): Entry[] {
 function bind(declaration: Declaration, declared: Declared): Bound {
   if (declaration.protocol === "http") return bindHttp(declaration, declared);
   const bound = declaration.protocol === "sql" ? bindSql(declaration, declared) : bindCommand(declaration, declared);
+  // The API's credential is for its HTTP tools alone.
   return { ...bound, tool: { ...bound.tool, auth: [[]] } };
 }
 
-function readEntry({ declaration, raw, locate }: Entry, schemas: EmbeddedSchemas): Operation {
-  const { name, description } = declaration;
+const argumentSchemas = ({ flat, schema }: Declared["body"]): Schema[] =>
+  flat ? [...Object.values(flat.fields), flat.extra ?? {}] : [schema];
+
+type Schemas = Pick<Declared, "body" | "output">;
+
+/** Throws a SpecFault. */
+function schemasOf({ declaration, raw }: Entry, schemas: EmbeddedSchemas): Schemas {
   const contentType = declaration.protocol === "http" ? declaration.content_type : undefined;
-  try {
-    const body = schemas.input(raw.input_schema ?? {}, name, contentType);
-    const output = schemas.output(raw.output_schema, name);
-    const fail = (message: string, ...keys: PropertyKey[]): never => {
-      throw new BadInput({ at: locate(...keys), message });
-    };
-    const { tool, ...bound } = bind(declaration, { body, output, table: schemas.table, locate, fail });
-    const keys = Object.entries(declaration).filter(([key]) => Object.hasOwn(toolSettings.shape, key));
-    return {
-      ...bound,
-      operation_id: name,
-      names: [words(name)],
-      group: "tools",
-      tool: defined({ description, ...tool, output: output ?? tool.output }),
-      settings: { values: { ...Object.fromEntries(keys), name }, locate: (path) => locate(...path) },
-    };
-  } catch (error) {
-    throw error instanceof SpecFault ? new BadInput(error.problem()) : error;
-  }
+  return {
+    body: schemas.input(raw.input_schema ?? {}, declaration.name, contentType),
+    output: schemas.output(raw.output_schema, declaration.name),
+  };
+}
+
+/** Throws BadInput. */
+function operationOf({ declaration, locate, body, output }: Entry & Schemas, table: SchemaTable): Operation {
+  const { name, description } = declaration;
+  const fail = (message: string, ...keys: PropertyKey[]): never => {
+    throw new BadInput({ at: locate(...keys), message });
+  };
+  const { tool, ...bound } = bind(declaration, { body, output, table, locate, fail });
+  const keys = Object.entries(declaration).filter(([key]) => Object.hasOwn(toolSettings.shape, key));
+  return {
+    ...bound,
+    operation_id: name,
+    names: [words(name)],
+    group: "tools",
+    tool: defined({ description, ...tool, output: output ?? tool.output }),
+    settings: { values: { ...Object.fromEntries(keys), name }, locate: (path) => locate(...path) },
+  };
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { programKeys, toolName, toolSettings } from "../overrides/schema.js";
+import { toolSettings } from "../overrides/tool-schema.js";
+import { count, name, programKeys, size, text } from "../overrides/value-schemas.js";
 
-const text = z.string().min(1);
 const jsonSchema = z.record(z.string(), z.unknown());
 /** Unquoted, YAML reads `5` as a number and `{name}` as a map. */
 const item = z.union([z.string(), z.int(), z.boolean(), z.record(z.string(), z.null())]).transform((value) => {
@@ -9,7 +9,7 @@ const item = z.union([z.string(), z.int(), z.boolean(), z.record(z.string(), z.n
 });
 
 const common = toolSettings.extend({
-  name: toolName,
+  name,
   description: text,
   input_schema: jsonSchema.nullish(),
   output_schema: jsonSchema.nullish(),
@@ -26,14 +26,14 @@ export const DECLARATIONS = {
   sql: common.extend({
     protocol: z.literal("sql"),
     query: text,
-    max_rows: z.int().positive().max(1_000_000).optional(),
+    max_rows: count.max(1_000_000).optional(),
   }),
   command: common.extend({
     protocol: z.literal("command"),
     argv: z.array(z.union([item, z.array(item).min(1)])).min(1),
     ...programKeys,
-    ok_exit_codes: z.array(z.int().nonnegative()).min(1).optional(),
-    max_output_bytes: z.int().positive().optional(),
+    ok_exit_codes: z.array(size).min(1).optional(),
+    max_output_bytes: count.optional(),
   }),
 };
 

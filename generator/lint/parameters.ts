@@ -1,15 +1,14 @@
 import { eachRule } from "../../runtime/arguments/rules.js";
-import { own } from "../../runtime/json.js";
 import { parsePath } from "../../runtime/path.js";
 import { placeOf } from "../../runtime/schema/place.js";
 import { facetsOf, type Schema, typesOf } from "../../runtime/schema/schema.js";
 import { isMiss, selectPath } from "../../runtime/schema/select.js";
 import { listOf } from "../../runtime/text.js";
 import { singular, words } from "../naming/words.js";
-import { ArgumentPaths, callerPath } from "../overrides/argument-path.js";
+import { ArgumentPaths, callerPath, specName } from "../overrides/argument-path.js";
 import type { Made } from "../overrides/links.js";
-import type { ParameterOverrides } from "../overrides/schema.js";
 import { Scope } from "../overrides/scope.js";
+import type { ParameterOverrides } from "../overrides/tool-schema.js";
 import type { Check, Flaw } from "./check.js";
 
 /** Last words of names whose values are prose, or are copied from elsewhere. */
@@ -28,7 +27,7 @@ export function paramKey({ tool, operation }: Made, name: string): string {
   const [path = [name]] =
     [...eachRule(tool.arguments)].find(([at, rule]) => rule.name === name && (at.length === 1 || rule.lifted)) ?? [];
   const [top = name, ...below] = path;
-  const spelled = own(operation.sources, top)?.name ?? top;
+  const spelled = specName(operation, top);
   const isClear = Object.values(operation.sources ?? {}).filter((source) => source.name === spelled).length < 2;
   return [isClear ? spelled : top, ...below].join(".");
 }
@@ -105,7 +104,7 @@ export const checkOptionalBounds: Check = ({ tool, table, operation, settings },
     // A map of words translates values, and does not limit them.
     const bound = BOUNDS.find((one) => (one === "enum" ? Array.isArray(given.enum) : given[one] !== undefined));
     const path = bound && paths.find(key, Scope.UNHEARD);
-    const steps = path ? parsePath(callerPath(path, tool.arguments, tool.input) ?? "[]") : [];
+    const steps = path ? parsePath(callerPath(path, tool) ?? "[]") : [];
     const parent = placeOf(tool.input, table).at(steps.slice(0, -1));
     const name = steps.at(-1);
     if (typeof name !== "string" || isMiss(selectPath(tool.input, steps, table))) return [];

@@ -1,6 +1,7 @@
 import type { McpBinding } from "../../runtime/mcp-client/binding.js";
 import { optionalBearer } from "../default-auth.js";
 import { describe } from "../description.js";
+import { catchFault } from "../faults.js";
 import { EmbeddedSchemas } from "../json-schema/embedded.js";
 import { words } from "../naming/words.js";
 import { buildInput } from "../openapi/input.js";
@@ -33,12 +34,10 @@ export function readMcp(document: Document, workspace: Workspace, { overrides, e
       new SpecFault(message, () => document.locate(document.pathOf(node) ?? []));
     if (name === "") return skip("?", fault('A tool needs a "name".', raw));
     if (twin) return skip(name, fault("The server lists two tools with this name.", twin));
-    try {
-      return readTool(name, raw, schemas);
-    } catch (error) {
-      if (error instanceof SpecFault) return skip(name, error);
-      throw error;
-    }
+    return catchFault(
+      () => readTool(name, raw, schemas),
+      (found) => skip(name, found),
+    );
   });
   const faultIn = schemas.finish();
   const operations = read.flatMap((one) => {

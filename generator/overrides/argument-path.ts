@@ -1,4 +1,5 @@
-import type { ArgumentRules, SchemaTable } from "../../runtime/contract/index.js";
+import { isPinned } from "../../runtime/arguments/rules.js";
+import type { SchemaTable, Tool } from "../../runtime/contract/index.js";
 import { own } from "../../runtime/json.js";
 import { EACH, formatPath, parsePath, type Step } from "../../runtime/path.js";
 import { facetsOf, type Schema } from "../../runtime/schema/schema.js";
@@ -12,6 +13,9 @@ import type { Scope } from "./scope.js";
 /** A place in an operation's arguments: field names, with `[]` at each list. */
 export type ArgumentPath = readonly [string, ...(string | typeof EACH)[]];
 
+/** One of an operation's arguments, as the spec spells it. */
+export const specName = ({ sources }: Operation, argument: string): string => own(sources, argument)?.name ?? argument;
+
 /** Finds the places in an operation's arguments that overrides name. */
 export class ArgumentPaths {
   readonly names: readonly string[];
@@ -19,12 +23,10 @@ export class ArgumentPaths {
   constructor(
     readonly operation: Operation,
     readonly table: SchemaTable,
+    /** The key under `params` for each name that the overrides give. */
+    private readonly renamed: ReadonlyMap<string, string> = new Map(),
   ) {
     this.names = Object.keys(operation.tool.input.properties);
-  }
-
-  specName(argument: string): string {
-    return own(this.operation.sources, argument)?.name ?? argument;
   }
 
   /** Resolves a key that uses the spec's names, and reports it if there is no such place. */
@@ -33,18 +35,26 @@ export class ArgumentPaths {
     const ends = [key.length, ...[...key.matchAll(/[.[]/g)].map((match) => match.index).reverse()];
     for (const end of ends) {
       const head = key.slice(0, end);
-      const argument = this.names.includes(head) ? head : this.names.find((name) => this.specName(name) === head);
+      const argument = this.names.includes(head)
+        ? head
+        : this.names.find((name) => specName(this.operation, name) === head);
       if (argument !== undefined) return this.#descend(argument, key.slice(end), scope);
     }
-    const known = this.names.map((name) => this.specName(name));
+    const known = this.names.map((name) => specName(this.operation, name));
     const head = key.split(/[.[]/)[0] ?? key;
     const others = known.length > 0 ? ` Its arguments are: ${sample(known)}.` : " It takes none.";
     return scope.stale(`${this.operation.operation} has no argument "${head}".${didYouMean(head, known) || others}`);
   }
 
+  /** As `find`, for keys outside `params`, which may also use the name that the model sees. */
+  findByAnyName(key: string, scope: Scope): ArgumentPath | undefined {
+    return this.find(this.names.includes(key) ? key : (this.renamed.get(key) ?? key), scope);
+  }
+
   #descend(argument: string, rest: string, scope: Scope): ArgumentPath | undefined {
     let steps: Step[];
     try {
+      // The argument's own name need not parse as a step, so another stands in for it.
       steps = parsePath(`_${rest}`).slice(1);
     } catch {
       return scope.error(`"${argument}${rest}" is not a path: write it like items.price or items[].price.`);
@@ -63,7 +73,7 @@ export class ArgumentPaths {
   }
 
   /** The schema of the value there, or of each item's. */
-  schemaAt(path: readonly Step[]): Schema | undefined {
+  #schemaAt(path: readonly Step[]): Schema | undefined {
     let end: Schema | undefined;
     selectPath(this.operation.tool.input, path, this.table, (schema) => {
       end = schema;
@@ -73,7 +83,7 @@ export class ArgumentPaths {
   }
 
   #isList(path: ArgumentPath): boolean {
-    const facets = facetsOf(this.schemaAt(path) ?? {}, this.table);
+    const facets = facetsOf(this.#schemaAt(path) ?? {}, this.table);
     return facets.some((facet) => facet.items) && !facets.some((facet) => facet.properties);
   }
 
@@ -82,22 +92,25 @@ export class ArgumentPaths {
     const isOpen = (name: string): boolean => own(this.operation.sources, name)?.open === true;
     const inBody = isOpen(argument) && rest.filter((step) => step !== EACH).length === 1;
     if (rest.length > 0 && !inBody) return [];
-    const name = inBody ? String(rest.at(-1)) : this.specName(argument);
+    const name = inBody ? String(rest.at(-1)) : specName(this.operation, argument);
     return this.names
       .filter((other) => other !== argument)
       .flatMap((other): ArgumentPath[] => {
         if (isOpen(other)) {
-          const facets = facetsOf(this.schemaAt([other]) ?? {}, this.table);
+          const facets = facetsOf(this.#schemaAt([other]) ?? {}, this.table);
           if (facets[0]?.format === "binary" || facets[0]?.type === "string") return [];
           return [this.#isList([other]) ? [other, EACH, name] : [other, name]];
         }
-        return this.specName(other).toLowerCase() === name.toLowerCase() ? [[other]] : [];
+        return specName(this.operation, other).toLowerCase() === name.toLowerCase() ? [[other]] : [];
       });
   }
 }
 
 /** The caller's path to one of the operation's arguments, if the caller can give it. */
-export function callerPath(path: readonly Step[], rules: ArgumentRules | undefined, input: Schema): string | undefined {
+export function callerPath(
+  path: readonly Step[],
+  { input, arguments: rules }: Pick<Tool, "input" | "arguments">,
+): string | undefined {
   let steps: Step[] = [];
   let level = rules;
   let isReachable = true;
@@ -105,7 +118,7 @@ export function callerPath(path: readonly Step[], rules: ArgumentRules | undefin
     const rule = typeof step === "string" ? own(level, step) : undefined;
     if (typeof step === "string") level = rule?.fields;
     if (rule?.lifted) [steps, isReachable] = [[], true];
-    else if (rule?.hidden || rule?.from !== undefined || rule?.value !== undefined) isReachable = false;
+    else if (rule && (rule.hidden || isPinned(rule))) isReachable = false;
     steps.push(rule?.name ?? step);
   }
   return isReachable && own(input.properties, String(steps[0])) ? formatPath(steps) : undefined;

@@ -1,251 +1,36 @@
-import type { ArgumentRule, ArgumentRules, ObjectSchema, Schema, SchemaTable } from "../../runtime/contract/index.js";
-import { own, setOwn } from "../../runtime/json.js";
-import { formatPath } from "../../runtime/path.js";
-import { facetsOf, resolve } from "../../runtime/schema/schema.js";
-import { defined, isEmpty, unlessEmpty } from "../util.js";
-import { chooseBranches, joinForms } from "./branches.js";
-import type { Edit, Edits } from "./edits.js";
-import { applyParameter, isPinned, pinRule } from "./parameter.js";
+import { callerName, isPinned } from "../../runtime/arguments/rules.js";
+import type { Choice, ObjectSchema, Tool } from "../../runtime/contract/index.js";
+import { own } from "../../runtime/json.js";
+import { unlessEmpty } from "../util.js";
+import type { Edits } from "./edits.js";
+import { Exposure } from "./expose.js";
+import { Rewriter, type Rules } from "./rewriter.js";
 import type { Scope } from "./scope.js";
 
-type Rules = Record<string, ArgumentRule>;
+/** The input that the caller sees, and the rules that turn it back into the operation's arguments. */
+export type Arguments = Pick<Tool, "input" | "arguments">;
 
-/** What becomes of one field. Without a schema, the caller does not see it. */
-interface Outcome {
-  rule: ArgumentRule;
-  schema?: Schema;
-  required?: boolean;
-}
-
-/** The caller's fields of one object, as they are collected. */
-class Fields {
-  readonly properties: Record<string, Schema> = {};
-  readonly required: string[] = [];
-
-  add(name: string, schema: Schema, required: boolean, scope: Scope | undefined): void {
-    if (own(this.properties, name))
-      scope?.stale(`Two arguments would be called "${name}". Give one of them another "name".`);
-    setOwn(this.properties, name, schema);
-    if (required) this.required.push(name);
-  }
-}
-
-const twinPin = (edit: Edit): Edit["twinOf"] => (edit.settings.hidden === false ? undefined : edit.twinOf);
-
-const isRemoved = (edit: Edit): boolean =>
-  isPinned(edit.settings) || Boolean(edit.settings.hidden || edit.supplied || twinPin(edit));
-
-const holdsPin = (edit: Edit): boolean => isPinned(edit.settings) || [...edit.fields.values()].some(holdsPin);
-
-const leadsToExposed = (edit: Edit): boolean =>
-  edit.exposedAs !== undefined || [...edit.fields.values()].some(leadsToExposed);
-
-/** Gives the input that the caller sees, and the rules that turn it back into the operation's arguments. */
-export function rewriteArguments(edits: Edits): { input: ObjectSchema; arguments?: ArgumentRules } {
+export function rewriteArguments(edits: Edits): Arguments {
   const { table, operation } = edits.paths;
-  const { input } = operation.tool;
-  if (edits.isEmpty) return { input };
+  const whole = operation.tool.input;
+  if (edits.isEmpty) return { input: whole };
   const rules: Rules = {};
-  const rewriter = new Rewriter(table);
-  if (!edits.exposure) {
-    return { input: rewriter.object(input, edits.fields, rules, true) as ObjectSchema, arguments: unlessEmpty(rules) };
-  }
-  const lifted = new Fields();
-  rewriter.expose(input, edits.fields, rules, { lifted, scope: edits.exposure, path: [], required: true });
-  const { properties, required } = lifted;
-  return {
-    input: defined({ type: "object", properties, required: unlessEmpty(required), additionalProperties: false }),
-    arguments: unlessEmpty(rules),
+  const input = edits.exposure
+    ? new Exposure(table, edits.exposure).input(whole, edits.fields, rules)
+    : (new Rewriter(table).object(whole, edits.fields, rules, true) as ObjectSchema);
+  return { input, arguments: unlessEmpty(rules) };
+}
+
+/** A choice, less the options that the caller can no longer give. */
+export function openChoice(choice: Choice, { input, arguments: rules }: Arguments, scope: Scope): Choice[] {
+  const isAvailable = (name: string): boolean => {
+    const rule = own(rules, name);
+    return Boolean(own(input.properties, callerName(rules, name)) ?? rule?.fields ?? (rule && isPinned(rule)));
   };
-}
-
-interface Exposing {
-  lifted: Fields;
-  scope: Scope;
-  path: readonly string[];
-  /** Every object from the top down to this one is required. */
-  required: boolean;
-}
-
-class Rewriter {
-  constructor(private readonly table: SchemaTable) {}
-
-  /** Applies edits to an object's own fields. `isOnlyForm` is false in a union, where other branches may have them. */
-  object(schema: Schema, edits: ReadonlyMap<string, Edit>, rules: Rules, isOnlyForm: boolean): Schema {
-    const fields = new Fields();
-    const undeclared = isOnlyForm ? [...edits.keys()].filter((name) => !own(schema.properties, name)) : [];
-    const further = typeof schema.additionalProperties === "object" ? schema.additionalProperties : {};
-    const renames = [...edits.values()].filter((edit) => edit.settings.name !== undefined);
-    for (const [name, field] of [
-      ...Object.entries(schema.properties ?? {}),
-      ...undeclared.map((name) => [name, further] as const),
-    ]) {
-      const edit = edits.get(name);
-      const required = schema.required?.includes(name) === true;
-      const outcome = edit ? this.field(field, required, edit) : { rule: {}, schema: field, required };
-      if (!isEmpty(outcome.rule)) setOwn(rules, name, mergeRules(own(rules, name), outcome.rule));
-      const shown = outcome.rule.name ?? name;
-      const scope = renames.find((other) => other.settings.name === shown)?.scope.at("name");
-      if (outcome.schema) fields.add(shown, outcome.schema, outcome.required === true, scope);
-    }
-    // A branch may require a field that only its parent declares.
-    const inherited = (schema.required ?? []).flatMap((name) => {
-      const edit = edits.get(name);
-      if (own(schema.properties, name) || undeclared.includes(name) || (edit && isRemoved(edit))) return [];
-      return [edit?.settings.name ?? name];
-    });
-    const pins = [...edits].filter(([name, edit]) => isPinned(edit.settings) && own(rules, name)).length;
-    const properties = schema.properties || !isEmpty(fields.properties) ? fields.properties : undefined;
-    return defined({
-      ...schema,
-      properties,
-      required: unlessEmpty([...fields.required, ...inherited]),
-      minProperties: Math.max((schema.minProperties ?? 0) - pins, 0) || undefined,
-      maxProperties: schema.maxProperties && Math.max(schema.maxProperties - pins, 0),
-      examples: undefined,
-      default: undefined,
-    });
+  const options = choice.options.filter((option) => option.every(isAvailable));
+  if (options.length === 0 && choice.required && (choice.when?.some(isAvailable) ?? true)) {
+    const wanted = choice.options.map((option) => option.join(" and ")).join(", or ");
+    scope.stale(`The operation needs ${wanted}, which these overrides hide.`);
   }
-
-  field(schema: Schema, required: boolean, edit: Edit): Outcome {
-    const { scope } = edit;
-    const settings = (required && !isPinned(edit.settings) && twinPin(edit)) || edit.settings;
-    const sensitive = settings.sensitive || undefined;
-    if (isPinned(settings)) return { rule: defined({ ...pinRule(settings, schema, this.table, scope), sensitive }) };
-    if (isRemoved(edit)) {
-      if (!required || edit.supplied) return { rule: { hidden: true } };
-      const fallback = resolve(schema, this.table).default;
-      if (fallback === undefined)
-        scope.stale(
-          `"${formatPath(edit.path)}" is required, so it cannot just be hidden. Pin it with "value" or "from".`,
-        );
-      return { rule: fallback === undefined ? { hidden: true } : { value: fallback } };
-    }
-    if (required && settings.required === false && !edit.isDefault) {
-      scope
-        .at("required")
-        .stale(`The spec requires "${formatPath(edit.path)}". If the spec is wrong, repair it with an Overlay.`);
-    }
-    const inner: ArgumentRule = {};
-    const nested = edit.fields.size > 0 ? this.nested(schema, edit.fields, inner) : schema;
-    // An object that holds a pin is always sent, so the caller gives it only for its other fields.
-    const isFilled =
-      !inner.list &&
-      Object.values(inner.fields ?? {}).some((field) => field.value !== undefined || field.from !== undefined);
-    const isClosed =
-      nested.maxProperties === 0 ||
-      (nested.additionalProperties === false && nested.properties !== undefined && isEmpty(nested.properties));
-    if (isFilled && isClosed) return { rule: { hidden: true, ...inner } };
-    const needsMore = Boolean(nested.required ?? nested.minProperties ?? nested.anyOf ?? nested.oneOf ?? nested.allOf);
-    const [result, rule] = applyParameter(nested, settings, this.table, scope);
-    const name = settings.name === edit.path.at(-1) ? undefined : settings.name;
-    return {
-      rule: defined({ name, ...rule, sensitive, ...inner }),
-      schema: result,
-      required: settings.required || (isFilled ? needsMore : required),
-    };
-  }
-
-  /** Applies edits to the fields of a value, in each of its branches and in the items of a list. */
-  nested(schema: Schema, all: ReadonlyMap<string, Edit>, rule: ArgumentRule): Schema {
-    const rules: Rules = {};
-    const visit = (part: Schema, edits: typeof all, inUnion: boolean): Schema => {
-      let result = resolve(part, this.table);
-      if (result.items) {
-        if (rule.list) return part;
-        rule.list = true;
-        return defined({
-          ...result,
-          items: visit(result.items, edits, false),
-          examples: undefined,
-          default: undefined,
-        });
-      }
-      const keys = (["anyOf", "oneOf", "allOf"] as const).filter((key) => result[key]);
-      for (const key of keys) {
-        const chosen = chooseBranches(result[key] ?? [], edits, this.table);
-        result = { ...result, [key]: chosen.map(([branch, itsEdits]) => visit(branch, itsEdits, true)) };
-      }
-      const isTouched = [...edits.keys()].some(
-        (name) => own(result.properties, name) ?? result.required?.includes(name),
-      );
-      const isOnlyForm = !inUnion && keys.length === 0;
-      return isTouched || isOnlyForm ? this.object(result, edits, rules, isOnlyForm) : keys.length > 0 ? result : part;
-    };
-    const result = visit(schema, all, false);
-    // No branch declares these, but an open one would let them through.
-    for (const [name, edit] of all) {
-      const isDeclared = own(rules, name) ?? facetsOf(schema, this.table).some((facet) => own(facet.properties, name));
-      const outcome = isDeclared ? undefined : this.field({}, false, edit);
-      if (outcome && !isEmpty(outcome.rule)) setOwn(rules, name, outcome.rule);
-    }
-    if (isEmpty(rules)) delete rule.list;
-    else rule.fields = rules;
-    return result;
-  }
-
-  /** Lifts the exposed fields out of an object, and checks that nothing it requires is left unfilled. */
-  expose(schema: Schema, edits: ReadonlyMap<string, Edit>, rules: Rules, exposing: Exposing): void {
-    const facets = facetsOf(schema, this.table);
-    const withFields = facets.filter((facet) => facet.properties);
-    const present = chooseBranches(withFields, edits, this.table).map(([branch]) => branch);
-    const isRequired = (name: string): boolean =>
-      facets[0]?.required?.includes(name) ||
-      (present.length > 0 && present.every((facet) => facet.required?.includes(name)));
-    const names = new Set([...edits.keys(), ...present.flatMap((facet) => facet.required ?? []).filter(isRequired)]);
-
-    for (const name of names) {
-      const field = joinForms(
-        present.flatMap((facet) => own(facet.properties, name) ?? []),
-        this.table,
-      );
-      const edit = edits.get(name);
-      const rule = this.#exposeField(field, isRequired(name), edit, { ...exposing, path: [...exposing.path, name] });
-      if (!isEmpty(rule)) setOwn(rules, name, rule);
-    }
-  }
-
-  #exposeField(schema: Schema, required: boolean, edit: Edit | undefined, exposing: Exposing): ArgumentRule {
-    const { lifted, path, scope } = exposing;
-    if (edit && isRemoved(edit)) {
-      if (edit.exposedAs !== undefined)
-        edit.scope.error(`"${formatPath(path)}" is exposed, but also pinned or hidden. Choose one.`);
-      return this.field(schema, required, edit).rule;
-    }
-    if (edit?.exposedAs !== undefined) {
-      const outcome = this.field(schema, required && exposing.required, edit);
-      const name = edit.settings.name ?? edit.exposedAs;
-      lifted.add(name, outcome.schema ?? {}, outcome.required === true, edit.scope);
-      return path.length > 1 ? { ...outcome.rule, name, lifted: true } : outcome.rule;
-    }
-    if (edit && !edit.isDefault && !isEmpty(edit.settings))
-      edit.scope.error(`"${formatPath(path)}" is not exposed, so this has no effect. Add it to "expose".`);
-
-    const facets = facetsOf(schema, this.table);
-    const matters = (inner: Edit): boolean =>
-      leadsToExposed(inner) ||
-      isPinned(inner.settings) ||
-      inner.supplied === true ||
-      [...inner.fields.values()].some(matters);
-    const isUsed = edit !== undefined && matters(edit);
-    if (!isUsed && !required) return {};
-    if (!isUsed && facets[0]?.default !== undefined) return { value: facets[0].default };
-    const isObject = facets.some((facet) => facet.properties) && !facets.some((facet) => facet.items);
-    if (!isUsed && (!isObject || path.length > 20)) {
-      return scope.stale(`"${formatPath(path)}" is required. Add it to "expose", or pin it under "params".`) ?? {};
-    }
-    const fields: Rules = {};
-    const isSent = (required && exposing.required) || (edit !== undefined && holdsPin(edit));
-    this.expose(schema, edit?.fields ?? new Map(), fields, { ...exposing, required: isSent });
-    return defined({ hidden: true, always: isSent || undefined, fields: unlessEmpty(fields) });
-  }
-}
-
-/** Two branches of a union may each add rules for one field. */
-function mergeRules(known: ArgumentRule | undefined, rule: ArgumentRule): ArgumentRule {
-  const [fields, words] = [
-    { ...known?.fields, ...rule.fields },
-    { ...known?.enum, ...rule.enum },
-  ];
-  return defined({ ...known, ...rule, fields: unlessEmpty(fields), enum: unlessEmpty(words) });
+  return options.length > (choice.required ? 0 : 1) ? [{ ...choice, options }] : [];
 }

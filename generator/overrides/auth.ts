@@ -4,6 +4,7 @@ import { didYouMean } from "../../runtime/suggest.js";
 import { basicCredential, bearerCredential, clientCredential, DEFAULT_CREDENTIAL } from "../credentials.js";
 import type { Operation, ReadApi } from "../reader.js";
 import { defined } from "../util.js";
+import { specName } from "./argument-path.js";
 import type { ApiOverrides, AuthOverrides } from "./schema.js";
 import type { Scope } from "./scope.js";
 
@@ -141,5 +142,3 @@ export class Auth {
     return { credentials: credentials.length > 0 ? Object.fromEntries(credentials) : undefined, auth };
   }
 }
-
-const specName = (operation: Operation, argument: string): string => own(operation.sources, argument)?.name ?? argument;

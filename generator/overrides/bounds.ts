@@ -1,9 +1,9 @@
 import type { Schema, SchemaTable } from "../../runtime/contract/index.js";
+import { possibleTypes } from "../../runtime/schema/place.js";
 import { facetsOf, resolve, type SchemaType, typesOf } from "../../runtime/schema/schema.js";
 import { defined, unique } from "../util.js";
-import type { ParameterOverrides } from "./schema.js";
 import type { Scope } from "./scope.js";
-import { allTypes } from "./wire-value.js";
+import type { ParameterOverrides } from "./tool-schema.js";
 
 const BOUNDS = {
   string: ["pattern", "minLength", "maxLength"],
@@ -22,11 +22,11 @@ export function narrowed(schema: Schema, keeps: (type: SchemaType) => boolean, t
   if (rest.type) rest.type = types.length === 1 ? types[0] : types;
   if (rest.enum && !keeps("null")) rest.enum = rest.enum.filter((value) => value !== null);
   if (rest.default === null && !keeps("null")) delete rest.default;
-  const isKept = (branch: Schema): boolean =>
-    allTypes(branch, table).some(keeps) || allTypes(branch, table).length === 0;
-  const branches = (anyOf ?? oneOf)
-    ?.filter(isKept)
-    .map((branch) => (allTypes(branch, table).every(keeps) ? branch : narrowed(branch, keeps, table)));
+  const branches = (anyOf ?? oneOf)?.flatMap((branch) => {
+    const itsTypes = possibleTypes(branch, table);
+    if (itsTypes.every(keeps)) return branch;
+    return itsTypes.some(keeps) ? narrowed(branch, keeps, table) : [];
+  });
   const [only, ...others] = branches ?? [];
   if (!only) return rest;
   return others.length === 0 && !rest.properties
@@ -49,7 +49,7 @@ export function withBounds(
     BOUNDS[kind].filter((key) => settings[key] !== undefined).map((key) => ({ kind, key })),
   );
   if (given.length === 0) return schema;
-  const types = allTypes(schema, table);
+  const types = possibleTypes(schema, table);
   const bounded = unique<SchemaType>(given.map(({ kind }) => kind));
   const keeps = (type: SchemaType): boolean =>
     bounded.includes(kindOf(type)) || (type === "null" && !bounded.includes("number"));

@@ -1,10 +1,10 @@
+import { isPinned } from "../../runtime/arguments/rules.js";
 import { EACH, formatPath } from "../../runtime/path.js";
 import { safeName } from "../naming/argument-names.js";
 import { groupBy } from "../util.js";
-import type { ArgumentPath, ArgumentPaths } from "./argument-path.js";
-import { isPinned } from "./parameter.js";
-import type { ParameterOverrides } from "./schema.js";
+import { type ArgumentPath, type ArgumentPaths, specName } from "./argument-path.js";
 import type { Scope } from "./scope.js";
+import type { ParameterOverrides } from "./tool-schema.js";
 
 /** What is to change about one argument or field, and inside it. */
 export interface Edit {
@@ -22,6 +22,8 @@ export interface Edit {
   fields: Map<string, Edit>;
 }
 
+export const setsPin = ({ value, from }: ParameterOverrides): boolean => isPinned({ value, from });
+
 /** Words that mean nothing without the field before them. */
 const OPERATOR = /^(eq|neq?|n?in|[lg]te?|is|not|null|contains\w*|like|startsWith|endsWith|equalTo|value)$/;
 
@@ -37,7 +39,7 @@ export class Edits {
     return this.fields.size === 0 && !this.exposure;
   }
 
-  at(path: ArgumentPath, scope: Scope): Edit {
+  #at(path: ArgumentPath, scope: Scope): Edit {
     let fields = this.fields;
     let edit: Edit | undefined;
     for (const [index, step] of path.entries()) {
@@ -58,23 +60,23 @@ export class Edits {
   set(key: string, settings: ParameterOverrides, scope: Scope, isDefault = false): void {
     const path = this.paths.find(key, scope);
     if (!path) return;
-    const edit = this.at(path, scope);
+    const edit = this.#at(path, scope);
     const { value: _, from: __, ...unpinned } = edit.settings;
     Object.assign(edit, {
       scope,
       isDefault,
-      settings: { ...(isPinned(settings) ? unpinned : edit.settings), ...settings },
+      settings: { ...(setsPin(settings) ? unpinned : edit.settings), ...settings },
     });
-    if (!isPinned(settings)) return;
+    if (!setsPin(settings)) return;
     // Whoever writes `body_id` has told it apart from `id`.
-    const isToldApart =
-      key === path[0] && this.paths.names.includes(this.paths.specName(key)) && key !== this.paths.specName(key);
+    const spelled = specName(this.paths.operation, key);
+    const isToldApart = key === path[0] && key !== spelled && this.paths.names.includes(spelled);
     for (const twin of this.paths.twins(path))
-      if (!isToldApart || twin.length > 1) this.at(twin, scope).twinOf = settings;
+      if (!isToldApart || twin.length > 1) this.#at(twin, scope).twinOf = settings;
   }
 
   supply(path: ArgumentPath, scope: Scope): void {
-    this.at(path, scope).supplied = true;
+    this.#at(path, scope).supplied = true;
   }
 
   expose(keys: readonly string[], scope: Scope): void {
@@ -89,7 +91,7 @@ export class Edits {
     const byLast = groupBy(found, ({ last }) => last);
     for (const { path, at, last } of found) {
       const isClear = path.length === 1 || (byLast.get(last)?.length === 1 && !OPERATOR.test(last));
-      this.at(path, at).exposedAs = safeName(isClear ? last : path.join("_"));
+      this.#at(path, at).exposedAs = safeName(isClear ? last : path.join("_"));
       const outer = found.find(
         (other) => other.path.length < path.length && other.path.every((step, index) => step === path[index]),
       );
@@ -98,3 +100,10 @@ export class Edits {
     }
   }
 }
+
+/** The pin that an edit takes from its twin, unless `hidden: false` keeps the two apart. */
+export const twinPin = (edit: Edit): Edit["twinOf"] => (edit.settings.hidden === false ? undefined : edit.twinOf);
+
+/** The caller does not see the field. */
+export const isRemoved = (edit: Edit): boolean =>
+  setsPin(edit.settings) || Boolean(edit.settings.hidden || edit.supplied || twinPin(edit));

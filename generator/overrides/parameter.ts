@@ -1,15 +1,13 @@
 import type { ArgumentRule, Schema, SchemaTable } from "../../runtime/contract/index.js";
 import { type Json, mapValues } from "../../runtime/json.js";
+import { possibleTypes } from "../../runtime/schema/place.js";
 import { resolve } from "../../runtime/schema/schema.js";
 import { withoutNullBranch } from "../schemas.js";
 import { defined, isEmpty } from "../util.js";
 import { narrowed, withBounds } from "./bounds.js";
-import type { ParameterOverrides } from "./schema.js";
 import type { Scope } from "./scope.js";
-import { allTypes, wireValue } from "./wire-value.js";
-
-export const isPinned = (settings: ParameterOverrides): boolean =>
-  settings.value !== undefined || settings.from !== undefined;
+import type { ParameterOverrides } from "./tool-schema.js";
+import { wireValue } from "./wire-value.js";
 
 /** The rule that fills a pinned argument. */
 export function pinRule(settings: ParameterOverrides, schema: Schema, table: SchemaTable, scope: Scope): ArgumentRule {
@@ -61,7 +59,7 @@ export function applyParameter(
     result = result === list.items ? schema : { ...rest, items: result };
   }
   result = withBounds(result, settings, ["array"], table, scope);
-  if (settings.required && allTypes(result, table).includes("null"))
+  if (settings.required && possibleTypes(result, table).includes("null"))
     result = narrowed(result, (type) => type !== "null", table);
   const notes = defined({
     description: settings.description,

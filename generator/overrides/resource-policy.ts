@@ -1,7 +1,7 @@
 import type { Effect, ResourcePolicy } from "../../runtime/contract/index.js";
 import { formatPath } from "../../runtime/path.js";
 import { defined, unlessEmpty } from "../util.js";
-import type { ArgumentPath, ArgumentPaths } from "./argument-path.js";
+import type { ArgumentPaths } from "./argument-path.js";
 import { checkReplyPaths } from "./result.js";
 import type { ToolOverrides } from "./schema.js";
 import type { Scope } from "./scope.js";
@@ -11,7 +11,6 @@ export function readResourcePolicy(
   { rule, roles, param, result, owner }: NonNullable<ToolOverrides["resource_policy"]>,
   scope: Scope,
   paths: ArgumentPaths,
-  find: (key: string, scope: Scope) => ArgumentPath | undefined,
   effect: Effect,
 ): ResourcePolicy {
   if (result !== undefined && effect !== "read") {
@@ -22,7 +21,7 @@ export function readResourcePolicy(
   }
   if ((rule === "self_or_role") !== (roles !== undefined)) scope.error('"roles" and "rule: self_or_role" go together.');
   checkReplyPaths({ result }, paths.operation, paths.table, scope);
-  const path = param === undefined ? undefined : find(param, scope.at("param"));
+  const path = param === undefined ? undefined : paths.findByAnyName(param, scope.at("param"));
   return defined({
     rule,
     roles,

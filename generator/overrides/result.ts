@@ -1,15 +1,14 @@
 import type { ResultShape, SchemaTable, Success } from "../../runtime/contract/index.js";
 import { own, setOwn } from "../../runtime/json.js";
 import { EACH, formatPath, parsePath, type Step } from "../../runtime/path.js";
-import { isOffset } from "../../runtime/results/paging.js";
-import { facetsOf } from "../../runtime/schema/schema.js";
+import { possibleTypes } from "../../runtime/schema/place.js";
 import { isMiss, selectPath, shapedSchema } from "../../runtime/schema/select.js";
 import type { Operation } from "../reader.js";
-import { isEmpty, unique } from "../util.js";
+import { isEmpty } from "../util.js";
 import { describeMiss } from "./miss.js";
-import type { ShapeOverride } from "./schema.js";
 import type { Scope } from "./scope.js";
-import { allTypes, wireValue } from "./wire-value.js";
+import type { ShapeOverride } from "./tool-schema.js";
+import { wireValue } from "./wire-value.js";
 
 type Shape = Record<string, string | { path: string; fields: Shape }>;
 
@@ -90,18 +89,8 @@ export function withVerdict(success: Success, operation: Operation, table: Schem
   if (isMiss(selection)) return success;
   if (success.equals !== undefined)
     return { ...success, equals: wireValue(success.equals, selection.schema, table, scope.at("equals")) };
-  const types = allTypes(selection.schema, table);
+  const types = possibleTypes(selection.schema, table);
   if (types.length > 0 && !types.includes("boolean"))
     scope.stale(`"${success.path}" is ${types.join(" or ")}. Say with "equals" which value means success.`);
   return success;
-}
-
-/** An offset goes up by the length of a list, so it must be clear which. */
-export function checkCountable(param: string, operation: Operation, table: SchemaTable, scope: Scope): void {
-  const fields = facetsOf(operation.tool.output ?? {}, table).flatMap((facet) =>
-    Object.entries(facet.properties ?? {}),
-  );
-  const lists = unique(fields.filter(([, field]) => allTypes(field, table).includes("array")).map(([name]) => name));
-  if (isOffset(param) && lists.length > 1)
-    scope.stale(`Say with "more" which list the offset counts: ${lists.join(" or ")}.`);
 }

@@ -1,122 +1,10 @@
 import { z } from "zod";
-import { NAME_PATTERN } from "../../runtime/contract/names.js";
-import { parsePath } from "../../runtime/path.js";
 import { RULES } from "../drift/rules.js";
 import { LINT_RULES } from "../lint/rules.js";
-
-const text = z.string().min(1);
-const count = z.int().positive();
-const size = z.int().nonnegative();
-const name = z.string().regex(NAME_PATTERN, "Use letters, digits and underscores, at most 64, and no digit first.");
-const variable = z.string().regex(/^[A-Za-z_]\w*$/, "Give the name of an environment variable, not its value.");
-const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "This is not a valid header name.");
-const headerValue = z.string().regex(/^[ -~]*$/, "A header can hold only printable ASCII.");
-const url = z
-  .url({ protocol: /^https?$/, error: "Give a whole URL that begins with http:// or https://." })
-  .refine((address) => !/^[^/]*\/\/[^/]*@/.test(address), "Keep credentials out of this file: use auth.");
-const path = text.superRefine((value, context) => {
-  try {
-    parsePath(value);
-  } catch (error) {
-    context.addIssue({ code: "custom", message: (error as Error).message });
-  }
-});
-/** A key with nothing under it is null in YAML. */
-const orEmpty = <T extends z.ZodType>(schema: T) => schema.nullish().transform((value) => value ?? undefined);
-
-export type ShapeOverride = string[] | { [key: string]: string | { path?: string; fields?: ShapeOverride } };
-
-const resultShape: z.ZodType<ShapeOverride> = z.lazy(() =>
-  z.union([
-    z.array(path).min(1),
-    z.record(text, z.union([path, z.strictObject({ path: path.optional(), fields: resultShape.optional() })])),
-  ]),
-);
-
-const parameter = z
-  .strictObject({
-    name: name.describe("The name that the model uses."),
-    description: text,
-    required: z.boolean(),
-    example: z.json(),
-    enum: z
-      .union([z.array(z.json()).min(1), z.record(text, z.json())])
-      .describe("A list narrows the values; a map gives words to wire values."),
-    value: z.json().describe("Always send this, and hide the argument."),
-    from: path
-      .regex(/^context\../, 'Begin with "context.", as in context.tenant_id.')
-      .describe("Fill from the host's context."),
-    hidden: z.boolean(),
-    sensitive: z.boolean().describe("Mask the value in the audit."),
-    format: text,
-    pattern: text,
-    minLength: size,
-    maxLength: size,
-    minimum: z.number(),
-    maximum: z.number(),
-    exclusiveMinimum: z.number(),
-    exclusiveMaximum: z.number(),
-    multipleOf: z.number().positive(),
-    minItems: size,
-    maxItems: size,
-    uniqueItems: z.boolean(),
-  })
-  .partial();
-
-export const toolSettings = z
-  .strictObject({
-    description: text,
-    use_when: text,
-    avoid_when: text,
-    params: orEmpty(z.record(text, parameter)).describe("By the spec's name; dots reach nested fields."),
-    expose: z.array(text).describe("Only these paths become arguments, lifted to the top."),
-    result_shape: resultShape.describe("Result keys and their paths in the reply, or a list of paths to keep."),
-    response_mode: z.enum(["full", "extract", "summary"]),
-    success: z
-      .strictObject({ path, equals: z.json().optional(), message: path.optional() })
-      .describe("Failure inside a 200."),
-    paging: z.strictObject({ param: text, next: path.optional(), more: path.optional() }),
-    effect: z.enum(["read", "write", "destructive"]),
-    timeout_ms: count.max(2 ** 31 - 1),
-    max_input_bytes: count.min(512),
-    max_return_bytes: count.min(256),
-    permissions: z.array(text),
-    resource_policy: z
-      .strictObject({
-        rule: z.enum(["self_only", "self_or_role", "any", "scoped"]),
-        roles: z.array(text).min(1),
-        param: text,
-        result: path,
-        owner: z.strictObject({ tool: name, path, param: text.optional() }),
-      })
-      .partial(),
-    approval: z.enum(["none", "confirm", "dual", "deny"]),
-    rate_limit: z.strictObject({ per_minute: count, key: text.optional() }),
-    retry: z.union([z.literal(false), z.strictObject({ attempts: count.max(10), delay_ms: size }).partial()]),
-    repeatable: z.boolean().describe("The upstream tolerates the same request twice."),
-    idempotency: z.union([z.strictObject({ header: headerName }), z.strictObject({ field: text })]),
-    fallback: z.union([z.strictObject({ tool: name }), z.strictObject({ value: z.json() })]),
-    polling: z.boolean(),
-    background: z
-      .union([z.boolean(), z.strictObject({ callback_url: url, secret_env: variable.optional() })])
-      .describe("Return a job id at once. get_job or the callback gives the result."),
-    redirect: z.strictObject({ keywords: z.array(text).min(1), to: name }),
-  })
-  .partial();
+import { toolSettings } from "./tool-schema.js";
+import { count, headerName, headerValue, name, orEmpty, programKeys, text, url, variable } from "./value-schemas.js";
 
 const tool = toolSettings.extend({ name: name.optional() });
-
-export const toolName = name;
-
-/** How a program is started, beside its arguments. */
-export const programKeys = {
-  cwd: text.describe("Relative to the working directory.").optional(),
-  env: z
-    .record(variable, z.union([z.string(), z.int(), z.boolean()]).transform(String))
-    .describe("Fixed variables. They are written into the generated code.")
-    .optional(),
-  secret_env: z.array(variable).describe("Variables that are passed on from Reach's own environment.").optional(),
-};
 
 const auth = z
   .strictObject({
@@ -226,7 +114,6 @@ export type Source = z.output<typeof source>;
 export type ApiOverrides = z.output<typeof api>;
 export type AuthOverrides = z.output<typeof auth>;
 export type ToolOverrides = z.output<typeof tool>;
-export type ParameterOverrides = z.output<typeof parameter>;
 
 /** For editors. */
 export function overridesJsonSchema(): Record<string, unknown> {

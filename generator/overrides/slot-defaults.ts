@@ -6,8 +6,7 @@ import { own } from "../../runtime/json.js";
 import { resolve } from "../../runtime/schema/schema.js";
 import type { Operation } from "../reader.js";
 import { unique } from "../util.js";
-
-type Arguments = Pick<Tool, "input" | "arguments">;
+import type { Arguments } from "./arguments.js";
 
 /** The validator is slow to load, and only an API with slots needs it. */
 export async function checkerForSlots(

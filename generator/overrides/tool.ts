@@ -1,24 +1,25 @@
 import type { Checker } from "../../runtime/arguments/checker.js";
-import type { Choice, Paging, SchemaTable, Tool } from "../../runtime/contract/index.js";
-import { own } from "../../runtime/json.js";
-import { formatPath, parsePath } from "../../runtime/path.js";
-import { sentences } from "../prose.js";
+import type { SchemaTable, Tool } from "../../runtime/contract/index.js";
+import { formatPath } from "../../runtime/path.js";
+import { asSentence } from "../prose.js";
 import type { Operation } from "../reader.js";
 import { defined, unlessEmpty } from "../util.js";
-import { type ArgumentPath, ArgumentPaths, callerPath } from "./argument-path.js";
-import { rewriteArguments } from "./arguments.js";
+import { ArgumentPaths } from "./argument-path.js";
+import { openChoice, rewriteArguments } from "./arguments.js";
 import type { Auth } from "./auth.js";
 import type { Defaults } from "./defaults.js";
 import { Edits } from "./edits.js";
+import { claimKeyPlace } from "./idempotency.js";
+import { keptPaging, readPaging } from "./paging.js";
 import { readResourcePolicy } from "./resource-policy.js";
-import { checkCountable, checkReplyPaths, readShape, withVerdict } from "./result.js";
+import { checkReplyPaths, readShape, withVerdict } from "./result.js";
 import type { ToolOverrides } from "./schema.js";
 import type { Scope } from "./scope.js";
 import type { Selected } from "./select.js";
 import { requireUnfitDefaults } from "./slot-defaults.js";
 
 /** What one API's overrides mean for each of its tools. */
-export interface ApiSettings {
+interface ApiSettings {
   name: string;
   table: SchemaTable;
   defaults: Defaults;
@@ -37,6 +38,12 @@ export class ToolSettings {
     private readonly defaults: Defaults,
   ) {
     this.values = { ...defaults.overrides, ...defined(selected.overrides) };
+  }
+
+  /** The key under `params` for each `name` there. A tool's own `params` add to those of the defaults. */
+  get renamed(): Map<string, string> {
+    const all = [this.defaults.overrides, this.selected.overrides].flatMap(({ params = {} }) => Object.entries(params));
+    return new Map(all.flatMap(([key, { name }]) => (name === undefined ? [] : [[name, key]])));
   }
 
   isDefault(key: keyof ToolOverrides): boolean {
@@ -80,15 +87,8 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
   const { table } = api;
   const base = operation.tool;
   const effect = values.effect ?? base.effect;
-  const paths = new ArgumentPaths(operation, table);
+  const paths = new ArgumentPaths(operation, table, settings.renamed);
   const edits = collectEdits(selected, api, paths);
-  // Other keys may use the name that the model sees.
-  const find = (key: string, scope: Scope): ArgumentPath | undefined => {
-    const renamed = paths.names.includes(key)
-      ? undefined
-      : Object.entries(values.params ?? {}).find(([, one]) => one.name === key);
-    return paths.find(renamed?.[0] ?? key, scope);
-  };
 
   const idempotency =
     effect === "read"
@@ -98,19 +98,9 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
     settings.scopeOf("idempotency").stale(`${operation.operation} is a read, which takes no key.`);
   settings.always("expose", (keys, scope) => edits.expose(keys, scope));
   const rewritten = requireUnfitDefaults(base, rewriteArguments(edits), api.checker);
-  const forCaller = (path: ArgumentPath | undefined): string | undefined =>
-    path && callerPath(path, rewritten.arguments, rewritten.input);
-
-  const paging = settings.ifFits("paging", ({ param, ...reply }, scope): Paging | undefined => {
-    checkReplyPaths(reply, operation, table, scope);
-    const path = find(param, scope.at("param"));
-    const shown = forCaller(path);
-    if (reply.next === undefined && reply.more === undefined) checkCountable(param, operation, table, scope);
-    if (path && !shown) scope.at("param").stale(`"${param}" is hidden from the caller, who needs it to turn the page.`);
-    return shown ? { param: shown, ...reply } : undefined;
-  });
-  const inferred =
-    base.paging && effect === "read" ? forCaller(parsePath(base.paging.param) as unknown as ArgumentPath) : undefined;
+  const paging =
+    settings.ifFits("paging", (written, scope) => readPaging(written, scope, paths, rewritten)) ??
+    (effect === "read" ? keptPaging(base.paging, rewritten) : undefined);
 
   const shape = settings.ifFits("result_shape", (written, scope) => readShape(written, operation, table, scope));
   if (selected.overrides.response_mode === "extract" && !shape)
@@ -137,7 +127,7 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
         checkReplyPaths({ path: success.path }, operation, table, scope);
         return withVerdict(success, operation, table, settings.scopeOf("success"));
       }) ?? base.success,
-    paging: paging ?? (base.paging && inferred ? { ...base.paging, param: inferred } : undefined),
+    paging,
     ...defined({
       timeout_ms: values.timeout_ms,
       max_input_bytes: values.max_input_bytes,
@@ -145,11 +135,11 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
     }),
     permissions: values.permissions,
     resource_policy: settings.always("resource_policy", (policy, scope) =>
-      readResourcePolicy(policy, scope, paths, find, effect),
+      readResourcePolicy(policy, scope, paths, effect),
     ),
     approval: values.approval,
     rate_limit: settings.always("rate_limit", ({ per_minute, key }, scope) => {
-      const path = key === undefined ? undefined : find(key, scope.at("key"));
+      const path = key === undefined ? undefined : paths.findByAnyName(key, scope.at("key"));
       return defined({ per_minute, key: path && formatPath(path) });
     }),
     retry: values.retry === false ? { attempts: 1 } : values.retry,
@@ -172,50 +162,12 @@ function describeTool(
   { description, use_when, avoid_when }: ToolOverrides,
 ): Pick<Tool, "description" | "details"> {
   const guidance = [
-    use_when && `Use when: ${use_when.trim()}`,
-    avoid_when && `Avoid when: ${avoid_when.trim()}`,
-  ].filter(Boolean);
-  const whole = (text: string): string =>
-    guidance.length > 0 ? [text, ...guidance].map((part) => sentences(part)).join("\n") : text;
+    ...(use_when ? [`Use when: ${use_when.trim()}`] : []),
+    ...(avoid_when ? [`Avoid when: ${avoid_when.trim()}`] : []),
+  ];
+  const whole = (text: string): string => (guidance.length > 0 ? [text, ...guidance].map(asSentence).join("\n") : text);
   return {
     description: whole(description?.trim() ?? base.description),
     details: description === undefined && base.details !== undefined ? whole(base.details) : undefined,
   };
-}
-
-/** Reach makes the key, so the caller no longer sees the argument that carries it. */
-function claimKeyPlace(key: Setting<"idempotency">, scope: Scope, edits: Edits): Tool["idempotency"] {
-  const { paths } = edits;
-  if ("header" in key) {
-    const isHeader = (name: string): boolean =>
-      own(paths.operation.sources, name)?.place === "header" &&
-      paths.specName(name).toLowerCase() === key.header.toLowerCase();
-    for (const name of paths.names.filter(isHeader)) edits.supply([name], scope);
-    return key;
-  }
-  const path = paths.find(key.field, scope.at("field"));
-  if (path) edits.supply(path, scope);
-  return path && { field: formatPath(path) };
-}
-
-/** A choice, less the options that the caller can no longer give. */
-function openChoice(
-  choice: Choice,
-  { input, arguments: rules }: Pick<Tool, "input" | "arguments">,
-  scope: Scope,
-): Choice[] {
-  const isAvailable = (name: string): boolean => {
-    const rule = own(rules, name);
-    return (
-      Boolean(own(input.properties, rule?.name ?? name) ?? rule?.fields) ||
-      rule?.value !== undefined ||
-      rule?.from !== undefined
-    );
-  };
-  const options = choice.options.filter((option) => option.every(isAvailable));
-  if (options.length === 0 && choice.required && (choice.when?.some(isAvailable) ?? true)) {
-    const wanted = choice.options.map((option) => option.join(" and ")).join(", or ");
-    scope.stale(`The operation needs ${wanted}, which these overrides hide.`);
-  }
-  return options.length > (choice.required ? 0 : 1) ? [{ ...choice, options }] : [];
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { isRecord, own } from "../../runtime/json.js";
 import { didYouMean } from "../../runtime/suggest.js";
 import type { Problem } from "../problems.js";
+import { typeOfValue } from "../schemas.js";
 import type { Document } from "../source/document.js";
 import type { KeyPath } from "../source/positions.js";
 import { sample, unique } from "../util.js";
@@ -19,8 +20,7 @@ const KINDS: Readonly<Record<string, string>> = {
   null: "nothing",
 };
 
-const kindOf = (value: unknown): string =>
-  KINDS[value === null ? "null" : Array.isArray(value) ? "array" : typeof value] ?? "something else";
+const kindOf = (value: unknown): string => KINDS[typeOfValue(value)] ?? "something else";
 
 const valueAt = (root: unknown, path: KeyPath): unknown =>
   path.reduce(

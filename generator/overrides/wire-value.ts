@@ -1,41 +1,35 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Schema, SchemaTable } from "../../runtime/contract/index.js";
 import type { Json } from "../../runtime/json.js";
-import { facetsOf, type SchemaType, typesOf } from "../../runtime/schema/schema.js";
+import { isLeaf, isNull, possibleTypes } from "../../runtime/schema/place.js";
+import { facetsOf, type SchemaType } from "../../runtime/schema/schema.js";
 import { didYouMean } from "../../runtime/suggest.js";
+import { ownValues, typeOfValue } from "../schemas.js";
 import { sample, unique } from "../util.js";
 import type { Scope } from "./scope.js";
 
-const isLeaf = (facet: Schema): boolean => !(facet.anyOf ?? facet.oneOf ?? facet.allOf);
-
-/** The types that a schema allows, or none if it allows any. */
-export function allTypes(schema: Schema, table: SchemaTable): SchemaType[] {
-  const facets = facetsOf(schema, table);
-  return !facets[0]?.type && facets.some((facet) => isLeaf(facet) && !facet.type)
-    ? []
-    : unique(facets.flatMap(typesOf));
-}
+/** A number with a point or an exponent, which the overrides keep as it was spelled. */
+const DECIMAL = /^(?=.*[.e])[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
 /** The values that a schema lists, if it allows no others. */
 export function listedValues(schema: Schema, table: SchemaTable): Json[] | undefined {
   const lists = facetsOf(schema, table)
-    .filter((facet) => isLeaf(facet) && facet.type !== "null")
-    .map((facet) => facet.enum ?? (facet.const === undefined ? undefined : [facet.const]));
+    .filter((facet) => isLeaf(facet) && !isNull(facet))
+    .map(ownValues);
   return lists.length === 0 || lists.includes(undefined) ? undefined : unique(lists.flatMap((list) => list ?? []));
 }
 
 /** A value from the overrides as the spec's schema wants it. YAML cannot tell `2` from `"2"` for a user. */
 export function wireValue(value: Json, schema: Schema, table: SchemaTable, scope: Scope): Json {
-  const types = allTypes(schema, table);
+  const types = possibleTypes(schema, table);
   const allows = (type: SchemaType): boolean => types.length === 0 || types.includes(type);
   const fits = (one: Json): boolean => {
-    const kind = one === null ? "null" : Array.isArray(one) ? "array" : (typeof one as SchemaType);
     const isWhole = Number.isInteger(one) || (typeof one === "string" && /^-?\d{16,}$/.test(one));
-    return allows(kind) || (allows("integer") && isWhole);
+    return allows(typeOfValue(one)) || (allows("integer") && isWhole);
   };
   const readings = [value];
   if (typeof value === "number" || typeof value === "boolean") readings.push(String(value));
-  if (typeof value === "string" && /^-?\d*\.\d+$/.test(value)) readings.push(Number(value));
+  if (typeof value === "string" && DECIMAL.test(value)) readings.push(Number(value));
   const typed = readings.find(fits);
   if (typed === undefined) {
     return scope.stale(`${JSON.stringify(value)} does not fit here: the spec wants ${types.join(" or ")}.`) ?? value;

@@ -1,5 +1,5 @@
 import { optionalBearer } from "../default-auth.js";
-import { SpecFault } from "../openapi/spec.js";
+import { catchFault, orBadInput } from "../faults.js";
 import { BadInput } from "../problems.js";
 import type { NamedUrl, Operation, ReadApi, ReadContext, Skipped } from "../reader.js";
 import { shareServer } from "../servers.js";
@@ -24,12 +24,10 @@ export function readSoap(file: string, workspace: Workspace, context: ReadContex
     const bound = groupBy(port.binding.children("operation"), ({ name }) => name);
     for (const [name, [part]] of [...bound].sort(([a], [b]) => compareText(a, b))) {
       const label = { operation: `${port.portType.name}.${name}`, operation_id: name };
-      try {
-        if (part) operations.push(readOperation(part, label, port, definitions, types));
-      } catch (error) {
-        if (!(error instanceof SpecFault)) throw error;
-        skipped.push({ ...label, reason: () => error.problem(), faulty: true });
-      }
+      catchFault(
+        () => part && operations.push(readOperation(part, label, port, definitions, types)),
+        (fault) => skipped.push({ ...label, reason: () => fault.problem(), faulty: true }),
+      );
     }
   }
 
@@ -64,13 +62,6 @@ function addressOf(port: Part | undefined): NamedUrl | undefined {
 /** One for each port type: with an address if there is one, over HTTPS if it can be, and else SOAP 1.1 first. */
 function portsOf(definitions: Definitions): Port[] {
   const served = definitions.all("service").flatMap((service) => service.children("port"));
-  const orBadInput = <T>(find: () => T): T => {
-    try {
-      return find();
-    } catch (error) {
-      throw error instanceof SpecFault ? new BadInput(error.problem()) : error;
-    }
-  };
   const byBinding = groupBy(served, (port) => orBadInput(() => definitions.find("binding", port, "binding")));
   const ports = definitions.all("binding").flatMap((binding): Port[] => {
     const version = VERSIONS.get(binding.children("binding")[0]?.element.ns);

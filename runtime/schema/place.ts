@@ -3,6 +3,11 @@ import type { Step } from "../path.js";
 import { cached } from "../values.js";
 import { facetsOf, resolve, type Schema, type SchemaTable, type SchemaType, typesOf } from "./schema.js";
 
+/** A facet with no branches of its own. */
+export const isLeaf = (facet: Schema): boolean => !(facet.anyOf ?? facet.oneOf ?? facet.allOf);
+
+export const isNull = (facet: Schema): boolean => facet.type === "null";
+
 /** Everything that a schema says about one position in a value, whichever branches of its unions apply. */
 export class Place {
   readonly facets: readonly Schema[];

@@ -1,6 +1,7 @@
 import type { ResultShape } from "../contract/tool.js";
 import { own } from "../json.js";
 import { EACH, parsePath, type Step } from "../path.js";
+import { isLeaf, isNull } from "./place.js";
 import { facetsOf, type Schema, type SchemaTable, typesOf } from "./schema.js";
 
 /** What a schema says about the value at a path. */
@@ -22,8 +23,6 @@ export interface Miss {
 
 export const isMiss = (result: Selection | Miss): result is Miss => "step" in result;
 
-const isLeaf = (facet: Schema): boolean => !(facet.anyOf ?? facet.oneOf ?? facet.allOf);
-const isNull = (facet: Schema): boolean => facet.type === "null";
 const unionOf = (schemas: readonly Schema[]): Schema => (schemas.length === 1 && schemas[0]) || { anyOf: schemas };
 
 /** Whether the schema has `kind` values and says nothing of what is inside them. */

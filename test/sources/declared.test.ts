@@ -32,6 +32,32 @@ test("an HTTP tool puts each argument in the path, the query or the body", async
   ]);
 });
 
+test("a decimal in a tools file keeps its spelling where its schema wants text", async () => {
+  const { sent, input } = await connected({
+    "crm.tools.yaml": `
+      - name: add_note
+        description: Adds a note.
+        protocol: http
+        method: POST
+        endpoint: /notes
+        params: { pinned: { value: 1.10 } }
+        input_schema:
+          required: [usual]
+          properties:
+            pinned: { type: string }
+            usual: { type: string, default: 2.0, enum: [2.0, 2.10] }
+            price: { type: number, maximum: 1.50 }`,
+  });
+  expect((await sent("add_note")).json()).toEqual({ pinned: "1.10", usual: "2.0" });
+  expect(input("add_note").properties).toMatchObject({ usual: { enum: ["2.0", "2.10"] }, price: { maximum: 1.5 } });
+});
+
+test("a schema that is a branch of itself is read", async () => {
+  const tool = command("say", ["echo", "--", "{word}"], { word: { $ref: "#/$defs/Word" } });
+  tool.input_schema.$defs = { Word: { anyOf: [{ $ref: "#/$defs/Word" }, { type: "string" }] } };
+  expect(await built({ "own.tools.json": [tool] })).toMatchObject({ errors: [], names: ["say"] });
+});
+
 test("beside SQL tools, an HTTP tool does not take the database's URL for its own", async () => {
   const upstream = await startUpstream();
   onTestFinished(upstream.close);

@@ -1,6 +1,7 @@
 import type { Json } from "../../../runtime/json.js";
 import { type Schema, type SchemaType, typesOf } from "../../../runtime/schema/schema.js";
 import { cached, canonical } from "../../../runtime/values.js";
+import { ownValues, typeOfValue } from "../../schemas.js";
 import { append } from "../../util.js";
 
 /** Integers are numbers with a constraint; the two kinds of bytes are not the unions that they are written as. */
@@ -26,12 +27,6 @@ export interface Value {
   texts: readonly string[];
 }
 
-export const kindOfValue = (value: Json): Kind =>
-  value === null ? "null" : Array.isArray(value) ? "array" : (typeof value as Kind);
-
-export const listedValues = (facet: Schema): readonly Json[] | undefined =>
-  facet.const === undefined ? facet.enum : [facet.const];
-
 const fields = new WeakMap<Form, Map<string, Schema[]>>();
 
 /** Each field's schemas. One that is required but not declared has none. */
@@ -55,9 +50,9 @@ export const formatOf = (form: Form): string | undefined => form.facets.find((fa
 /** The allowed values by their canonical text, if they are listed. */
 export function enumOf({ kind, facets }: Form): Map<string, Json> | undefined {
   const [first, ...others] = facets
-    .map(listedValues)
+    .map(ownValues)
     .filter((values) => values !== undefined)
-    .map((values) => new Map(values.filter((one) => kindOfValue(one) === kind).map((one) => [canonical(one), one])));
+    .map((values) => new Map(values.filter((one) => typeOfValue(one) === kind).map((one) => [canonical(one), one])));
   return first && new Map([...first].filter(([key]) => others.every((other) => other.has(key))));
 }
 

@@ -1,19 +1,9 @@
 import { own } from "../../../runtime/json.js";
 import { refName, type Schema, type SchemaTable, typesOf } from "../../../runtime/schema/schema.js";
 import { cached } from "../../../runtime/values.js";
+import { ownValues, typeOfValue } from "../../schemas.js";
 import { append, unique } from "../../util.js";
-import {
-  enumOf,
-  type Form,
-  fieldsOf,
-  formatOf,
-  isClosed,
-  type Kind,
-  kindOfValue,
-  listedValues,
-  requiredOf,
-  type Value,
-} from "./forms.js";
+import { enumOf, type Form, fieldsOf, formatOf, isClosed, type Kind, requiredOf, type Value } from "./forms.js";
 
 export type Notes = Pick<Schema, "description" | "deprecated" | "default" | "examples">;
 
@@ -42,7 +32,7 @@ function statedKinds(facet: Schema): Kind[] | undefined {
   const bytes = bytesKind(facet);
   if (bytes) return [bytes];
   const typed = typesOf(facet).map((type) => (type === "integer" ? "number" : type));
-  const listed = listedValues(facet)?.map(kindOfValue);
+  const listed = ownValues(facet)?.map(typeOfValue);
   if (typed.length === 0) return listed;
   return listed ? typed.filter((kind) => listed.includes(kind)) : typed;
 }

@@ -44,6 +44,25 @@ test("a decimal keeps its spelling where the spec wants text", async () => {
   expect((await sent("create_thing", { c: "one" })).json()).toEqual({ a: "1.10", b: 1.5, c: "1.0" });
 });
 
+test.each(["12e45", "01.5", ".5", "1e3"])("%s keeps its spelling too", async (spelling) => {
+  const { sent } = await connected(
+    create({ a: string, b: { type: "number" } }, `params: { a: { value: ${spelling} }, b: { value: ${spelling} } }`),
+  );
+  expect((await sent("create_thing")).json()).toEqual({ a: spelling, b: Number(spelling) });
+});
+
+test("a policy may use a name that the defaults give, beside the tool's own params", async () => {
+  const { errors, tool } = await built(
+    shop(
+      { "POST /things": { operationId: "createThing", requestBody: body(object({ uid: string, a: string })) } },
+      {},
+      `defaults: { params: { uid: { name: user } } }\n` +
+        "tools: { createThing: { params: { a: { description: A } }, resource_policy: { param: user } } }",
+    ),
+  );
+  expect([errors, tool("create_thing").resource_policy]).toEqual([[], { param: "uid" }]);
+});
+
 describe("a union's discriminator", () => {
   const branch = (kind, field) => object({ kind: { ...string, enum: [kind] }, [field]: string }, ["kind", field]);
   const fields = { pay: { oneOf: [branch("card", "number"), branch("bank", "iban")] } };
