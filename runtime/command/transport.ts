@@ -51,10 +51,9 @@ function replyOf(
   binding: CommandBinding,
   isRead: boolean,
   maxBytes: number,
-  around: Surroundings,
+  { secrets }: Surroundings,
 ): Reply {
   const { code, signal, stopped } = ended;
-  const { secrets } = around;
   // A program that has started may have done any part of its work, however it ended.
   const fail = (status: string, what: string): Failure => {
     const said = scrubError(String(ended.stderr).trim() || String(ended.stdout).trim(), secrets);
@@ -68,21 +67,20 @@ function replyOf(
   const status = stopped ?? `EXIT_${code}`;
   if (!stopped && !(binding.ok_exit_codes ?? [0]).includes(code ?? -1)) return fail(status, `exited with ${code}`);
 
-  if (binding.json) {
-    const headers = { "content-type": "application/json" };
-    const { data, malformed } = decodeBody({ status: 200, headers, body: ended.stdout });
-    return { ok: true, status, data: scrub(data, secrets), errors: malformed ? [malformed] : undefined };
-  }
-  // A cut may fall inside a character or a secret, so the end goes too.
-  const textOf = (bytes: Buffer): string => {
-    const text = String(bytes);
-    const longest = Math.max(1, ...secrets.values.map((secret) => secret.replace(/[^A-Za-z0-9]/g, "\\u0000").length));
-    return stopped ? scrub(text, secrets).slice(0, -longest) : scrub(text, secrets);
-  };
+  // Bytes that are no text are given as base64, in which a secret would not be recognised.
   const holdsSecret = (text: string): boolean =>
     scrub(text, secrets) !== text || secrets.values.some((secret) => text.includes(secret));
-  const isText = stopped || isUtf8(ended.stdout) || holdsSecret(String(ended.stdout));
-  const stdout = isText ? textOf(ended.stdout) : { base64: ended.stdout.toString("base64") };
+  const isText = isUtf8(ended.stdout) || holdsSecret(String(ended.stdout));
+  if (binding.json) {
+    const headers = { "content-type": "application/json" };
+    const body = isText ? Buffer.from(String(ended.stdout)) : ended.stdout;
+    const { data, malformed } = decodeBody({ status: 200, headers, body });
+    return { ok: true, status, data: scrub(data, secrets), errors: malformed ? [malformed] : undefined };
+  }
+  // A cut may fall inside a character or a secret, so the end goes too: as much as a secret takes in JSON escapes.
+  const longest = Math.max(1, ...secrets.values.map((secret) => secret.replace(/[^A-Za-z0-9]/g, "\\u0000").length));
+  const textOf = (bytes: Buffer): string => scrub(String(bytes), secrets).slice(0, stopped ? -longest : undefined);
+  const stdout = stopped || isText ? textOf(ended.stdout) : { base64: ended.stdout.toString("base64") };
   const data = { stdout, stderr: textOf(ended.stderr), exit_code: stopped ? null : code };
   return { ok: true, status, data, errors: stopped && [`The command ${tooMuch}. Ask for less.`] };
 }

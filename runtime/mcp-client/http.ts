@@ -6,10 +6,14 @@ import { failureOf } from "../http/failure.js";
 import { essenceOf, headerOf } from "../http/headers.js";
 import { fixedHeadersOf } from "../http/request.js";
 import type { Secrets } from "../transport.js";
-import { WireFailure, withBareBigints, withQuotedBigints } from "./wire.js";
+import { withBareBigints, withQuotedBigints } from "./bigints.js";
+import { type Wire, WireFailure } from "./wire.js";
+
+/** The status of a failure after which a new session may succeed. */
+export const SESSION_LOST = "SESSION_LOST";
 
 /** The SDK's transport over Reach's client, for its credentials, TLS, limits and knowledge of what was sent. */
-export function httpWire(client: HttpClient, api: Api, url: URL, secrets: Secrets): StreamableHTTPClientTransport {
+export function httpWire(client: HttpClient, api: Api, url: URL, secrets: Secrets): Wire {
   const inFlight = new Map<unknown, AbortController>();
 
   async function fetch(_: string | URL, init: RequestInit = {}): Promise<Response> {
@@ -44,10 +48,8 @@ export function httpWire(client: HttpClient, api: Api, url: URL, secrets: Secret
     return responseOf(reply);
   }
 
-  return new StreamableHTTPClientTransport(url, { fetch });
+  return Object.assign(new StreamableHTTPClientTransport(url, { fetch }), { secrets });
 }
-
-export const SESSION_LOST = "SESSION_LOST";
 
 function responseOf({ status, headers, body }: Received): Response {
   const kept = ["content-type", "mcp-session-id"].flatMap((name): [string, string][] => {

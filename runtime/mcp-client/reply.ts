@@ -1,15 +1,19 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
+import { scrubError } from "../auth/scrub.js";
 import { decodeBody } from "../http/decode.js";
 import { clip } from "../text.js";
-import type { Reply } from "../transport.js";
+import type { Reply, Secrets } from "../transport.js";
 
 /** The structured result if there is one; else the text, or the JSON in it; else the content as it is. */
-export function replyOf({ content = [], structuredContent, isError }: CallToolResult): Reply {
+export function replyOf(
+  { content = [], structuredContent, isError }: CallToolResult,
+  secrets: Pick<Secrets, "values">,
+): Reply {
   const texts = content.flatMap((block) => (block.type === "text" ? block.text : []));
   const text = texts.join("\n");
   if (isError) {
     // The tool ran, and the protocol does not say how far it came.
-    const message = `The tool reported an error: ${clip(text, 2000) || "It gave no reason."}`;
+    const message = `The tool reported an error: ${clip(scrubError(text, secrets), 2000) || "It gave no reason."}`;
     return { ok: false, status: "TOOL_ERROR", message, applied: "maybe", transient: false };
   }
   const others = content.length - texts.length;

@@ -1,14 +1,16 @@
-import { Client, ProtocolError, SdkHttpError, type Transport } from "@modelcontextprotocol/client";
+import { Client, ProtocolError, SdkHttpError } from "@modelcontextprotocol/client";
+import { scrubError } from "../auth/scrub.js";
+import { NO_SECRETS } from "../auth/secrets.js";
 import { failureOf } from "../http/failure.js";
 import { clip, messageOf } from "../text.js";
 import type { Failure } from "../transport.js";
-import { WireFailure } from "./wire.js";
+import { type Wire, WireFailure } from "./wire.js";
 
 /** A package manager may have to fetch the server first. */
 const CONNECT_TIMEOUT_MS = 120_000;
 const GOODBYE_MS = 2000;
 
-export type Wire = Transport & { ending?: string; terminateSession?(): Promise<void> };
+export type { Wire };
 
 /** One connection to an MCP server. It offers the server nothing: no roots, no sampling, no questions to the user. */
 export class Session {
@@ -28,6 +30,10 @@ export class Session {
     this.ready.catch(() => this.close());
   }
 
+  get secrets(): Wire["secrets"] {
+    return this.#wire?.secrets ?? NO_SECRETS;
+  }
+
   async #connect(mode: "legacy" | "auto"): Promise<Client> {
     const client = new Client({ name: "reach-gen", version: "1" }, { versionNegotiation: { mode } });
     this.#client = client;
@@ -44,12 +50,10 @@ export class Session {
     if (error instanceof WireFailure) return error.failure;
     if (error instanceof SdkHttpError) {
       const body = Buffer.from(String(error.data.text ?? ""));
-      return failureOf(
-        { status: error.status, headers: {}, body },
-        { headers: {}, query: {}, cookies: {}, values: [] },
-      );
+      return failureOf({ status: error.status, headers: {}, body }, { ...NO_SECRETS, values: this.secrets.values });
     }
-    const said = clip(messageOf(error), 1000);
+    // Scrubbed before it is cut, since half a secret would no longer be recognised.
+    const said = clip(scrubError(messageOf(error), this.secrets), 1000);
     if (error instanceof ProtocolError) {
       // JSON-RPC's codes for a request that was not understood. Servers also use one for a result that is invalid.
       const isRefused = [-32700, -32600, -32601, -32602].includes(error.code) && !/output|result/i.test(said);

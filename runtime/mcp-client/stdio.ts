@@ -1,12 +1,13 @@
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
-import type { JSONRPCMessage, Transport } from "@modelcontextprotocol/client";
+import type { JSONRPCMessage } from "@modelcontextprotocol/client";
 import { scrubError } from "../auth/scrub.js";
 import { isRecord } from "../json.js";
 import { parseJson } from "../lossless.js";
 import { killGroup, type Surroundings, startGroup, stopGroup, whyNotStarted } from "../process/group.js";
-import { WireFailure, withBareBigints } from "./wire.js";
+import { withBareBigints } from "./bigints.js";
+import { type Wire, WireFailure } from "./wire.js";
 
 /** Time for a server to end by itself once its stdin is closed. */
 const GOODBYE_MS = 2000;
@@ -14,10 +15,9 @@ const DRAIN_MS = 200;
 const KEPT_STDERR = 8192;
 
 /** The SDK's own would round large integers, and leave the server's children running. */
-export class StdioWire implements Transport {
+export class StdioWire implements Wire {
   onclose?: () => void;
   onmessage?: (message: JSONRPCMessage) => void;
-  /** Why the server is gone, once it is. */
   ending?: string;
   #child?: ChildProcess;
   #closed?: Promise<unknown>;
@@ -28,6 +28,10 @@ export class StdioWire implements Transport {
     private readonly surroundings: Surroundings,
     private readonly maxBytes: number,
   ) {}
+
+  get secrets(): Wire["secrets"] {
+    return this.surroundings.secrets;
+  }
 
   async start(): Promise<void> {
     const child = startGroup(this.argv, this.surroundings, "pipe");
@@ -48,7 +52,7 @@ export class StdioWire implements Transport {
     child.once("exit", () => setTimeout(() => pipes.map((pipe) => pipe.destroy()), DRAIN_MS).unref());
     this.#closed = new Promise((resolve) => child.once("close", (code, signal) => resolve(code ?? signal))).then(
       (how) => {
-        const said = scrubError(this.#stderr, this.surroundings.secrets).trim().slice(-400);
+        const said = scrubError(this.#stderr, this.secrets).trim().slice(-400);
         this.ending ??= `The MCP server ended (${how}).${said && ` It last said: ${said}`}`;
         this.onclose?.();
       },

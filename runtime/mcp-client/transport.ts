@@ -1,4 +1,4 @@
-import { scrub, scrubError } from "../auth/scrub.js";
+import { scrub } from "../auth/scrub.js";
 import { baseUrlOf } from "../http/base-url.js";
 import { compileBody } from "../http/body.js";
 import { createHttpClient, type HttpClient } from "../http/client.js";
@@ -17,12 +17,13 @@ import {
   type Transport,
   type TransportOptions,
 } from "../transport.js";
+import { markBigints } from "./bigints.js";
 import type { McpBinding } from "./binding.js";
 import { httpWire, SESSION_LOST } from "./http.js";
 import { replyOf } from "./reply.js";
-import { Session, type Wire } from "./session.js";
+import { Session } from "./session.js";
 import { StdioWire } from "./stdio.js";
-import { markBigints } from "./wire.js";
+import type { Wire } from "./wire.js";
 
 /** Past this many, those that are idle are closed, oldest first. */
 const MAX_SESSIONS = 100;
@@ -33,8 +34,6 @@ interface Server {
   /** Calls share a session only if this is equal, so that nobody works in one that another's credential opened. */
   keyFor(secrets: Secrets): string;
   connect(secrets: Secrets): Wire;
-  /** What its process was given. */
-  secrets: { values: string[] };
 }
 
 function serverOf({ tool, api, url, env = process.env }: Request, http: HttpClient, maxBytes: number): Server {
@@ -43,7 +42,7 @@ function serverOf({ tool, api, url, env = process.env }: Request, http: HttpClie
     refuseKeyHeader(tool);
     const around = surroundingsOf(launch, env);
     const connect = (): Wire => new StdioWire(launch.command, around, maxBytes);
-    return { keyFor: () => JSON.stringify([api.name, around]), connect, secrets: around.secrets };
+    return { keyFor: () => JSON.stringify([api.name, around]), connect };
   }
   const address = baseUrlOf(api, url);
   // Both may refuse, and must do so before anyone is asked to approve.
@@ -52,10 +51,10 @@ function serverOf({ tool, api, url, env = process.env }: Request, http: HttpClie
   return {
     keyFor: (secrets) => JSON.stringify([api.name, address, secrets]),
     connect: (secrets) => httpWire(http, api, address, secrets),
-    secrets: { values: [] },
   };
 }
 
+/** Arguments are renamed and merged by the rules of a JSON body. */
 function argumentsOf(binding: McpBinding, args: Request["args"]): Record<string, unknown> {
   const body = { content_type: "application/json", ...binding.arguments };
   const json = binding.arguments && compileBody({ protocol: "http", method: "POST", path: "/", body }, [])(args)?.body;
@@ -101,7 +100,10 @@ export function createMcpTransport(options: TransportOptions): Transport {
         try {
           const client = await unlessAborted(session.ready, signal, Error);
           isSent = !signal.aborted;
-          return replyOf(await client.callTool(params, { signal, headers, timeout: MAX_TIMER_MS }));
+          // The attempt's signal is the only time limit.
+          const result = await client.callTool(params, { signal, headers, timeout: MAX_TIMER_MS });
+          const reply = replyOf(result, session.secrets);
+          return reply.ok ? { ...reply, data: scrub(reply.data, session.secrets) } : reply;
         } catch (error) {
           const stopped = { ...NOT_BEGUN, message: "The call ended before the MCP server answered." };
           const failure = signal.aborted ? { ...stopped, applied: "maybe" as const } : session.failureOf(error);
@@ -109,11 +111,7 @@ export function createMcpTransport(options: TransportOptions): Transport {
         }
       }
 
-      return async (attempt) => {
-        const reply = await inSession(server, attempt.secrets, (session) => call(session, attempt));
-        if (reply.ok) return { ...reply, data: scrub(reply.data, server.secrets) };
-        return { ...reply, message: scrubError(reply.message, server.secrets) };
-      };
+      return (attempt) => inSession(server, attempt.secrets, (session) => call(session, attempt));
     },
     async close() {
       for (const key of [...sessions.keys()]) retire(key);

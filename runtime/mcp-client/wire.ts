@@ -1,28 +1,18 @@
-import { randomUUID } from "node:crypto";
-import { parseJson } from "../lossless.js";
-import type { Failure } from "../transport.js";
-import { mapMembers } from "../values.js";
+import type { Transport } from "@modelcontextprotocol/client";
+import type { Failure, Secrets } from "../transport.js";
+
+/** The SDK's transport, which is not one of Reach's. */
+export interface Wire extends Transport {
+  /** What the server was given, and so may quote. */
+  readonly secrets: Pick<Secrets, "values">;
+  /** Why the server is gone, once it is. */
+  ending?: string;
+  terminateSession?(): Promise<void>;
+}
 
 /** Carries a failure of the connection up through the SDK. */
 export class WireFailure extends Error {
   constructor(readonly failure: Failure) {
     super(failure.message);
-  }
-}
-
-// The SDK reads and writes plain JSON, so integers beyond 2^53 pass through it as text.
-const MARK = randomUUID();
-const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
-
-export const markBigints = (value: unknown): unknown =>
-  typeof value === "bigint" ? `${MARK}${value}` : mapMembers(value, markBigints);
-
-export const withBareBigints = (json: string): string => json.replace(MARKED, "$1");
-
-export function withQuotedBigints(json: string): string {
-  try {
-    return /\d{16}/.test(json) ? JSON.stringify(parseJson(json, "string")) : json;
-  } catch {
-    return json;
   }
 }

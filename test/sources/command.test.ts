@@ -105,3 +105,14 @@ test("a secret does not come back escaped as JSON", async () => {
   const { stdout } = await (await commands(tools, { TOKEN: 'pa"ss\\wo/rd\né-1' })).data("show");
   expect(stdout).toBe('[redacted] "[redacted]" "\\"[redacted]\\"" "[redacted]"\n');
 });
+
+test("a secret does not come back inside base64", async () => {
+  const show = script("process.stdout.write(Buffer.concat([Buffer.from(process.env.TOKEN), Buffer.of(255)]))");
+  const secret = { secret_env: ["TOKEN"] };
+  const tools = [
+    command("text", show, {}, { ...READ, ...secret }),
+    command("json", show, {}, { ...JSON_READ, ...secret }),
+  ];
+  const { data } = await commands(tools, { TOKEN: "t0ken-value-123" });
+  expect([(await data("text")).stdout, await data("json")]).toEqual(["[redacted]\ufffd", "[redacted]\ufffd"]);
+});

@@ -29,6 +29,10 @@ export function answer(line) {
   if (what === "crash") process.exit(7);
   if (what === "hang") return undefined;
   if (what === "refuse") return reply("error", '{"code":-32602,"message":"Invalid arguments"}');
+  // Wherever this is cut, the cut falls inside the key.
+  const keys = `!!!!!${`${process.env.BOX_KEY} `.repeat(200)}`;
+  if (what === "fail with the key") return reply("result", text(keys, { isError: true }));
+  if (what === "refuse with the key") return reply("error", JSON.stringify({ code: -32602, message: keys }));
   if (what === "list")
     return reply("result", JSON.stringify({ content: [1, 2].map((id) => ({ type: "text", text: `{"id":${id}}` })) }));
   if (what === "fail") return reply("result", text("Half done.", { isError: true }));

@@ -38,6 +38,11 @@ test("a server over stdio is pulled, typed, called, started again after a crash,
   expect(await box.data("do", { what: "list" })).toEqual([{ id: 1 }, { id: 2 }]);
   expect(await box.error("do", { what: "refuse" })).toMatchObject({ code: "upstream_error", status: "-32602" });
   expect(await box.error("do", { what: "fail" })).toMatchObject({ code: "outcome_unknown", status: "TOOL_ERROR" });
+  for (const what of ["fail with the key", "refuse with the key"]) {
+    const { message } = await caller(user.lock(), { env }).error("do", { what });
+    expect(message).toContain("[redacted]");
+    expect(message).not.toContain("s3");
+  }
   expect((await box.error("do", { what: "hang" }, {}, { signal: AbortSignal.timeout(300) })).code).toBe(
     "outcome_unknown",
   );
