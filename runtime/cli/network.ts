@@ -1,10 +1,8 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import type { InferredOptionTypes } from "yargs";
 import type { Context } from "../context.js";
 import type { AuthOptions, GuardOptions, Listening, ListenOptions } from "../gateway/index.js";
 import type { Reach } from "../reach.js";
-import { messageOf } from "../text.js";
 import { type GlobalFlags, UsageError } from "./command.js";
 import { withReach } from "./session.js";
 
@@ -71,13 +69,5 @@ function soleKey(context: Context): AuthOptions {
 
 /** Its shape is checked where it is used. */
 async function readAuth(file: string): Promise<AuthOptions> {
-  const { load, YAMLException } = await import("js-yaml");
-  try {
-    return load(readFileSync(file, "utf8")) as AuthOptions;
-  } catch (error) {
-    // The parser's whole message quotes the lines around the fault, which may hold a key.
-    const fault =
-      error instanceof YAMLException ? `${(error.mark?.line ?? 0) + 1}: ${error.reason}` : ` ${messageOf(error)}`;
-    throw new UsageError(`${file}:${fault}`);
-  }
+  return (await import("../files/yaml.js")).readYaml(file).value as AuthOptions;
 }

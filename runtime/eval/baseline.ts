@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { z } from "zod";
-import { readJson } from "../replay/input-file.js";
+import { readJson } from "../files/read.js";
 import type { CaseResult } from "./run-case.js";
 import type { Scores } from "./score.js";
 

@@ -1,9 +1,8 @@
-import { CORE_SCHEMA, load, Type, YAMLException } from "js-yaml";
 import { z } from "zod";
-import { takeArguments } from "../arguments/intake.js";
+import { pathText } from "../files/read.js";
+import { readYaml } from "../files/yaml.js";
 import { isRecord } from "../json.js";
 import type { Registry } from "../registry.js";
-import { pathText, readText } from "../replay/input-file.js";
 import { didYouMean } from "../suggest.js";
 
 const text = z.union([z.string(), z.number()], "It must be text.").transform(String);
@@ -15,39 +14,28 @@ const CALL = z.strictObject({
   returns: z.unknown().optional(),
   check: z.unknown().optional(),
 });
-const SETTING = { context: fields.optional(), system: text.optional() };
+const CALLER_AND_PROMPT = { context: fields.optional(), system: text.optional() };
 const CASE = z.strictObject({
   name: text,
   request: text.optional(),
-  ...SETTING,
+  ...CALLER_AND_PROMPT,
   expect: z.array(CALL, "It must be a list of calls, or [] for none."),
 });
 const FILE = z.strictObject(
-  { ...SETTING, cases: z.array(CASE, "It must be a list of cases.").min(1, "There is no case.") },
+  { ...CALLER_AND_PROMPT, cases: z.array(CASE, "It must be a list of cases.").min(1, "There is no case.") },
   "The file must be a map with the key cases.",
 );
 const KEYS = [FILE, CASE, CALL].flatMap(({ shape }) => Object.keys(shape));
 
 export type ExpectedCall = z.output<typeof CALL>;
 export type EvalCase = z.output<typeof CASE>;
-export type EvalFile = z.output<typeof FILE>;
+type EvalFile = z.output<typeof FILE>;
 
-type Path = readonly PropertyKey[];
-type Problem = [path: Path, message: string];
-
-/** `007`, `1.10` and a long id stay text, as they are written. An argument is then coerced as a model's is. */
-const isExact = (data: string) => String(Number(data)) === data && Math.abs(Number(data)) <= Number.MAX_SAFE_INTEGER;
-const SCALARS = { int: isExact, float: () => false, merge: (data: string) => data === "<<" };
-const SCHEMA = CORE_SCHEMA.extend({
-  implicit: Object.entries(SCALARS).map(
-    ([tag, resolve]) =>
-      new Type(`tag:yaml.org,2002:${tag}`, { kind: "scalar", resolve, construct: tag === "int" ? Number : undefined }),
-  ),
-});
+type Problem = [path: readonly PropertyKey[], message: string];
 
 /** Reads an eval file, and checks it against today's tools. Each case has the file's `context` and `system` in it. */
 export function readEvalFile(file: string, registry: Registry): EvalCase[] {
-  const { value, lineOf } = parseYaml(file);
+  const { value, lineOf } = readYaml(file);
   // Keys that begin with x- hold anchors.
   const given = isRecord(value)
     ? Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith("x-")))
@@ -66,13 +54,10 @@ export function readEvalFile(file: string, registry: Registry): EvalCase[] {
 
 function problemsOf(issue: z.core.$ZodIssue): Problem[] {
   if (issue.code === "unrecognized_keys") {
-    return issue.keys.map((key) => [
-      [...issue.path, key],
-      `This key is unknown.${didYouMean(
-        key,
-        KEYS.filter((known) => known !== key),
-      )}`,
-    ]);
+    return issue.keys.map((key) => {
+      const others = KEYS.filter((known) => known !== key);
+      return [[...issue.path, key], `This key is unknown.${didYouMean(key, others)}`];
+    });
   }
   return [[issue.path, issue.input === undefined && issue.path.length > 0 ? "It is missing." : issue.message]];
 }
@@ -96,41 +81,4 @@ function* misfits({ cases }: EvalFile, registry: Registry): Generator<Problem> {
       }
     }
   }
-}
-
-function parseYaml(file: string): { value: unknown; lineOf(path: Path): number } {
-  const source = readText(file, 16);
-  // For each map and list, the first line of each key and value directly in it.
-  const lines = new Map<unknown, Map<unknown, number>>();
-  const open = [new Map<unknown, number>()];
-  let value: unknown;
-  try {
-    value = load(source, {
-      schema: SCHEMA,
-      listener(event, { result, line }) {
-        if (event === "open") return void open.push(new Map());
-        const inside = open.pop() ?? new Map<unknown, number>();
-        if (typeof result === "object" && !lines.has(result)) lines.set(result, inside);
-        if (!open.at(-1)?.has(result)) open.at(-1)?.set(result, inside.values().next().value ?? line + 1);
-      },
-    });
-    // It holds the limits on size and nesting, which aliases could otherwise pass.
-    takeArguments({ value });
-  } catch (error) {
-    if (error instanceof YAMLException) {
-      const hint = error.mark?.snippet?.includes("\u00a0") ? " Replace the no-break space near it." : "";
-      throw new Error(`${file}:${(error.mark?.line ?? 0) + 1}: Invalid YAML: ${error.reason}.${hint}`);
-    }
-    throw new Error(`${file}: With its aliases expanded it has over 100,000 values or 64 levels. Split or flatten it.`);
-  }
-  const lineOf = (path: Path): number => {
-    let [holder, line] = [value, 1];
-    for (const key of path) {
-      const member = (Object(holder) as Record<PropertyKey, unknown>)[key];
-      line = lines.get(holder)?.get(Array.isArray(holder) ? member : key) ?? line;
-      holder = member;
-    }
-    return line;
-  };
-  return { value, lineOf };
 }

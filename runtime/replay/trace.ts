@@ -4,13 +4,13 @@ import { eachRule } from "../arguments/rules.js";
 import type { AuditRecord, Trace } from "../audit/record.js";
 import type { Context } from "../context.js";
 import type { Tool } from "../contract/index.js";
+import { readJson } from "../files/read.js";
 import { isRecord, own } from "../json.js";
 import { readPath } from "../path.js";
 import type { Reach } from "../reach.js";
 import { ERROR_CODES } from "../result.js";
 import { fieldsOf, stepsOf } from "../steps.js";
 import { canonical, withField } from "../values.js";
-import { readJson } from "./input-file.js";
 
 const outcome = z.looseObject({ ok: z.boolean() });
 

@@ -30,6 +30,19 @@ const INVOKE = "/api/v1/tools/invoke";
 const names = ({ body }) => body.tools.map(({ name }) => name);
 
 describe("calls", () => {
+  test("are not offered in strict form, and a null that the schema does not allow is never sent", async () => {
+    const { ann, requests } = await gateway();
+    const { tools } = (await ann("/api/v1/tools?offer=all")).body;
+    expect(tools.find(({ name }) => name === "add_note").input).toEqual({
+      type: "object",
+      properties: { text: string },
+      additionalProperties: false,
+    });
+    const { error } = (await ann(INVOKE, { tool_name: "add_note", arguments: { text: null } })).body;
+    expect(error).toMatchObject({ code: "invalid_arguments", message: expect.stringContaining("Leave it out") });
+    expect(requests).toEqual([]);
+  });
+
   test("run as the credential's caller, with every digit, and are logged without the key", async () => {
     const { ann, bob, requests, reach, lines, server } = await gateway();
     expect(server.url).toMatch(/^http:\/\/127\.0\.0\.1:/);
@@ -257,6 +270,20 @@ describe("reach serve", () => {
     expect(await user.reach("serve")).toMatchObject({ status: 2, stderr: expect.stringContaining("REACH_API_KEY") });
     const { status, stderr } = await user.reach("serve", "--auth", "auth.yaml");
     expect({ status, stderr }).toEqual({ status: 2, stderr: expect.stringMatching(/^auth.yaml:3: [^\n]+\n$/) });
+  });
+
+  test("takes the ids in an auth file as they are written", async () => {
+    const pins = { arguments: { user: { from: "user_id" }, tenant: { from: "tenant" }, since: { from: "since" } } };
+    const { catalog, requests } = await setUp([read("whoami", {}, pins)]);
+    const context = "{ app_id: desk, user_id: 007, tenant: 9007199254740993, since: 2025-07-08 }";
+    const { cwd } = project({
+      "generated/reach.lock.json": lockOf(catalog),
+      "auth.yaml": `keys:\n  - key: ${KEYS.ann}\n    context: ${context}\n`,
+    });
+    const door = await startDoor(["serve", "--auth", "auth.yaml"], { cwd, env: {} });
+    onTestFinished(door.stop);
+    await send(door.url + INVOKE, { body: { tool_name: "whoami" }, headers: { "x-api-key": KEYS.ann } });
+    expect(requests.map(({ url }) => url)).toEqual(["/whoami?user=007&tenant=9007199254740993&since=2025-07-08"]);
   });
 
   test("answers a running write before it stops", async () => {
