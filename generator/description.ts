@@ -5,17 +5,23 @@ const MAX_DESCRIPTION = 1024;
 const WARNING =
   /\b(warning|caution|important|irreversibl[ey]|permanent(ly)?|cannot be (undone|reversed|recovered)|deprecated)\b/i;
 
-/** Sentences for someone who writes the request by hand. Reach does all of this, and a model can do none of it. */
+const RIGHTS = String.raw`.{0,80}\b(admin\w*|owners?|access|permissions?|JWT|authentication)\b`;
+
+/** Sentences for whoever chooses the credential or writes the request by hand. A model can act on none of them. */
 const PLUMBING = new RegExp(
   [
     String.raw`\b(tokens?|keys?|apps?)\b.{0,80}\b(needs?|requires?|must (have|use|be granted))\b.{0,120}\bscopes?\b`,
     "` (oauth )?scopes? (is|are|instead|to)\\b",
     String.raw`^(required |oauth ?2? )+scopes?\b`,
+    String.raw`(\bmust (be|have|use)|^anyone with)\b${RIGHTS}.{0,100}\b(use|access) this endpoint\.?\s*$`,
+    String.raw`^(to use this endpoint, )?(the )?authenticated users? must (be|have)\b${RIGHTS}[^:]*$`,
     String.raw`\b(supports|following|custom)\b.{0,30}\bmedia types\b`,
     "^- `(application|text)/",
   ].join("|"),
   "i",
 );
+
+const MAY_HAVE_PLUMBING = /scope|media type|application\/|text\/|s(?:e|s) this endpoint|authenticated users? must/i;
 
 /** A list item or a code block is one piece; other text is a piece for each sentence. */
 function piecesOf(text: string): string[] {
@@ -29,7 +35,7 @@ function piecesOf(text: string): string[] {
 
 /** The text's opening and its warnings, without plumbing and within the limit. */
 function abridge(text: string): string {
-  if (text.length <= MAX_DESCRIPTION && !/scope|media type|application\/|text\//i.test(text)) return text;
+  if (text.length <= MAX_DESCRIPTION && !MAY_HAVE_PLUMBING.test(text)) return text;
   const pieces = piecesOf(text).filter(
     (piece, index) => index === 0 || WARNING.test(piece) || !PLUMBING.test(piece.slice(0, 400)),
   );

@@ -5,6 +5,7 @@ import type { Approval, Effect, ObjectSchema, Tool } from "./contract/index.js";
 import { type Access, accessTo, approvalOf } from "./policy/access.js";
 import type { Entry } from "./registry.js";
 import { foldSchema } from "./schema/fold.js";
+import { withoutRemarks } from "./schema/remarks.js";
 import type { Standalone } from "./schema/standalone.js";
 import type { Services } from "./services.js";
 import { listOf } from "./text.js";
@@ -100,7 +101,7 @@ export function listed({ tool, api, input, builtin }: Entry): ListedTool {
     ...(tool.deprecated && { deprecated: true }),
     ...(builtin && { builtin }),
     get input() {
-      folded ??= foldSchema(input, api.schemas, tool.max_input_bytes);
+      folded ??= foldSchema(withoutRemarks(input), api.schemas, tool.max_input_bytes);
       return folded;
     },
   };

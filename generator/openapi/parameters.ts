@@ -72,6 +72,18 @@ export function readEncoding(raw: Raw): Encoding {
   });
 }
 
+const ENCODED = "(?:url|uri|percent)[ -]?encoded";
+const ENCODING_ADVICE = new RegExp(
+  String.raw`(?<=^|\. )[^.\n]{0,40}\b(?:must|should|needs? to) be (?:${ENCODED}|replaced with .?%2F.?)\.(?: |$)|(?<=\b(?:or|the) )${ENCODED} (?=path|name)`,
+  "gi",
+);
+
+/** Reach encodes each value, so a model that followed this advice would have it encoded twice. */
+function withoutEncodingAdvice(description: string, raw: Raw): string {
+  if (!/encoded/i.test(description) || flag(raw.allowReserved) || /double|twice/i.test(description)) return description;
+  return description.replace(ENCODING_ADVICE, "").trim();
+}
+
 export function readParameter(raw: Raw, spec: Spec, schemas: SchemaTableBuilder): Parameter {
   const name = String(raw.name);
   const place = raw.in as ParameterLocation;
@@ -82,7 +94,8 @@ export function readParameter(raw: Raw, spec: Spec, schemas: SchemaTableBuilder)
   const node = media?.schema ?? (isRecord(raw.schema) || raw.type === undefined ? raw.schema : raw);
   const schema = { ...schemas.convert([node ?? (media ? {} : { type: "string" })], "request", name) };
 
-  const description = plainText(raw.description);
+  const said = plainText(raw.description);
+  const description = place === "path" || place === "query" ? withoutEncodingAdvice(said, raw) : said;
   const saysNothing = description.toLowerCase().replace(/ parameter\.?$/, "") === name.toLowerCase();
   if (description && !saysNothing) schema.description = description;
   if (flag(raw.deprecated)) schema.deprecated = true;

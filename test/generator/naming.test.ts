@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { inferEffect } from "../../generator/naming/verbs.js";
 import { words } from "../../generator/naming/words.js";
 import { NAME_PATTERN } from "../../runtime/contract/names.js";
-import { built } from "../helpers/project.js";
+import { built, connected } from "../helpers/project.js";
 import { openapi, shop } from "./specs.js";
 
 const toolOf = async (operation, operationId, more = {}) =>
@@ -178,6 +178,12 @@ test.each([
     },
     "Adds it.",
   ],
+  [{ description: "Adds it. You must be an organization owner to use this endpoint." }, "Adds it."],
+  [{ description: "Adds it.\n\nThe authenticated user must have admin access to the space." }, "Adds it."],
+  [
+    { description: "Adds it. You must have started a session to use this endpoint." },
+    "Adds it. You must have started a session to use this endpoint.",
+  ],
   [{}, "GET /a"],
 ])("%j is described as %j", async (prose, description) => {
   expect((await toolOf("GET /a", "getA", prose)).description).toBe(description);
@@ -189,4 +195,24 @@ test("a long description keeps its opening and its warnings, and the whole is ke
   expect(tool.description.length).toBeLessThanOrEqual(1024);
   expect(tool.description).toMatch(/^Removes a volume\..*This cannot be undone\.$/);
   expect(tool.details).toBe(description);
+});
+
+const withId = (id) => ({ parameters: [{ name: "id", in: "path", schema: { type: "string" }, ...id }] });
+
+test.each([
+  [{ description: "Its name. It must be URL encoded. Any slashes must be replaced with `%2F`." }, "Its name."],
+  [{ description: "The ID or URL-encoded path of the project" }, "The ID or path of the project"],
+  [{ description: "Its name. It must be URL encoded twice." }, "Its name. It must be URL encoded twice."],
+  [{ description: "It must be URL encoded.", in: "header" }, "It must be URL encoded."],
+])("a model is not told to encode what Reach encodes: %j", async (id, description) => {
+  const tool = await toolOf(id.in ? "GET /a" : "GET /a/{id}", "getA", withId(id));
+  expect(tool.input.properties.id.description).toBe(description);
+});
+
+test("a listing leaves out that a name may be in any case, and describe_tool says it", async () => {
+  const description = "The owner. The name is not case sensitive.";
+  const { reach } = await connected(shop({ "GET /a/{id}": { operationId: "getA", ...withId({ description }) } }));
+  expect(reach.list()[0].input.properties.id.description).toBe("The owner.");
+  const { data } = await reach.invoke({ tool_name: "describe_tool", arguments: { tool: "get_a" } });
+  expect(data.schema.properties.id.description).toBe(description);
 });
