@@ -3,7 +3,7 @@ import { createReach } from "reach-gen/runtime";
 import { catalog, getOrder } from "../generated/index.js";
 import { converse } from "./converse.js";
 import { SHOP_TOKEN, startShop } from "./services/shop.js";
-import { modelOf, show } from "./show.js";
+import { callsAsModel, show } from "./show.js";
 
 const shop = await startShop();
 const reach = createReach({
@@ -30,7 +30,7 @@ await converse(reach, context, {
   ],
 });
 
-const asModel = modelOf(reach, context);
+const asModel = callsAsModel(reach, context);
 await asModel("Refused: the arguments are wrong.", "get_order", { order: "2025" });
 await asModel("Refused: the order is another customer's.", "get_order", { order_id: "2025070887654321" });
 await asModel("Refused: the tool is destructive.", "delete_order", { id: order_id });

@@ -3,7 +3,7 @@ import { createReach } from "reach-gen/runtime";
 import { catalog, sendEmail } from "../generated/index.js";
 import { converse } from "./converse.js";
 import { startMeetings } from "./services/meetings.js";
-import { modelOf, show } from "./show.js";
+import { callsAsModel, show } from "./show.js";
 
 const meetings = await startMeetings();
 const reach = createReach({ catalog, store: ":memory:", urls: { meetings: meetings.url } });
@@ -22,7 +22,7 @@ await converse(reach, context, {
   ],
 });
 
-await modelOf(reach, context)("Refused: there is no such room.", "get_meeting_room", { room: "CEDER" });
+await callsAsModel(reach, context)("Refused: there is no such room.", "get_meeting_room", { room: "CEDER" });
 const email = { to: ["someone@example.org"], subject: "Weekly review", body: "We meet in Cedar at ten." };
 const failed = await reach.call(sendEmail, email, context, { confirm: () => true });
 show("Failed: the reply is a 200, but its payload lists an error.", sendEmail.name, email, failed);

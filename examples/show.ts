@@ -12,7 +12,7 @@ export function show(
 }
 
 /** Gives a function that makes a call as a model would, and prints it. */
-export function modelOf(reach: Reach, context: Context) {
+export function callsAsModel(reach: Reach, context: Context) {
   return async (title: string, tool_name: string, args: object): Promise<void> =>
     show(title, tool_name, args, await reach.invoke({ tool_name, arguments: args, context }));
 }

@@ -79,15 +79,16 @@ function isApproved(toolCallId: string, messages: readonly ModelMessage[]): bool
 function runApproved(dispatcher: Dispatcher, call: ToolCall, approved: boolean, signal?: AbortSignal) {
   if (!approved) return dispatcher.run(call, { signal, confirm: () => undefined });
   const given = askedFor(dispatcher, call).then((id) => id !== undefined && dispatcher.decide(id, true));
-  let isOther = false;
+  // The hook is asked only if that approval does not cover the call.
+  let isUncovered = false;
   const confirm = () => {
-    isOther = true;
+    isUncovered = true;
     return false;
   };
   const message = "The approval was for other arguments, or has expired. Nothing was sent. Make the call again.";
   return dispatcher
     .run(call, { signal, confirm }, given)
-    .then((result) => (isOther && !result.ok ? { ...result, error: { ...result.error, message } } : result));
+    .then((result) => (isUncovered && !result.ok ? { ...result, error: { ...result.error, message } } : result));
 }
 
 async function askedFor(dispatcher: Dispatcher, call: ToolCall): Promise<string | undefined> {

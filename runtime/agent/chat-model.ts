@@ -1,11 +1,12 @@
 import { scrub } from "../auth/scrub.js";
+import { NO_SECRETS } from "../auth/secrets.js";
 import { createHttpClient } from "../http/client.js";
 import { decodeBody } from "../http/decode.js";
 import { failureOf } from "../http/failure.js";
 import { isRecord } from "../json.js";
 import { stringifyJson } from "../lossless.js";
 import { pause, withDeadline } from "../pipeline/signals.js";
-import type { Failure, Secrets } from "../transport.js";
+import type { Failure, Secrets, Variables } from "../transport.js";
 import type { Model } from "./model.js";
 
 const DEFAULT_TIMEOUT_MS = 120_000;
@@ -36,9 +37,8 @@ export function chatModel(options: ChatModelOptions): Model {
   if (!model) throw new TypeError("The model needs a name.");
   const key = options.apiKey?.trim();
   const secrets: Secrets = {
+    ...NO_SECRETS,
     headers: { ...(key && { authorization: `Bearer ${key}` }), ...options.headers },
-    query: {},
-    cookies: {},
     values: [key ?? [], Object.values(options.headers ?? {})].flat(),
   };
   const client = createHttpClient({ maxReplyBytes: MAX_RESPONSE_BYTES });
@@ -83,7 +83,7 @@ function completionsUrl(endpoint: string): URL {
 }
 
 /** The model that `REACH_MODEL_ENDPOINT`, `REACH_MODEL` and `REACH_MODEL_API_KEY` name. Undefined if they name none. */
-export function modelFromEnv(env: Readonly<Record<string, string | undefined>> = process.env): Model | undefined {
+export function modelFromEnv(env: Variables = process.env): Model | undefined {
   const [endpoint, model] = [env.REACH_MODEL_ENDPOINT?.trim(), env.REACH_MODEL?.trim()];
   if (!endpoint && !model) return undefined;
   if (!endpoint) throw new TypeError("Set REACH_MODEL_ENDPOINT to the model's base URL. There is no default.");

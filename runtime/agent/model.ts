@@ -4,7 +4,7 @@ import { readPath } from "../path.js";
 import { type ChatTool, type ChatToolMessage, openai } from "../providers/openai.js";
 import { recordsIn, type ToolCall } from "../providers/provider.js";
 
-export interface ChatCall {
+interface ChatCall {
   id: string;
   type: "function";
   function: { name: string; arguments: string };
@@ -36,12 +36,21 @@ export interface Turn {
   usage?: { model?: string; input_tokens: number; output_tokens: number };
 }
 
+/** The words in a message's content, which is text or a list of parts. */
+export const textOf = (content: unknown): string =>
+  typeof content === "string"
+    ? content
+    : recordsIn(content)
+        .map(({ text }) => textOf(text))
+        .join("");
+
 const countOf = (tokens: unknown): number => (typeof tokens === "number" && tokens > 0 ? tokens : 0);
 
 /** Reads a response, whatever a small model or a careless server made of it. `taken` are the call ids in use. */
 export function readTurn(response: unknown, taken = new Set<string>()): Turn {
   const given = readPath(response, ["choices", 0, "message"]);
   if (!isRecord(given) || !isRecord(response)) throw new Error("The model's response has no choices[0].message.");
+  // The fields that are named and not used are those that a request may not hold.
   const { tool_calls, content, refusal, role, function_call, annotations, audio, ...extra } = given;
 
   const calls: Turn["calls"] = [];
@@ -55,15 +64,14 @@ export function readTurn(response: unknown, taken = new Set<string>()): Turn {
       return { ...written, id, type: "function", function: { name, arguments: objectText(call.arguments) } };
     }),
   );
-  const parts = recordsIn(content).map(({ text }) => (typeof text === "string" ? text : ""));
-  const text = [content, parts.join(""), refusal].find((each) => typeof each === "string" && each !== "") as string;
+  const text = textOf(content) || textOf(refusal);
   const { usage, model } = response;
   return {
     // Some servers want their own fields back, such as the signature of a model's reasoning.
     message: {
       ...Object.fromEntries(Object.entries(extra).filter(([, value]) => value !== null)),
       role: "assistant",
-      ...(echoed.length > 0 ? { content: text ?? null, tool_calls: echoed } : { content: text ?? "" }),
+      ...(echoed.length > 0 ? { content: text || null, tool_calls: echoed } : { content: text }),
     },
     calls,
     cutOff: ["length", "content_filter"].includes(String(readPath(response, ["choices", 0, "finish_reason"]))),

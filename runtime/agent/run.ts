@@ -8,7 +8,7 @@ import { createToolkit, type ToolkitOptions } from "../providers/toolkit.js";
 import type { Reach } from "../reach.js";
 import { messageOf } from "../text.js";
 import { compact } from "./compact.js";
-import { type Message, type Model, readTurn, type Turn } from "./model.js";
+import { type Message, type Model, readTurn, type Turn, textOf } from "./model.js";
 
 const DEFAULT_MAX_STEPS = 10;
 const DEFAULT_KEEP_BYTES = 16_384;
@@ -59,11 +59,11 @@ export async function runAgent(options: AgentOptions): Promise<AgentResult> {
   if (prompt !== undefined) messages.push({ role: "user", content: prompt });
   if (messages.length === 0) throw new TypeError("runAgent needs a prompt, or messages.");
 
-  const said = messages.findLast(({ role }) => role === "user")?.content;
+  const said = messages.findLast(({ role }) => role === "user");
   const trace_id = options.context?.trace_id || randomUUID();
   const context: Context = { ...options.context, trace_id };
   context.session_id ??= randomUUID();
-  if (typeof said === "string") context.user_message = said;
+  if (said) context.user_message = textOf(said.content);
   const toolkit = createToolkit(openai, reach, context, options);
 
   const calls: AnsweredCall[] = [];

@@ -7,7 +7,7 @@ import { matches, resetPatternBudget } from "./pattern.js";
 import type { Problem } from "./problems.js";
 import { Validator } from "./validate.js";
 
-export interface Checked {
+interface Checked {
   /** The value after coercion, with required defaults filled in. */
   value: unknown;
   problems: readonly Problem[];

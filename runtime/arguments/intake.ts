@@ -5,8 +5,8 @@ import { Stop } from "../result.js";
 import { clip } from "../text.js";
 
 export const MAX_ARGUMENT_SIZE = 32 * 2 ** 20;
-export const MAX_ARGUMENT_VALUES = 100_000;
-export const MAX_ARGUMENT_DEPTH = 64;
+const MAX_ARGUMENT_VALUES = 100_000;
+const MAX_ARGUMENT_DEPTH = 64;
 
 const invalid = (message: string) => new Stop("invalid_arguments", message);
 const tooLarge = () => invalid(`The arguments are larger than ${MAX_ARGUMENT_SIZE / 2 ** 20} MiB. Send less at once.`);

@@ -29,14 +29,14 @@ export function matches(pattern: string, text: string): boolean {
 }
 
 function compile(pattern: string): (text: string) => boolean {
-  const linear = attempt(() => RE2JS.compile(RE2JS.translateRegExp(pattern)));
+  const linear = unlessThrown(() => RE2JS.compile(RE2JS.translateRegExp(pattern)));
   if (linear !== undefined) {
     const test = (text: string) => linear.test(text);
     const size = linear.programSize();
     return (text) => (text.length * size <= MAX_UNTIMED_STEPS ? test(text) : runTimed(pattern, test, text));
   }
   // Look-around and back-references need a backtracking engine.
-  const native = attempt(() => new RegExp(pattern, "u")) ?? attempt(() => new RegExp(pattern));
+  const native = unlessThrown(() => new RegExp(pattern, "u")) ?? unlessThrown(() => new RegExp(pattern));
   return native === undefined ? () => true : (text) => runTimed(pattern, (value) => native.test(value), text);
 }
 
@@ -50,7 +50,7 @@ function runTimed(pattern: string, test: (text: string) => boolean, text: string
   }
 }
 
-function attempt<T>(make: () => T): T | undefined {
+function unlessThrown<T>(make: () => T): T | undefined {
   try {
     return make();
   } catch {

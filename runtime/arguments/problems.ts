@@ -24,7 +24,7 @@ export function formatProblems(problems: readonly Problem[]): string {
   return [...lines.slice(0, MAX_SHOWN), ...more].join(" ");
 }
 
-const named = (type: string) => (type === "null" ? type : `${/^[aeiou]/.test(type) ? "an" : "a"} ${type}`);
+const withArticle = (type: string) => (type === "null" ? type : `${/^[aeiou]/.test(type) ? "an" : "a"} ${type}`);
 
 function typeOf(value: unknown): string {
   if (value === null) return "null";
@@ -35,12 +35,16 @@ function typeOf(value: unknown): string {
 
 export const UNSAFE_INTEGER = "is too large to be exact as a number. Pass its digits as a string.";
 
-export function wrongType(types: readonly string[], value: unknown): Problem {
+function wrongType(types: readonly string[], value: unknown): Problem {
   if (types.includes("string") && Number.isInteger(value) && !Number.isSafeInteger(value)) {
     return { path: [], types, text: UNSAFE_INTEGER };
   }
   const advice = value === null ? " Leave it out if it has no value." : "";
-  return { path: [], types, text: `must be ${listOf(types.map(named), "or")}, not ${named(typeOf(value))}.${advice}` };
+  return {
+    path: [],
+    types,
+    text: `must be ${listOf(types.map(withArticle), "or")}, not ${withArticle(typeOf(value))}.${advice}`,
+  };
 }
 
 export function wrongValue(values: readonly unknown[], value: unknown): Problem {

@@ -13,7 +13,7 @@ export const isPinned = (rule: ArgumentRule): boolean => rule.value !== undefine
 
 export const callerName = (rules: ArgumentRules | undefined, name: string): string => own(rules, name)?.name ?? name;
 
-export const operationName = (rules: ArgumentRules | undefined, name: string): string =>
+const operationName = (rules: ArgumentRules | undefined, name: string): string =>
   Object.entries(rules ?? {}).find(([, rule]) => rule.name === name)?.[0] ?? name;
 
 /** The argument of `tool` that fills the argument `name` of `other`: the one called alike by the caller, or by the spec. */
@@ -34,10 +34,8 @@ export function applyRules(rules: ArgumentRules | undefined, given: Fields, pins
       const name = rule.name ?? key;
       const isOffered = !rule.hidden && !isPinned(rule);
       if (isOffered && !rule.lifted) taken.add(name);
-      const member = applyToMember(rule, isOffered ? own(rule.lifted ? given : value, name) : undefined, [
-        ...path,
-        name,
-      ]);
+      const supplied = isOffered ? own(rule.lifted ? given : value, name) : undefined;
+      const member = applyToMember(rule, supplied, [...path, name]);
       if (member !== undefined) setOwn(result, key, member);
     }
     for (const [key, member] of Object.entries(value)) {
@@ -96,8 +94,11 @@ const liftedNames = (rules: ArgumentRules): string[] =>
     [...eachRule(rules)].filter(([, rule]) => rule.lifted).map(([path, rule]) => rule.name ?? path.at(-1) ?? ""),
   );
 
-/** The caller's word for a wire value, which may have been spelled as text. */
-export function callerWord(rule: ArgumentRule | undefined, wire: unknown): unknown {
-  const spell = (value: unknown) => (typeof value === "string" ? value : canonical(value));
-  return Object.entries(rule?.enum ?? {}).find(([, value]) => spell(value) === spell(wire))?.[0] ?? wire;
-}
+const spell = (value: unknown): string => (typeof value === "string" ? value : canonical(value));
+
+/** Equal on the wire, where 7 and "7" are one value. */
+export const sameValue = (a: unknown, b: unknown): boolean => spell(a) === spell(b);
+
+/** The caller's word for a wire value. */
+export const callerWord = (rule: ArgumentRule | undefined, wire: unknown): unknown =>
+  Object.entries(rule?.enum ?? {}).find(([, value]) => sameValue(value, wire))?.[0] ?? wire;

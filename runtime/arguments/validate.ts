@@ -67,6 +67,7 @@ export class Validator {
     return errors.flatMap((error) => explain(error, value)).slice(0, MAX_PROBLEMS);
   }
 
+  /** The schema with a `check` keyword for whatever Ajv would do wrongly, slowly or too early. */
   #forAjv(schema: Schema): SchemaObject {
     if (schema.$ref !== undefined) {
       const target = resolve(schema, this.table);
@@ -84,9 +85,10 @@ export class Validator {
 
     const node: SchemaObject = mapChildren(rest, (child) => this.#forAjv(child) as Schema);
     const types = typesOf(schema);
-    if (types.includes("integer") && !types.includes("number")) checks.push(exactInteger);
+    if (types.includes("integer") && !types.includes("number")) checks.push(safeInteger);
     if (checks.length > 0) node.check = (value: unknown) => checks.flatMap((check) => check(value));
     if (!types.includes("integer") && !types.includes("number")) return node;
+    // To Ajv a bigint is no number, so it takes a branch of its own.
     const bigCheck: Check = (value) => [withinBounds(schema), ...checks].flatMap((check) => check(value));
     // biome-ignore lint/suspicious/noThenProperty: a keyword of JSON Schema
     return { if: { check: isBigint }, then: { check: bigCheck }, else: node };
@@ -148,7 +150,7 @@ const unique: Check = (value) =>
 const NOT_BIGINT = problem("is no bigint.");
 const isBigint: Check = (value) => (typeof value === "bigint" ? NONE : NOT_BIGINT);
 
-const exactInteger: Check = (value) =>
+const safeInteger: Check = (value) =>
   Number.isInteger(value) && !Number.isSafeInteger(value) ? problem(UNSAFE_INTEGER) : NONE;
 
 function withinBounds({ minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf }: Schema): Check {

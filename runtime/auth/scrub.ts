@@ -14,21 +14,18 @@ const ORDINARY = /^(?:\p{L}+|\d+|.{0,5})$/u;
  * is removed only as it was sent (`Bearer admin`), or `"role": "admin"` would be corrupted.
  */
 export function scrub<T>(value: T, secrets: Pick<Secrets, "values">): T {
-  return without(
-    value,
-    secrets.values.filter((secret) => secret.length >= DISTINCTIVE_LENGTH || !ORDINARY.test(secret)),
-  );
+  const distinctive = secrets.values.filter((secret) => secret.length >= DISTINCTIVE_LENGTH || !ORDINARY.test(secret));
+  return redact(value, distinctive);
 }
 
 /** As `scrub`, for an error, where a lost word costs less than a leak: ordinary words go too. */
 export function scrubError<T>(value: T, secrets: Pick<Secrets, "values">): T {
-  return without(
-    value,
-    secrets.values.filter((secret) => secret.length > 2),
-  );
+  const longEnough = secrets.values.filter((secret) => secret.length > 2);
+  return redact(value, longEnough);
 }
 
-function without<T>(value: T, secrets: string[]): T {
+/** Gives the value itself where it holds no secret, which callers rely on to tell. */
+function redact<T>(value: T, secrets: string[]): T {
   if (secrets.length === 0) return value;
   secrets.sort((a, b) => b.length - a.length);
   let patterns: RegExp[] | undefined;

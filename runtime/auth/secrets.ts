@@ -4,7 +4,7 @@ import { Refusal, type Secrets } from "../transport.js";
 
 export const NO_SECRETS: Secrets = { headers: {}, query: {}, cookies: {}, values: [] };
 
-export type Placement = Pick<TokenCredential, "header" | "query" | "cookie" | "prefix">;
+type Placement = Pick<TokenCredential, "header" | "query" | "cookie" | "prefix">;
 
 export const BEARER: Placement = { header: "authorization", prefix: "Bearer " };
 

@@ -1,7 +1,7 @@
 import type { ApprovalRequest } from "../operator/approvals.js";
-import { clip } from "../text.js";
 import { defineCommand, type ExitStatus, UsageError } from "./command.js";
-import { formatJson, formatTable, plain, print, printJson, printJsonArray, REPORT_FLAGS } from "./print.js";
+import { REPORT_FLAGS } from "./flags.js";
+import { briefly, formatJson, formatTable, plain, print, printJson, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";
 
 export const approvals = defineCommand({
@@ -27,7 +27,11 @@ export const approvals = defineCommand({
           if (!decision.ok) {
             console.error(decision.error.message);
             if (flags.context === undefined && /^Only the user/.test(decision.error.message)) {
-              const caller = JSON.stringify({ user_id: (await reach.approval(id))?.user_id });
+              // A quote in the id must not end the shell's string.
+              const caller = JSON.stringify({ user_id: (await reach.approval(id))?.user_id }).replaceAll(
+                "'",
+                "\\u0027",
+              );
               console.error(plain(`If that is you, add --context '${caller}'.`));
             }
             return decision.error.code === "denied" ? 1 : 2;
@@ -50,7 +54,7 @@ function tableOf(open: readonly ApprovalRequest[]): string {
     each.state,
     each.user_id,
     each.tool,
-    clip(JSON.stringify(each.arguments), 80),
+    briefly(JSON.stringify(each.arguments)),
   ]);
   return formatTable([["ID", "KIND", "STATE", "USER", "TOOL", "ARGUMENTS"], ...rows]);
 }

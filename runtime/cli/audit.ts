@@ -2,7 +2,8 @@ import type { Audit } from "../audit/audit.js";
 import type { AuditFilter, AuditRecord } from "../audit/record.js";
 import { ERROR_CODES } from "../result.js";
 import { defineCommand, UsageError } from "./command.js";
-import { formatTable, print, printJson, printJsonArray, REPORT_FLAGS } from "./print.js";
+import { numberFlag, REPORT_FLAGS, textFlag } from "./flags.js";
+import { type Cell, formatTable, print, printJson, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";
 import { formatTimeline, milliseconds } from "./timeline.js";
 
@@ -21,8 +22,6 @@ interface Query {
 
 const VIEWS = { list, show, trace, summary, drift, export: exportLines, prune };
 
-const text = (describe: string) => ({ type: "string", requiresArg: true, describe }) as const;
-
 export const audit = defineCommand({
   usage: "audit [view] [id]",
   summary: "Read, sum, export or prune the record of calls",
@@ -31,16 +30,16 @@ export const audit = defineCommand({
       .positional("view", { choices: Object.keys(VIEWS), default: "list" })
       .positional("id", { type: "string", describe: "A call_id for show, a trace_id for trace" })
       .options({
-        trace: text("Only this trace"),
-        session: text("Only this session"),
-        app: text("Only this app"),
-        user: text("Only this user"),
-        tool: text("Only this tool"),
+        trace: textFlag("Only this trace"),
+        session: textFlag("Only this session"),
+        app: textFlag("Only this app"),
+        user: textFlag("Only this user"),
+        tool: textFlag("Only this tool"),
         outcome: { choices: ["ok", "error", "running", ...ERROR_CODES] as const, describe: "Only this outcome" },
-        since: text("From a time, or from an age such as 2h"),
-        until: text("Up to a time or an age"),
-        limit: { type: "number", requiresArg: true, describe: `Only the newest. Default for text: ${DEFAULT_ROWS}` },
-        "older-than": text("What prune deletes, such as 30d"),
+        since: textFlag("From a time, or from an age such as 2h"),
+        until: textFlag("Up to a time or an age"),
+        limit: numberFlag(`Only the newest. Default for text: ${DEFAULT_ROWS}`),
+        "older-than": textFlag("What prune deletes, such as 30d"),
         reveal: REPORT_FLAGS.reveal,
         format: { choices: ["text", "json", "jsonl"] as const, default: "text" },
       }),
@@ -78,8 +77,6 @@ function timeOf(flag: string, given: string | undefined): Date | undefined {
   throw new UsageError(`--${flag} must be a time such as 2025-07-08T09:30:00Z, or an age such as 30m, 12h or 7d.`);
 }
 
-type Cell = string | number | undefined;
-
 /** Prints items as a table under `head`, or as JSON. */
 async function printItems<T>(
   items: Iterable<T> | AsyncIterable<T>,
@@ -101,15 +98,8 @@ function list({ audit, filter, format, reveal, limit }: Query): Promise<void> {
   const records = audit.records(filter, { reveal, last: limit ?? (format === "text" ? DEFAULT_ROWS : undefined) });
   return printItems(records, format, ["TIME", "CALL", "USER", "TOOL", "OUTCOME", "TOOK", "RULE"], (record) => {
     const { time, call_id, user_id, tool, outcome, settled, duration_ms, rule } = record;
-    return [
-      time,
-      call_id,
-      user_id,
-      tool,
-      settled ? `${outcome} (${settled.as})` : outcome,
-      milliseconds(duration_ms),
-      rule,
-    ];
+    const ending = settled ? `${outcome} (${settled.as})` : outcome;
+    return [time, call_id, user_id, tool, ending, milliseconds(duration_ms), rule];
   });
 }
 
@@ -136,19 +126,17 @@ async function trace(query: Query): Promise<void> {
 }
 
 async function summary({ audit, filter, format }: Query): Promise<void> {
-  await printItems(
-    await audit.summary(filter),
-    format,
-    ["TOOL", "CALLS", "ERRORS", "MEAN", "P95", "MAX", "TOKENS"],
-    (sum) => {
-      return [sum.tool, sum.calls, sum.errors, ...[sum.mean_ms, sum.p95_ms, sum.max_ms].map(milliseconds), sum.tokens];
-    },
-  );
+  const head = ["TOOL", "CALLS", "ERRORS", "MEAN", "P95", "MAX", "TOKENS"];
+  await printItems(await audit.summary(filter), format, head, (sum) => {
+    const times = [sum.mean_ms, sum.p95_ms, sum.max_ms].map(milliseconds);
+    return [sum.tool, sum.calls, sum.errors, ...times, sum.tokens];
+  });
 }
 
 async function drift({ audit, filter, format }: Query): Promise<void> {
-  await printItems(await audit.drift(filter), format, ["TOOL", "FIELD", "CALLS", "LAST SEEN", "WHAT"], (found) => {
-    return [found.tool, found.path || "(the reply)", found.calls, found.last_seen, found.message];
+  const head = ["TOOL", "FIELD", "CALLS", "LAST SEEN", "WHAT"];
+  await printItems(await audit.drift(filter), format, head, ({ tool, path, calls, last_seen, message }) => {
+    return [tool, path || "(the reply)", calls, last_seen, message];
   });
 }
 

@@ -3,6 +3,7 @@ import type { Message } from "../agent/model.js";
 import type { AgentEvent, AgentOptions, AgentResult } from "../agent/run.js";
 import { readPath } from "../path.js";
 import { defineCommand, type ExitStatus } from "./command.js";
+import { textFlag } from "./flags.js";
 import { MODEL_FLAGS, modelOf } from "./model-flags.js";
 import { formatJson, plain, print } from "./print.js";
 import { withReach } from "./session.js";
@@ -14,7 +15,7 @@ export const chat = defineCommand({
   flags: (parser) =>
     parser.positional("message", { type: "string", describe: "Say only this. Default: each line of input" }).options({
       ...MODEL_FLAGS,
-      system: { type: "string", requiresArg: true, describe: "The system prompt" },
+      system: textFlag("The system prompt"),
       yes: { type: "boolean", describe: "Confirm every write, but no repeated one" },
       raw: { type: "boolean", describe: "Show the model's calls as it wrote them, sensitive values too" },
     }),

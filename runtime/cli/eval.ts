@@ -6,8 +6,9 @@ import type { Scores } from "../eval/score.js";
 import type { ReachOptions } from "../options.js";
 import { Registry } from "../registry.js";
 import { defineCommand, type ExitStatus, UsageError } from "./command.js";
+import { numberFlag, REPORT_FLAGS, textFlag } from "./flags.js";
 import { MODEL_FLAGS, modelOf } from "./model-flags.js";
-import { formatTable, print, printJson, REPORT_FLAGS } from "./print.js";
+import { formatTable, print, printJson } from "./print.js";
 import { withReach } from "./session.js";
 
 interface Suite {
@@ -23,9 +24,9 @@ export const evaluate = defineCommand({
   flags: (parser) =>
     parser.positional("file", { type: "string", describe: "A YAML file of cases" }).options({
       ...MODEL_FLAGS,
-      baseline: { type: "string", requiresArg: true, describe: "Default: NAME.baseline.json beside the file" },
+      baseline: textFlag("Default: NAME.baseline.json beside the file"),
       "save-baseline": { type: "boolean", describe: "Make these scores the baseline" },
-      tolerance: { type: "number", requiresArg: true, describe: "The drop that passes, from 0 to 1. Default: 0" },
+      tolerance: numberFlag("The drop that passes, from 0 to 1. Default: 0"),
       live: { type: "boolean", conflicts: ["baseline", "save-baseline"], describe: "Make the expected reads for real" },
       trace: {
         type: "string",

@@ -1,9 +1,8 @@
 import { mcpTool } from "../mcp/tools.js";
 import { anthropic, gemini, openai, openaiResponses } from "../providers/index.js";
 import { defineTools, excessOf, type Provider } from "../providers/provider.js";
-import { clip } from "../text.js";
 import { defineCommand, UsageError } from "./command.js";
-import { formatTable, print, printJsonArray } from "./print.js";
+import { briefly, formatTable, print, printJsonArray } from "./print.js";
 import { noteHiddenTools, withReach } from "./session.js";
 
 const PROVIDERS: Readonly<Record<string, Provider>> = {
@@ -43,12 +42,7 @@ export const list = defineCommand({
         await printJsonArray(flags.format === "mcp" ? tools.map(mcpTool) : tools);
         return 0;
       }
-      const rows = tools.map((tool) => [
-        tool.name,
-        tool.effect,
-        tool.approval,
-        clip(tool.description.split("\n")[0] ?? "", 80),
-      ]);
+      const rows = tools.map((tool) => [tool.name, tool.effect, tool.approval, briefly(tool.description)]);
       await print(formatTable([["TOOL", "EFFECT", "APPROVAL", "DESCRIPTION"], ...rows]));
       const hidden = reach.list(context, { all: true }).length - reach.list(context, { all: flags.all }).length;
       if (hidden > 0) console.error(`${hidden} more that this caller may not use; --all shows them.`);

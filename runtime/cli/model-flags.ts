@@ -1,13 +1,14 @@
 import type { Model } from "../agent/model.js";
 import { UsageError } from "./command.js";
+import { numberFlag, textFlag } from "./flags.js";
 
 /** The key has no flag, since other users can see a command's arguments. */
 export const MODEL_FLAGS = {
-  endpoint: { type: "string", requiresArg: true, describe: "The model's base URL. Default: REACH_MODEL_ENDPOINT" },
-  model: { type: "string", requiresArg: true, describe: "The model's name. Default: REACH_MODEL" },
+  endpoint: textFlag("The model's base URL. Default: REACH_MODEL_ENDPOINT"),
+  model: textFlag("The model's name. Default: REACH_MODEL"),
   tools: { choices: ["all", "search"], describe: "Default: search above 40 tools" },
   strict: { type: "boolean", describe: "Offer tools in strict form, where they have one" },
-  "max-steps": { type: "number", requiresArg: true, describe: "The most model requests for one message. Default: 10" },
+  "max-steps": numberFlag("The most model requests for one message. Default: 10"),
 } as const;
 
 export async function modelOf(flags: { endpoint?: string; model?: string; maxSteps?: number }): Promise<Model> {

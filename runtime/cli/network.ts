@@ -4,17 +4,16 @@ import type { Context } from "../context.js";
 import type { AuthOptions, GuardOptions, Listening, ListenOptions } from "../gateway/index.js";
 import type { Reach } from "../reach.js";
 import { type GlobalFlags, UsageError } from "./command.js";
+import { numberFlag, textFlag } from "./flags.js";
 import { withReach } from "./session.js";
 
-const requiresArg = true;
-
 export const NETWORK_FLAGS = {
-  host: { type: "string", requiresArg, describe: "The address to listen on. Default: 127.0.0.1" },
-  port: { type: "number", requiresArg, describe: "Default: 8787" },
-  auth: { type: "string", requiresArg, describe: "A YAML file of API keys and JWT rules. Default: REACH_API_KEY" },
-  "allow-host": { type: "string", requiresArg, describe: "The names by which clients reach it, with commas between" },
-  "allow-origin": { type: "string", requiresArg, describe: "The web origins that may call, with commas between" },
-  "max-body-bytes": { type: "number", requiresArg, describe: "Default: 4194304" },
+  host: textFlag("The address to listen on. Default: 127.0.0.1"),
+  port: numberFlag("Default: 8787"),
+  auth: textFlag("A YAML file of API keys and JWT rules. Default: REACH_API_KEY"),
+  "allow-host": textFlag("The names by which clients reach it, with commas between"),
+  "allow-origin": textFlag("The web origins that may call, with commas between"),
+  "max-body-bytes": numberFlag("Default: 4194304"),
 } as const;
 
 type Serve = (reach: Reach, options: GuardOptions & ListenOptions) => Promise<Listening>;

@@ -1,15 +1,11 @@
 import { once } from "node:events";
+import { clip } from "../text.js";
 
 /** Writes to stdout, and waits while its reader is behind. */
 export async function print(text: string): Promise<void> {
   if (process.stdout.destroyed || process.stdout.write(`${text}\n`)) return;
   await once(process.stdout, "drain").catch(() => {});
 }
-
-export const REPORT_FLAGS = {
-  format: { choices: ["text", "json"], default: "text" },
-  reveal: { type: "boolean", describe: "Show sensitive values" },
-} as const;
 
 /** Characters that a terminal would obey, or hide from someone who approves, are written as escapes. */
 export const formatJson = (value: unknown): string =>
@@ -34,7 +30,12 @@ export async function printJsonArray(items: Iterable<unknown> | AsyncIterable<un
 /** Outside text on one line, with nothing that a terminal would obey. */
 export const plain = (text: string): string => text.replace(/[\p{Cc}\p{Bidi_Control}]+/gu, " ");
 
-export function formatTable(rows: readonly (readonly (string | number | undefined)[])[]): string {
+export type Cell = string | number | undefined;
+
+/** As much of a description or of JSON as a table's last column holds. */
+export const briefly = (text = ""): string => clip(text.split("\n", 1)[0] ?? "", 80);
+
+export function formatTable(rows: readonly (readonly Cell[])[]): string {
   const cells = rows.map((row) => row.map((cell) => plain(String(cell ?? "-"))));
   const widths: number[] = [];
   for (const row of cells) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);

@@ -1,7 +1,8 @@
 import type { ReplayReport } from "../replay/replay.js";
 import { clip } from "../text.js";
 import { defineCommand, type ExitStatus, UsageError } from "./command.js";
-import { formatTable, print, printJson, REPORT_FLAGS } from "./print.js";
+import { REPORT_FLAGS } from "./flags.js";
+import { formatTable, print, printJson } from "./print.js";
 import { withReach } from "./session.js";
 
 export const replay = defineCommand({

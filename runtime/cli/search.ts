@@ -1,7 +1,7 @@
 import { DEFAULT_SEARCH_LIMIT } from "../search/limits.js";
-import { clip } from "../text.js";
 import { defineCommand } from "./command.js";
-import { formatTable, print, printJsonArray } from "./print.js";
+import { REPORT_FLAGS } from "./flags.js";
+import { briefly, formatTable, print, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";
 
 export const search = defineCommand({
@@ -9,11 +9,12 @@ export const search = defineCommand({
   summary: "Find the best tools for a request",
   flags: (parser) =>
     parser
+      // As in main.ts, but with repeated values kept: only the last word of the text would be left.
       .parserConfiguration({ "dot-notation": false, "boolean-negation": false })
       .positional("text", { type: "string", array: true, demandOption: true })
       .options({
         limit: { type: "number", default: DEFAULT_SEARCH_LIMIT, requiresArg: true, describe: "How many tools at most" },
-        format: { choices: ["text", "json"] as const, default: "text" },
+        format: REPORT_FLAGS.format,
       }),
   run: ({ text, limit, format, ...flags }) =>
     withReach(flags, async (reach, context): Promise<0> => {
@@ -22,7 +23,7 @@ export const search = defineCommand({
         name,
         effect,
         [...new Set(supplies.map(({ argument }) => argument))].join(", ") || undefined,
-        clip(description.split("\n")[0] ?? "", 80),
+        briefly(description),
       ]);
       if (format === "json") await printJsonArray(hits);
       else if (hits.length > 0) await print(formatTable([["TOOL", "EFFECT", "SUPPLIES", "DESCRIPTION"], ...rows]));

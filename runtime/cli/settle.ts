@@ -1,7 +1,7 @@
 import type { AuditRecord } from "../audit/record.js";
-import { clip } from "../text.js";
 import { defineCommand, type ExitStatus, UsageError } from "./command.js";
-import { formatTable, print, printJsonArray, REPORT_FLAGS } from "./print.js";
+import { REPORT_FLAGS } from "./flags.js";
+import { briefly, formatTable, print, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";
 
 export const settle = defineCommand({
@@ -49,7 +49,7 @@ function tableOf(records: readonly AuditRecord[]): string {
     each.time,
     each.user_id,
     each.tool,
-    clip(JSON.stringify(each.arguments) ?? "", 80),
+    briefly(JSON.stringify(each.arguments)),
   ]);
   return formatTable([["CALL", "TIME", "USER", "TOOL", "ARGUMENTS"], ...rows]);
 }

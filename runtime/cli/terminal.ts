@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 /** Standard input, which carries both messages and answers. Ctrl-C cancels, so that a write still gets its record. */
 export class Terminal {
   /** False from a question that got no answer until the next message. */
-  isAttended = true;
+  #isAttended = true;
   readonly #interruption = new AbortController();
   readonly signal: AbortSignal = this.#interruption.signal;
   readonly #reader = createInterface({
@@ -29,7 +29,7 @@ export class Terminal {
   async next(): Promise<string | undefined> {
     let line = this.#unread;
     this.#unread = undefined;
-    this.isAttended = true;
+    this.#isAttended = true;
     while (line === undefined || line === "") {
       line = await this.#read("> ");
       if (line === undefined) return undefined;
@@ -39,12 +39,12 @@ export class Terminal {
 
   /** A line that is neither yes nor no is the next message, and leaves the question open. */
   async ask(question: string): Promise<boolean | undefined> {
-    if (!this.isAttended) return undefined;
+    if (!this.#isAttended) return undefined;
     console.error(question);
     const line = await this.#read("[y/N] ");
     if (line !== undefined && /^(y|yes|n|no|)$/i.test(line)) return /^y/i.test(line);
     this.#unread = line;
-    this.isAttended = false;
+    this.#isAttended = false;
     return undefined;
   }
 

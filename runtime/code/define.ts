@@ -57,6 +57,11 @@ export class ToolError extends Error {
   }
 }
 
+export function checkToolName(name: string): void {
+  if (!NAME_PATTERN.test(name))
+    throw new TypeError(`"${name}" is no tool name: use up to 64 letters, digits and underscores.`);
+}
+
 export const isCodeTool = (tool: Tool): tool is CodeTool => tool.binding.protocol === "code";
 
 export function defineTool<Input extends z.ZodType, Result>(
@@ -67,9 +72,7 @@ export function defineTool<Input extends z.ZodType, Result>(
 ): CodeTool<z.input<Input>, Result>;
 export function defineTool<Input extends z.ZodType>(definition: ToolDefinition<Input, unknown>): CodeTool {
   const { input, output, run, sensitive = [], effect = "write", ...settings } = definition;
-  if (!NAME_PATTERN.test(settings.name)) {
-    throw new TypeError(`"${settings.name}" is no tool name: use up to 64 letters, digits and underscores.`);
-  }
+  checkToolName(settings.name);
   const accepted = jsonSchemaOf(input, "input");
   if (accepted.root.type !== "object") throw new TypeError(`The input of ${settings.name} must be a z.object().`);
   // Reach retries a write that has a key, which is safe only if the key arrives.
@@ -114,6 +117,7 @@ function markSensitive(rules: ArgumentRules | undefined, steps: readonly Step[])
 function jsonSchemaOf(type: z.ZodType, side: "input" | "output"): { root: Schema; table: SchemaTable } {
   const options = { target: "draft-2020-12", libraryOptions: { unrepresentable: "any" } };
   const { $schema, $defs = {}, ...root } = type["~standard"].jsonSchema[side](options);
+  // Input and output share one table, so each name takes its side as a prefix. The root is `input_` or `output_`.
   const relink = (schema: Schema): Schema => {
     const linked = mapChildren(schema, relink);
     return schema.$ref ? { ...linked, ...refTo(side + schema.$ref.replace(/^#(\/\$defs\/)?/, "_")) } : linked;

@@ -13,10 +13,12 @@ export async function prepareCode(
   callId: string,
 ): Promise<Send> {
   // Each attempt gets a copy, so that what the function changes reaches neither a retry nor the audit.
-  const unused = [await tool.bind(structuredClone(args))];
+  const bind = () => tool.bind(structuredClone(args));
+  // The first is bound now, so that bad arguments are refused before anyone is asked to approve.
+  const unused = [await bind()];
   return async ({ signal }) => {
     try {
-      const run = unused.pop() ?? (await tool.bind(structuredClone(args)));
+      const run = unused.pop() ?? (await bind());
       const result = await unlessAborted(
         run({ context, call_id: callId, signal }),
         signal,

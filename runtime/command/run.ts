@@ -1,4 +1,3 @@
-import type { ChildProcess } from "node:child_process";
 import { type Surroundings, startGroup, stopGroup } from "../process/group.js";
 
 /** A process that left the group may hold the pipes open for ever. */
@@ -21,7 +20,7 @@ export function runProgram(
   signal: AbortSignal,
 ): Promise<Ended> {
   return new Promise((resolve, reject) => {
-    const child: ChildProcess = startGroup(argv, surroundings, "ignore");
+    const child = startGroup(argv, surroundings, "ignore");
     if (child.pid === undefined) return void child.once("error", reject);
     const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
     let room = maxBytes;

@@ -12,7 +12,7 @@ const BASELINE = z.object({
 const KINDS = ["tool_choice", "arguments"] as const;
 const FULL: Scores = { tool_choice: 1, arguments: 1 };
 
-export type Baseline = ReadonlyMap<string, Scores>;
+type Baseline = ReadonlyMap<string, Scores>;
 
 export interface EvalReport {
   passed: boolean;

@@ -2,12 +2,10 @@ import { createPublicKey, hash, timingSafeEqual } from "node:crypto";
 import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
 import type { Context } from "../context.js";
 import { isRecord, mapValues, own } from "../json.js";
-import type { ReachOptions } from "../options.js";
+import type { Variables } from "../transport.js";
 import { type AuthOptions, authSchema, type JwtOptions, keySchema } from "./auth-options.js";
 import { contextSchema, type Principal } from "./caller.js";
 import { faultsOf, Refusal } from "./refusal.js";
-
-type Env = NonNullable<ReachOptions["env"]>;
 
 const MIN_SECRET_BYTES = 32;
 const CLOCK_TOLERANCE_SECONDS = 5;
@@ -15,7 +13,7 @@ const CLOCK_TOLERANCE_SECONDS = 5;
 const digestOf = (key: string): Buffer => hash("sha256", key, "buffer");
 
 /** Gives the function that says who sent a request. It throws at once if the options would not keep anyone out. */
-export function createAuthentication(options: AuthOptions, env: Env): (headers: Headers) => Promise<Principal> {
+export function createAuthentication(options: AuthOptions, env: Variables): (headers: Headers) => Promise<Principal> {
   const parsed = authSchema.safeParse(options);
   if (!parsed.success) throw new TypeError(`The auth settings are not valid. ${faultsOf(parsed.error)}`);
   const { keys = [], jwt } = parsed.data;
@@ -35,6 +33,7 @@ export function createAuthentication(options: AuthOptions, env: Env): (headers: 
     if (given === undefined)
       throw new Refusal(401, "Send an API key in X-API-Key, or a bearer token in Authorization.");
     const digest = digestOf(given);
+    // Every key is compared, so that the time taken says nothing of which one matched.
     const [match] = known.filter((each) => timingSafeEqual(each.digest, digest));
     if (match) return match.principal;
     if (verify && key === null) return { context: await verify(given), trusted: false, kind: "jwt" };
@@ -42,19 +41,19 @@ export function createAuthentication(options: AuthOptions, env: Env): (headers: 
   };
 }
 
-function variable(env: Env, name: string): string {
+function variable(env: Variables, name: string): string {
   const value = own(env, name)?.trim();
   if (!value) throw new TypeError(`${name} is not set, and the auth settings name it.`);
   return value;
 }
 
-function keyIn(env: Env, name: string): string {
+function keyIn(env: Variables, name: string): string {
   const key = keySchema.safeParse(variable(env, name));
   if (!key.success) throw new TypeError(`${name} ${faultsOf(key.error)}`);
   return key.data;
 }
 
-function keysOf({ jwks_url, public_key, secret_env = "" }: JwtOptions, env: Env): JWTVerifyGetKey {
+function keysOf({ jwks_url, public_key, secret_env = "" }: JwtOptions, env: Variables): JWTVerifyGetKey {
   if (jwks_url !== undefined) return createRemoteJWKSet(new URL(jwks_url));
   if (public_key === undefined) {
     const secret = Buffer.from(variable(env, secret_env));
@@ -70,7 +69,7 @@ function keysOf({ jwks_url, public_key, secret_env = "" }: JwtOptions, env: Env)
   }
 }
 
-function verifierFor(jwt: JwtOptions, env: Env): (token: string) => Promise<Context> {
+function verifierFor(jwt: JwtOptions, env: Variables): (token: string) => Promise<Context> {
   const { issuer, audience, algorithms, app_id = issuer } = jwt;
   const keys = keysOf(jwt, env);
   const rules = { issuer, audience, algorithms, requiredClaims: ["exp"], clockTolerance: CLOCK_TOLERANCE_SECONDS };
@@ -83,17 +82,15 @@ function verifierFor(jwt: JwtOptions, env: Env): (token: string) => Promise<Cont
     if (typeof found.roles === "string") found.roles = found.roles.split(" ");
     const context = contextSchema.required({ user_id: true }).safeParse({ ...found, app_id: found.app_id ?? app_id });
     if (!context.success) throw new Refusal(401, `The token's claims name no caller. ${faultsOf(context.error)}`);
-    // A larger number has been rounded, perhaps to another tenant's id.
-    if (
-      Object.values(found)
-        .flat()
-        .some((value) => Number.isInteger(value) && !Number.isSafeInteger(value))
-    ) {
+    if (Object.values(found).flat().some(wasRounded)) {
       throw new Refusal(401, "The token has a number above 2^53. Its issuer must write it as text.");
     }
     return context.data;
   };
 }
+
+/** Perhaps to another tenant's id. */
+const wasRounded = (claim: unknown): boolean => Number.isInteger(claim) && !Number.isSafeInteger(claim);
 
 /** A name is taken whole first, since `https://example.com/roles` has dots of its own. */
 const claimOf = (payload: JWTPayload, name: string): unknown =>

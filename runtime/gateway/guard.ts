@@ -5,10 +5,10 @@ import { cors } from "hono/cors";
 import { destination, type Logger, pino } from "pino";
 import type { Context } from "../context.js";
 import { parseJson } from "../lossless.js";
-import type { ReachOptions } from "../options.js";
 import type { Reach } from "../reach.js";
 import { StoreError } from "../store/database.js";
 import { clip, messageOf } from "../text.js";
+import type { Variables } from "../transport.js";
 import type { AuthOptions } from "./auth-options.js";
 import { contextFor, type Principal } from "./caller.js";
 import { createAuthentication } from "./credentials.js";
@@ -26,9 +26,10 @@ export interface GuardOptions {
   /** Default: JSON lines on stderr. */
   logger?: Pick<Logger, "info" | "error">;
   /** Where the variables named in `auth` are read. Default `process.env`. */
-  env?: ReachOptions["env"];
+  env?: Variables;
 }
 
+/** What a request carries from one handler to the next. */
 export interface Door {
   Variables: {
     principal: Principal;
@@ -130,7 +131,7 @@ function checkAddress({ url, headers }: Request, hosts: ReadonlySet<string>, ori
   }
 }
 
-function parsed(bytes: ArrayBuffer | Uint8Array, what: string): unknown {
+function jsonOf(bytes: ArrayBuffer | Uint8Array, what: string): unknown {
   try {
     return parseJson(new TextDecoder("utf-8", { fatal: true }).decode(bytes), "bigint");
   } catch {
@@ -141,13 +142,13 @@ function parsed(bytes: ArrayBuffer | Uint8Array, what: string): unknown {
 /** The JSON body, if there is one, with every digit of its integers. */
 export async function bodyOf({ req }: Exchange<Door>): Promise<unknown> {
   const bytes = await req.arrayBuffer();
-  return bytes.byteLength === 0 ? undefined : parsed(bytes, "The body");
+  return bytes.byteLength === 0 ? undefined : jsonOf(bytes, "The body");
 }
 
 /** Who calls: by the credential, then the `X-Reach-Context` header, then what else the request claims. */
 export function callerOf(exchange: Exchange<Door>, ...claims: readonly unknown[]): Context {
   const header = exchange.req.header("x-reach-context");
-  const claimed = header === undefined ? undefined : parsed(Buffer.from(header, "latin1"), "X-Reach-Context");
+  const claimed = header === undefined ? undefined : jsonOf(Buffer.from(header, "latin1"), "X-Reach-Context");
   const context = contextFor(exchange.var.principal, claimed, ...claims);
   Object.assign(exchange.var.noted, { app_id: context.app_id, user_id: context.user_id });
   return context;

@@ -1,8 +1,8 @@
+import { excerptOf } from "../failures.js";
 import { isRecord } from "../json.js";
 import { formatPath } from "../path.js";
 import { clip } from "../text.js";
 
-const MAX_MESSAGE_LENGTH = 500;
 const MAX_SHOWN = 10;
 
 /** One of a reply's `errors`, less its stack trace and its place in a document that the model never saw. */
@@ -21,7 +21,7 @@ export function readErrors(errors: unknown): ReportedError[] {
     const text = typeof message === "string" ? message : JSON.stringify(message);
     const whole = typeof advice === "string" && advice !== text ? `${text}: ${advice}` : text;
     return {
-      message: clip(whole.replace(/[\s\p{Cc}]+/gu, " ").trim(), MAX_MESSAGE_LENGTH),
+      message: excerptOf(whole),
       ...(Array.isArray(path) &&
         path.length > 0 && { path: path.map((step) => (Number.isInteger(step) ? step : String(step))) }),
       ...(label !== undefined && { code: clip(label, 80) }),

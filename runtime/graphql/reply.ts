@@ -1,5 +1,6 @@
 import { scrubError } from "../auth/scrub.js";
 import type { Tool } from "../contract/index.js";
+import { inDoubt } from "../failures.js";
 import { decodeBody } from "../http/decode.js";
 import type { Received } from "../http/exchange.js";
 import { failureOf } from "../http/failure.js";
@@ -20,7 +21,6 @@ export function replyOf(received: Received, tool: Tool, binding: GraphqlBinding,
   if (received.flaw) return failureOf(received, secrets);
   const decoded = decodeBody(received).data;
   const body = isRecord(decoded) ? decoded : {};
-  // Scrubbed before anything is cut, since half a secret would no longer be recognised.
   const errors = readErrors(scrubError(body.errors, secrets));
   const data = isRecord(body.data) ? body.data : undefined;
 
@@ -34,6 +34,7 @@ export function replyOf(received: Received, tool: Tool, binding: GraphqlBinding,
   if (field !== undefined && !Object.hasOwn(data, field)) return failureFrom(errors, received, field, secrets);
 
   const named = aliases ? (withoutAliases(data, aliases) as typeof data) : data;
+  // Scrubbing can change a field that decides, so the verdict is on the reply itself, and only its words are scrubbed.
   const reported = payloads && payloadFailure(named, payloads) && payloadFailure(scrubError(named, secrets), payloads);
   if (reported) return { ok: false, status, ...reported, transient: false };
   const result = field === undefined ? named : named[field];
@@ -62,7 +63,7 @@ function failureFrom(
   const status = String(received.status);
   const { details: _, ...byStatus }: Failure = isHttpError
     ? failureOf(received, secrets)
-    : { ok: false, status, message: NOT_GRAPHQL, applied: "maybe", transient: false };
+    : inDoubt(status, NOT_GRAPHQL);
   if (errors.length === 0) return byStatus;
 
   const hasRun = errors.some(({ path = [] }) => path.length > 1);

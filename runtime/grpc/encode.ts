@@ -51,18 +51,18 @@ export function encodeMessage(wire: Wire, type: string, json: unknown): Uint8Arr
 function bytesOf(type: string, json: unknown, at: Position): Uint8Array {
   return at.wire
     .type(type)
-    .encode(single(type, json, at) as WireMessage)
+    .encode(wireValue(type, json, at) as WireMessage)
     .finish();
 }
 
-function single(type: string, json: unknown, at: Position): unknown {
+function wireValue(type: string, json: unknown, at: Position): unknown {
   const wrapper = SCALARS.get(type);
   if (wrapper) return wellKnown(wrapper, json, at).value;
   if (type === ANY) return packed(json, at);
   if (type === FIELD_MASK) return fieldMask(json, at);
   if (WELL_KNOWN.has(type)) return wellKnown(type, json, at);
   const message = at.wire.message(type);
-  return message ? fieldsOf(message, json, at) : enumNumber(type, json, at);
+  return message ? wireMessage(message, json, at) : enumNumber(type, json, at);
 }
 
 function wellKnown(type: string, json: unknown, at: Position): WireMessage {
@@ -83,12 +83,12 @@ const holdsBigint = (value: unknown): boolean =>
 function plainBytes(json: unknown, at: Position): Uint8Array {
   if (typeof json === "string") return Buffer.from(json);
   if (!isRecord(json)) throw new Misfit(at.path, 'must be text, or {"base64": "…"}.');
-  return single("bytes", json.base64, { wire: at.wire, path: [...at.path, "base64"] }) as Uint8Array;
+  return wireValue("bytes", json.base64, { wire: at.wire, path: [...at.path, "base64"] }) as Uint8Array;
 }
 
 function enumNumber(type: string, json: unknown, at: Position): unknown {
   if (type === NULL_VALUE && json === null) return 0;
-  if (typeof json === "number") return single("int32", json, at);
+  if (typeof json === "number") return wireValue("int32", json, at);
   const { values = {} } = at.wire.enum(type) ?? {};
   const number = typeof json === "string" ? own(values, json) : undefined;
   if (number === undefined) throw new Misfit(at.path, `must be ${listOf(Object.keys(values), "or")}.`);
@@ -118,7 +118,7 @@ function packed(json: unknown, at: Position): WireMessage {
   throw new Misfit(at.path, 'has a "@type" that the spec lacks. Name another, or give "value": {"base64": "…"}.');
 }
 
-function fieldsOf({ fields }: MessageDescriptor, json: unknown, at: Position): WireMessage {
+function wireMessage({ fields }: MessageDescriptor, json: unknown, at: Position): WireMessage {
   if (!isRecord(json)) throw new Misfit(at.path, "must be an object.");
   const message: WireMessage = {};
   const given = new Map<string | number, string>();
@@ -137,6 +137,7 @@ function fieldsOf({ fields }: MessageDescriptor, json: unknown, at: Position): W
   return message;
 }
 
+/** A 64-bit integer is an object here, which prints its digits. */
 function isZero(value: unknown): boolean {
   if (value instanceof Uint8Array || Array.isArray(value)) return value.length === 0;
   return isRecord(value) ? String(value) === "0" : value === "" || value === false || Object.is(value, 0);
@@ -145,12 +146,15 @@ function isZero(value: unknown): boolean {
 function fieldValue({ type, key, repeated }: FieldDescriptor, json: unknown, at: Position): unknown {
   if (repeated) {
     if (!Array.isArray(json)) throw new Misfit(at.path, "must be an array.");
-    return json.map((item, index) => single(type, item, below(at, index)));
+    return json.map((item, index) => wireValue(type, item, below(at, index)));
   }
-  if (key === undefined) return single(type, json, at);
+  if (key === undefined) return wireValue(type, json, at);
   if (!isRecord(json)) throw new Misfit(at.path, "must be an object.");
   return Object.entries(json).map(([name, value]) => {
     const typed = key === "bool" && /^(true|false)$/.test(name) ? name === "true" : name;
-    return { [slotOf(1)]: single(key, typed, below(at, name)), [slotOf(2)]: single(type, value, below(at, name)) };
+    return {
+      [slotOf(1)]: wireValue(key, typed, below(at, name)),
+      [slotOf(2)]: wireValue(type, value, below(at, name)),
+    };
   });
 }

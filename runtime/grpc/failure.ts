@@ -1,14 +1,11 @@
 import { status as codes, type StatusObject } from "@grpc/grpc-js";
 import { scrubError } from "../auth/scrub.js";
+import { boundedDetails, excerptOf } from "../failures.js";
 import { isRecord } from "../json.js";
-import { clip } from "../text.js";
 import type { Failure, Secrets } from "../transport.js";
 import { decodeMessage } from "./decode.js";
 import { STATUS } from "./standard.js";
 import type { Wire } from "./wire.js";
-
-const MAX_MESSAGE_LENGTH = 500;
-const MAX_DETAILS_LENGTH = 4096;
 
 /** With these a server turns a request down. Any other code can also come after the work was done. */
 const REFUSALS: ReadonlySet<codes> = new Set([
@@ -48,7 +45,7 @@ function violationsIn(details: readonly Detail[]): string[] {
   );
 }
 
-export interface Circumstances {
+interface Circumstances {
   wire: Wire;
   secrets: Secrets;
   origin: string;
@@ -61,10 +58,9 @@ export interface Circumstances {
 export function failureOf(end: StatusObject, { wire, secrets, origin, sent, answered }: Circumstances): Failure {
   const { code } = end;
   const name = codes[code] ?? `status ${code}`;
-  // Scrubbed before anything is cut, since half a secret would no longer be recognised.
   const details = scrubError(detailsOf(end, wire, secrets), secrets);
   const said = [scrubError(end.details, secrets), ...violationsIn(details)].filter(Boolean).join("; ");
-  const account = clip(said.replace(/[\s\p{Cc}]+/gu, " ").trim(), MAX_MESSAGE_LENGTH);
+  const account = excerptOf(said);
   if (!sent) {
     const message = `Could not connect to ${origin} (${account}).`;
     return { ok: false, status: name, message, applied: "no", transient: !LASTING.test(account) };
@@ -84,8 +80,7 @@ export function failureOf(end: StatusObject, { wire, secrets, origin, sent, answ
     applied: (isRefused || isThrottled) && !answered ? "no" : "maybe",
     transient: code === codes.UNAVAILABLE || isThrottled,
   };
-  const text = JSON.stringify(details);
-  if (details.length > 0) failure.details = text.length > MAX_DETAILS_LENGTH ? clip(text, MAX_DETAILS_LENGTH) : details;
+  if (details.length > 0) failure.details = boundedDetails(details);
   if (retryAfterMs >= 0) failure.retryAfterMs = retryAfterMs;
   if (code === codes.UNAUTHENTICATED) failure.unauthenticated = true;
   return failure;

@@ -1,5 +1,6 @@
 import { status as codes } from "@grpc/grpc-js";
 import type { Tool } from "../contract/index.js";
+import { inDoubt } from "../failures.js";
 import { messageOf } from "../text.js";
 import type { Failure, Reply, Secrets } from "../transport.js";
 import type { GrpcBinding } from "./binding.js";
@@ -8,21 +9,14 @@ import type { Outgoing, Received } from "./exchange.js";
 import { failureOf } from "./failure.js";
 import type { Wire } from "./wire.js";
 
-export interface Asked {
+/** The call that a reply answers. */
+interface Asked {
   tool: Tool;
   binding: GrpcBinding;
   wire: Wire;
   outgoing: Outgoing;
   secrets: Secrets;
 }
-
-const inDoubt = (status: string, message: string): Failure => ({
-  ok: false,
-  status,
-  message,
-  applied: "maybe",
-  transient: false,
-});
 
 /** Why a call did not end well, if it did not. */
 function faultOf({ end, sent, messages }: Received, { binding, wire, outgoing, secrets }: Asked): Failure | undefined {

@@ -4,7 +4,7 @@ import { ANY, DURATION, NULL_VALUE } from "./types.js";
 export const STATUS = "google.rpc.Status";
 
 const text = (number: number): FieldDescriptor => ({ number, type: "string", presence: "optional" });
-const listOf = (type: string): FieldDescriptor => ({ number: 1, type: `google.rpc.${type}`, repeated: true });
+const repeated = (type: string): FieldDescriptor => ({ number: 1, type: `google.rpc.${type}`, repeated: true });
 const texts = (...names: string[]): MessageDescriptor => ({
   fields: Object.fromEntries(names.map((name, index) => [name, text(index + 1)])),
 });
@@ -19,17 +19,17 @@ export const STANDARD: Descriptors = {
       details: { number: 3, type: ANY, repeated: true },
     },
   },
-  "google.rpc.BadRequest": { fields: { fieldViolations: listOf("BadRequest.FieldViolation") } },
+  "google.rpc.BadRequest": { fields: { fieldViolations: repeated("BadRequest.FieldViolation") } },
   "google.rpc.BadRequest.FieldViolation": texts("field", "description", "reason"),
   "google.rpc.ErrorInfo": {
     fields: { reason: text(1), domain: text(2), metadata: { number: 3, type: "string", key: "string" } },
   },
-  "google.rpc.Help": { fields: { links: listOf("Help.Link") } },
+  "google.rpc.Help": { fields: { links: repeated("Help.Link") } },
   "google.rpc.Help.Link": texts("description", "url"),
   "google.rpc.LocalizedMessage": texts("locale", "message"),
-  "google.rpc.PreconditionFailure": { fields: { violations: listOf("PreconditionFailure.Violation") } },
+  "google.rpc.PreconditionFailure": { fields: { violations: repeated("PreconditionFailure.Violation") } },
   "google.rpc.PreconditionFailure.Violation": texts("type", "subject", "description"),
-  "google.rpc.QuotaFailure": { fields: { violations: listOf("QuotaFailure.Violation") } },
+  "google.rpc.QuotaFailure": { fields: { violations: repeated("QuotaFailure.Violation") } },
   "google.rpc.QuotaFailure.Violation": texts("subject", "description"),
   "google.rpc.RequestInfo": texts("requestId"),
   "google.rpc.ResourceInfo": texts("resourceType", "resourceName", "owner", "description"),

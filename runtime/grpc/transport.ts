@@ -1,5 +1,6 @@
 import { status as codes, Metadata } from "@grpc/grpc-js";
 import type { Api } from "../contract/index.js";
+import { notApplied } from "../failures.js";
 import { baseUrlOf } from "../http/base-url.js";
 import { joinPairs } from "../http/query.js";
 import { fixedHeadersOf } from "../http/request.js";
@@ -77,13 +78,7 @@ function encodeRequest(wire: Wire, { request, body, renamed = {} }: GrpcBinding,
 }
 
 function metadataOf(fixed: Attempt["headers"], { headers, secrets }: Attempt): Metadata | Failure {
-  const unsent = (message: string): Failure => ({
-    ok: false,
-    status: "BAD_METADATA",
-    message,
-    applied: "no",
-    transient: false,
-  });
+  const unsent = (message: string) => notApplied("BAD_METADATA", message);
   if (Object.keys(secrets.query).length > 0) return unsent('gRPC has no query. Send the credential as a "header".');
   const cookie = joinPairs(Object.entries(secrets.cookies), "; ");
   const metadata = new Metadata();

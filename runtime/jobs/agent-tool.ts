@@ -1,8 +1,7 @@
 import { type AgentOptions, type AgentResult, runAgent } from "../agent/run.js";
 import { Audit } from "../audit/audit.js";
-import { type CodeTool, type Invocation, ToolError } from "../code/define.js";
+import { type CodeTool, checkToolName, type Invocation, ToolError } from "../code/define.js";
 import type { Callback, Effect, JobTicket, ToolSettings } from "../contract/index.js";
-import { NAME_PATTERN } from "../contract/names.js";
 import { listTools, offerTools } from "../listing.js";
 import { arrive } from "../pipeline/arrive.js";
 import type { Call, Delegation } from "../pipeline/call.js";
@@ -14,7 +13,7 @@ import { pendingOf } from "./pending.js";
 
 const DEFAULT_MAX_DEPTH = 3;
 const DEFAULT_TIMEOUT_MS = 600_000;
-const HELPERS = ["describe_tool", "read_result", "get_job"];
+const READING_BUILTINS = ["describe_tool", "read_result", "get_job"];
 
 export interface AgentDefinition
   extends Pick<AgentOptions, "model" | "system" | "maxSteps" | "strict" | "onEvent">,
@@ -49,8 +48,7 @@ export function agentTool(definition: AgentDefinition): CodeTool<Task, AgentAnsw
 export function agentTool(definition: AgentDefinition): CodeTool<Task> {
   const { model, system, maxSteps, strict, onEvent, tools, maxDepth = DEFAULT_MAX_DEPTH, ...settings } = definition;
   const { name, effect = "write" } = settings;
-  if (!NAME_PATTERN.test(name))
-    throw new TypeError(`"${name}" is no tool name: use up to 64 letters, digits and underscores.`);
+  checkToolName(name);
 
   async function run(prompt: string, { context, signal }: Invocation): Promise<AgentAnswer> {
     const call = callServedIn(context);
@@ -62,10 +60,10 @@ export function agentTool(definition: AgentDefinition): CodeTool<Task> {
     if (!(levelsLeft >= 0))
       throw new ToolError("Too many agents have handed this task on. Do it yourself, or give it up.");
 
-    const helpers = effect === "read" ? HELPERS : [...HELPERS, "cancel_job"];
+    const builtins = effect === "read" ? READING_BUILTINS : [...READING_BUILTINS, "cancel_job"];
     const allows: Delegation["allows"] = (tool, builtin) =>
       builtin
-        ? helpers.includes(tool.name)
+        ? builtins.includes(tool.name)
         : tools.includes(tool.name) && (effect !== "read" || tool.effect === "read");
     const reach = reachFor(call, { agent: name, levelsLeft, allows });
     const options = { reach, model, system, maxSteps, strict, onEvent, prompt, context, signal };

@@ -12,14 +12,16 @@ import { type JobStatus, statusOf } from "./status.js";
 
 const POLL_MS = { first: 10, most: 250 };
 const MAX_CANCEL_WAIT_MS = 5000;
-/** Another's job and one that never existed look the same. */
-const NOT_YOURS = "You have no job with this job_id.";
 
-async function ownJob(services: Services, id: string, { context }: Invocation): Promise<JobRow | undefined> {
+/** Another's job and one that never existed look the same. */
+const notYours = () => new Stop("denied", "You have no job with this job_id.").by("job:owner");
+
+async function ownJob(services: Services, id: string, { context }: Invocation): Promise<JobRow> {
   const { db, cipher } = await services.store.open();
   const job = await findJob(db, id);
   const caller = callerDigest(cipher, { app: idOf(context.app_id), user: idOf(context.user_id) });
-  return job?.caller === caller ? job : undefined;
+  if (job?.caller !== caller) throw notYours();
+  return job;
 }
 
 async function awaitJob(services: Services, first: JobRow, waitMs: number, signal: AbortSignal): Promise<JobStatus> {
@@ -36,8 +38,8 @@ async function awaitJob(services: Services, first: JobRow, waitMs: number, signa
 
 export async function getJob(services: Services, id: string, waitMs: number, asking: Invocation): Promise<JobStatus> {
   const job = await ownJob(services, id, asking);
-  const entry = job && services.registry.get(job.tool);
-  if (!job || !entry) throw new Stop("denied", NOT_YOURS).by("job:owner");
+  const entry = services.registry.get(job.tool);
+  if (!entry) throw notYours();
   permit(services, entry, asking.context);
   return awaitJob(services, job, waitMs, asking.signal);
 }
@@ -45,7 +47,6 @@ export async function getJob(services: Services, id: string, waitMs: number, ask
 /** Gives the job's status without its result, so that stopping one takes no right to its tool. */
 export async function cancelJob(services: Services, id: string, asking: Invocation): Promise<JobStatus> {
   const job = await ownJob(services, id, asking);
-  if (!job) throw new Stop("denied", NOT_YOURS).by("job:owner");
   await askToCancel((await services.store.open()).db, job.id);
   pendingOf(services).jobs.get(job.id)?.abort();
   // Another process learns of it when it next renews its lease.

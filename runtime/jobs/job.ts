@@ -21,7 +21,7 @@ export interface Resumable {
 }
 
 /** A job whose process died, as its next call needs to know it. */
-export interface Resumed {
+interface Resumed {
   id: string;
   writeId: string | null;
   binding: string;

@@ -2,7 +2,7 @@ import type { Services } from "../services.js";
 import { cached } from "../values.js";
 
 /** The work of one Reach that no caller is waiting for. Closing the Reach waits for it. */
-export class Pending {
+class Pending {
   /** Cancels each job that runs in this process, by its id. */
   readonly jobs = new Map<string, AbortController>();
   isClosing = false;

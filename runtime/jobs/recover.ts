@@ -30,7 +30,7 @@ export async function recover(services: Services, job: JobRow): Promise<void> {
   if (job.lease_until >= now || pending.jobs.has(job.id) || !services.registry.get(job.tool)) return;
   if (job.state !== "running") return pending.add(callBack(services, job.id));
   const fate = await fateOf(store, job);
-  if (fate === "writing") return;
+  if (fate === "running") return;
 
   if (fate !== "lost" || job.sealed === null || job.cancelled || job.tries >= MAX_RESUMES) {
     const owesCallback = callbackOf(services, job.tool) !== undefined;

@@ -15,10 +15,10 @@ export interface JobStatus {
 }
 
 /** What came of a job's call. It is `lost` if that left no result and nothing else has decided the matter. */
-export async function fateOf({ db, cipher }: OpenStore, job: JobRow): Promise<CallResult | "writing" | "lost"> {
+export async function fateOf({ db, cipher }: OpenStore, job: JobRow): Promise<CallResult | "running" | "lost"> {
   // The write is read first: its end and its call's record are saved together.
   const write = job.write_id === null ? undefined : await findWrite(db, await db.now(), job.write_id);
-  if (write?.state === "running") return "writing";
+  if (write?.state === "running") return "running";
   if (write?.state === "succeeded") return resultOfWrite(cipher, write);
   const row = await findCall(db, job.call_id);
   const result = row && cipher.open<SealedCall>(row.id, row.sealed).result;
@@ -47,8 +47,8 @@ function lossOf(job: JobRow): Failed {
 
 export async function statusOf(store: OpenStore, job: JobRow): Promise<JobStatus> {
   const named = { job_id: job.id, tool: job.tool };
-  const fate = job.state === "running" ? "writing" : await fateOf(store, job);
-  if (fate === "writing") return { ...named, status: "running" };
+  const fate = job.state === "running" ? "running" : await fateOf(store, job);
+  if (fate === "running") return { ...named, status: "running" };
   const result = fate === "lost" ? lossOf(job) : fate;
   if (result.ok) {
     const { summary: _, ...whole } = result;

@@ -1,5 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import { scrubError } from "../auth/scrub.js";
+import { inDoubt } from "../failures.js";
 import { decodeBody } from "../http/decode.js";
 import { clip } from "../text.js";
 import type { Reply, Secrets } from "../transport.js";
@@ -14,7 +15,7 @@ export function replyOf(
   if (isError) {
     // The tool ran, and the protocol does not say how far it came.
     const message = `The tool reported an error: ${clip(scrubError(text, secrets), 2000) || "It gave no reason."}`;
-    return { ok: false, status: "TOOL_ERROR", message, applied: "maybe", transient: false };
+    return inDoubt("TOOL_ERROR", message);
   }
   const others = content.length - texts.length;
   if (structuredContent !== undefined) {

@@ -1,6 +1,7 @@
 import { Client, ProtocolError, SdkHttpError } from "@modelcontextprotocol/client";
 import { scrubError } from "../auth/scrub.js";
 import { NO_SECRETS } from "../auth/secrets.js";
+import { inDoubt, notApplied } from "../failures.js";
 import { failureOf } from "../http/failure.js";
 import { clip, messageOf } from "../text.js";
 import type { Failure } from "../transport.js";
@@ -58,7 +59,7 @@ export class Session {
       // JSON-RPC's codes for a request that was not understood. Servers also use one for a result that is invalid.
       const isRefused = [-32700, -32600, -32601, -32602].includes(error.code) && !/output|result/i.test(said);
       const message = `The MCP server gave an error: ${said}`;
-      return { ok: false, status: String(error.code), message, applied: isRefused ? "no" : "maybe", transient: false };
+      return (isRefused ? notApplied : inDoubt)(String(error.code), message);
     }
     const ending = this.#wire?.ending;
     const message = ending ?? `The MCP request failed: ${said}`;

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import type { Socket } from "node:net";
 import type { JSONRPCMessage } from "@modelcontextprotocol/client";
 import { scrubError } from "../auth/scrub.js";
+import { notApplied } from "../failures.js";
 import { isRecord } from "../json.js";
 import { parseJson } from "../lossless.js";
 import { killGroup, type Surroundings, startGroup, stopGroup, whyNotStarted } from "../process/group.js";
@@ -38,7 +39,7 @@ export class StdioWire implements Wire {
     if (child.pid === undefined) {
       const [error] = await once(child, "error");
       const message = whyNotStarted(String(this.argv[0]), error);
-      throw new WireFailure({ ok: false, status: error.code, message, applied: "no", transient: false });
+      throw new WireFailure(notApplied(error.code, message));
     }
     this.#child = child;
     const pipes = [child.stdin, child.stdout, child.stderr] as Socket[];

@@ -1,6 +1,7 @@
 import { isRecord, mapValues, own } from "../json.js";
 import { EACH, readPath, type Step } from "../path.js";
 
+/** Says of each resource whether it is the caller's. */
 export type OwnedAmong = (resources: readonly unknown[]) => Promise<boolean[]>;
 
 /** Undefined where the reply as a whole is not the caller's, or is not laid out as the path says. */
@@ -21,6 +22,7 @@ export async function filterReply(data: unknown, path: readonly Step[], keepOwne
       const kept = await filter(member, position + 1);
       if (kept === undefined) return undefined;
       if (removed === 0) return value;
+      // A Relay connection lists the same items twice, in the same order.
       const isTwin = (key: string) => position === listAt - 1 && /^(edges nodes|nodes edges)$/.test(`${step} ${key}`);
       return mapValues(value, (other, key) => {
         if (key === step) return kept;

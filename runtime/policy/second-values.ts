@@ -1,21 +1,19 @@
-import { eachRule, isPinned } from "../arguments/rules.js";
+import { eachRule, isPinned, sameValue } from "../arguments/rules.js";
 import type { Tool } from "../contract/index.js";
 import { isRecord, own } from "../json.js";
 import type { Step } from "../path.js";
-import { cached, canonical } from "../values.js";
+import { cached } from "../values.js";
 
 type Fields = Readonly<Record<string, unknown>>;
 
 /** Upstreams may ignore case and separators in a name, and read `id[]` as `id`. */
-const sameName = (name: string): string =>
+const foldName = (name: string): string =>
   name
     .replace(/(?<=.)\[\d*\]$/, "")
     .toLowerCase()
     .replace(/[-_]/g, "");
 
-const spell = (value: unknown): string => (typeof value === "string" ? value : canonical(value));
-
-export const sameValue = (a: unknown, b: unknown): boolean => spell(a) === spell(b);
+export { sameValue };
 
 const pins = new WeakMap<Tool, Step[][]>();
 
@@ -30,7 +28,7 @@ export function secondValue(tool: Tool, args: Fields, path: readonly Step[]): st
   const names = path.filter((step) => typeof step === "string");
   const key = names.pop() ?? "";
   const isRival = (name: string, value: unknown) => (field: readonly [string, unknown]) =>
-    sameName(field[0]) === sameName(name) && !sameValue(field[1], value);
+    foldName(field[0]) === foldName(name) && !sameValue(field[1], value);
 
   if (names.length === 0) {
     const fields = wireFields(tool, args);

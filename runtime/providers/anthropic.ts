@@ -1,10 +1,10 @@
 import { readPath } from "../path.js";
 import { typesOf } from "../schema/schema.js";
 import { type Input, plainSchema } from "./keywords.js";
-import { callOf, type Parameters, type Provider, parametersOf, recordsIn } from "./provider.js";
+import { callOf, type ParametersSchema, type Provider, parametersOf, recordsIn } from "./provider.js";
 import { allSchemas, STRICT_FORMATS, type StrictRules, strictSchema } from "./strict.js";
 
-export type AnthropicTool = { name: string; description: string; input_schema: Parameters; strict?: true };
+export type AnthropicTool = { name: string; description: string; input_schema: ParametersSchema; strict?: true };
 export type AnthropicResults = {
   role: "user";
   content: { type: "tool_result"; tool_use_id: string; content: string; is_error: boolean }[];
@@ -21,6 +21,7 @@ const RULES: StrictRules = {
 /** For all the strict tools of one request together. */
 const BUDGET = { tools: 20, optional: 24, unions: 16 };
 
+/** A tool that would overdraw the budget stays as it is, and a smaller one after it may still fit. */
 function strictForms(): (input: Input) => Input | undefined {
   let left = BUDGET;
   return (input) => {

@@ -20,6 +20,7 @@ export class Dispatcher {
   readonly tools: ListedTool[];
   readonly context: Context;
   #usable?: ReadonlyMap<string, ListedTool>;
+  /** Settle once the last write, and once every call so far, has ended. */
   #lastWrite: Promise<unknown> = Promise.resolve();
   #everything: Promise<unknown> = Promise.resolve();
 

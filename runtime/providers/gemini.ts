@@ -3,9 +3,9 @@ import { readPath } from "../path.js";
 import { typeKeyword } from "../schema/place.js";
 import { childrenOf, reachableNames, refName, type Schema, type SchemaTable } from "../schema/schema.js";
 import { type Input, keepKeywords, plainSchema, rewrite } from "./keywords.js";
-import { callOf, type Parameters, type Provider, parametersOf, recordsIn } from "./provider.js";
+import { callOf, type ParametersSchema, type Provider, parametersOf, recordsIn } from "./provider.js";
 
-export type GeminiDeclaration = { name: string; description: string; parametersJsonSchema: Parameters };
+export type GeminiDeclaration = { name: string; description: string; parametersJsonSchema: ParametersSchema };
 export type GeminiResults = {
   role: "user";
   parts: { functionResponse: { id?: string; name: string; response: Record<string, unknown> } }[];

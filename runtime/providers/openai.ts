@@ -1,13 +1,13 @@
 import type { ListedTool } from "../listing.js";
 import { readPath } from "../path.js";
 import { type Input, plainSchema } from "./keywords.js";
-import { callOf, type Parameters, type Provider, parametersOf, recordsIn } from "./provider.js";
+import { callOf, type ParametersSchema, type Provider, parametersOf, recordsIn } from "./provider.js";
 import { allSchemas, STRICT_FORMATS, type StrictRules, strictSchema } from "./strict.js";
 
 export interface OpenAIFunction {
   name: string;
   description: string;
-  parameters: Parameters;
+  parameters: ParametersSchema;
   strict: boolean;
 }
 

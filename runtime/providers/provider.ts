@@ -4,7 +4,7 @@ import type { CallResult } from "../result.js";
 import type { Input } from "./keywords.js";
 
 /** A JSON Schema with an object at its root, typed as the providers' SDKs take it. */
-export type Parameters = { type: "object"; [keyword: string]: unknown };
+export type ParametersSchema = { type: "object"; [keyword: string]: unknown };
 
 /** A model's tool call, in any provider's form. */
 export interface ToolCall {
@@ -64,7 +64,7 @@ export function excessOf({ name, maxTools = Infinity }: Provider, count: number)
   return `${name} takes at most ${maxTools} tools in a request, and these are ${count}. Use search mode, or offer fewer.`;
 }
 
-export const parametersOf = (input: Input): Parameters => ({ ...input });
+export const parametersOf = (input: Input): ParametersSchema => ({ ...input });
 
 /** The objects in what should be a list of them. */
 export const recordsIn = (list: unknown): Record<string, unknown>[] =>

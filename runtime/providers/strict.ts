@@ -33,6 +33,7 @@ const KEYWORDS: Readonly<Partial<Record<SchemaType, readonly (keyof Schema)[]>>>
   array: ["minItems", "maxItems", "uniqueItems"],
 };
 
+/** Ends the attempt at a strict form. */
 class Inexpressible extends Error {}
 
 /**
@@ -53,6 +54,7 @@ export function strictSchema(input: Input, rules: StrictRules): Input | undefine
     const branches = [...(node.anyOf ?? []), ...(node.oneOf ?? [])];
     const parts = [...branches, ...(node.allOf ?? []), ...[node.then, node.else].filter((part) => part !== undefined)];
     const addsShape = parts.some((part) => facetsOf(part, table).some(hasShape));
+    // The node says all there is to say itself, or else it must be a plain union of its branches.
     const isOwn = node.type !== undefined && !addsShape && (hasShape(node) || branches.length === 0);
     if (isOwn) {
       const types = typesOf(node).filter((type) => type !== "null" || allowsNull(node, table));
@@ -65,8 +67,8 @@ export function strictSchema(input: Input, rules: StrictRules): Input | undefine
   }
 
   function typedForm(node: Schema, type: SchemaType, place: Place, level: number): Schema {
-    const own = KEYWORDS[type === "integer" ? "number" : type] ?? [];
-    const bounds = Object.fromEntries(Object.entries(node).filter(([key]) => own.includes(key as keyof Schema)));
+    const allowed = KEYWORDS[type === "integer" ? "number" : type] ?? [];
+    const bounds = Object.fromEntries(Object.entries(node).filter(([key]) => allowed.includes(key as keyof Schema)));
     const form = keepKeywords({ type, ...bounds }, (keyword) => {
       if (keyword === "format") return rules.formats.includes(node.format ?? "");
       if (keyword === "pattern") return !HARD_PATTERN.test(node.pattern ?? "");

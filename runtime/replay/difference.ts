@@ -1,7 +1,7 @@
 import { MASK } from "../audit/mask.js";
 import { isRecord, own } from "../json.js";
 
-export interface Difference {
+interface Difference {
   path: (string | number)[];
   /** Undefined on the side that has nothing there. */
   recorded: unknown;

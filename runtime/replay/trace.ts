@@ -12,7 +12,7 @@ import { ERROR_CODES } from "../result.js";
 import { fieldsOf, stepsOf } from "../steps.js";
 import { canonical, withField } from "../values.js";
 
-const outcome = z.looseObject({ ok: z.boolean() });
+const okOrNot = z.looseObject({ ok: z.boolean() });
 
 /** What replay relies on. */
 const TRACE = z.looseObject({
@@ -28,8 +28,8 @@ const TRACE = z.looseObject({
       context: z.record(z.string(), z.unknown()),
       rules: z.array(z.string()),
       steps: z.record(z.string(), z.number()),
-      reply: outcome.optional(),
-      result: outcome.optional(),
+      reply: okOrNot.optional(),
+      result: okOrNot.optional(),
     }),
   ),
 });

@@ -59,12 +59,8 @@ export class Reader {
     // No element is an empty list, except where it means that another option was chosen.
     for (const { key, list } of type.fields) if (list && !inChoices.includes(key)) setOwn(fields, key, []);
     for (const [field, run] of found) {
-      const {
-        key,
-        type: inner,
-        list,
-        place,
-      }: XmlField = typeof field === "string" ? { key: field, type: "any" } : field;
+      const declared: XmlField = typeof field === "string" ? { key: field, type: "any" } : field;
+      const { key, type: inner, list, place } = declared;
       const group = place === "group" && own(this.types, inner);
       const values = group
         ? this.#split(run, group).map((item) => this.children(item, group))

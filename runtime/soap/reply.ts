@@ -1,4 +1,5 @@
 import { scrubError } from "../auth/scrub.js";
+import { boundedDetails, excerptOf, inDoubt } from "../failures.js";
 import { decodeBody } from "../http/decode.js";
 import type { Received } from "../http/exchange.js";
 import { failureOf } from "../http/failure.js";
@@ -11,7 +12,6 @@ import { Reader } from "./decode.js";
 import { ENVELOPES } from "./encode.js";
 import { parseXml, qnameIn, type XmlElement } from "./xml.js";
 
-const MAX_DETAILS_LENGTH = 4096;
 /** The codes that blame the message, which the server therefore did not act on. */
 const REFUSED = /^(Client|Sender|VersionMismatch|MustUnderstand|DataEncodingUnknown)(\.|$)/;
 
@@ -60,8 +60,7 @@ export function replyOf(
   if (received.status >= 300) return failureOf(received, secrets);
   const mayBeEmpty = parts.length === 0 || received.status === 202;
   if (received.body.length === 0 && mayBeEmpty) return { ok: true, status, data: null };
-  const inDoubt = (message: string): Failure => ({ ok: false, status, message, applied: "maybe", transient: false });
-  if (typeof body === "string") return inDoubt(`The reply cannot be read. ${body}`);
+  if (typeof body === "string") return inDoubt(status, `The reply cannot be read. ${body}`);
   if (elements.length === 0 && mayBeEmpty) return { ok: true, status, data: null };
 
   const data = elements.length === 0 ? null : reader.children(elements, { fields: parts });
@@ -70,7 +69,7 @@ export function replyOf(
     return { ok: true, status, data: only && others.length === 0 ? own(data ?? {}, only.key) : data };
   const lack = only ? `The reply lacks the element ${only.key}.` : "The operation declares no reply.";
   if (isRead) return { ok: true, status, data, errors: only && [data ? `${lack} This is what it has instead.` : lack] };
-  return inDoubt(data ? `${lack} It has: ${clip(JSON.stringify(scrubError(data, secrets)), 500)}` : lack);
+  return inDoubt(status, data ? `${lack} It has: ${excerptOf(JSON.stringify(scrubError(data, secrets)))}` : lack);
 }
 
 function faultOf(fault: XmlElement, reader: Reader, overHttp: Failure, secrets: Secrets): Failure {
@@ -81,20 +80,14 @@ function faultOf(fault: XmlElement, reader: Reader, overHttp: Failure, secrets: 
   }
   const status = clip(scrubError(codes.join("."), secrets), 100) || "Fault";
   const reason = childOf(fault, "faultstring") ?? childOf(childOf(fault, "Reason"), "Text");
-  const said = clip(
-    scrubError(reason?.text ?? "", secrets)
-      .replace(/\s+/g, " ")
-      .trim(),
-    500,
-  );
+  const said = excerptOf(scrubError(reason?.text ?? "", secrets));
   const detail = childOf(fault, "detail", "Detail");
   const details = scrubError(detail && reader.value(detail, "any"), secrets) || undefined;
-  const json = JSON.stringify(details) ?? "";
   return {
     ...overHttp,
     status,
     message: `SOAP fault ${status}: ${said || "It gave no reason"}`,
-    details: json.length > MAX_DETAILS_LENGTH ? clip(json, MAX_DETAILS_LENGTH) : details,
+    details: boundedDetails(details),
     applied: REFUSED.test(status) || /^(401|403|429)$/.test(overHttp.status) ? "no" : "maybe",
     // Every fault comes with a 500, even "no such order", so only another status says that the server is down.
     transient: overHttp.transient && overHttp.status !== "500",

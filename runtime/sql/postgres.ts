@@ -32,6 +32,7 @@ export function openPostgresEngine(url: string): Engine {
   return {
     async run(statement, { signal, timeoutMs }) {
       const step = <T>(work: Promise<T>): Promise<T> => unlessAborted(work, signal, () => new Error("aborted"));
+      // The pool throws at once for a URL that it cannot read.
       const connecting = (async () => pool.connect())();
       let client: pg.PoolClient | undefined;
       let isCommitting = false;

@@ -23,7 +23,7 @@ function toParameter(value: unknown): unknown {
   return typeof value === "object" && value !== null && !Buffer.isBuffer(value) ? stringifyJson(value) : value;
 }
 
-function toJson(value: unknown): unknown {
+function fromColumn(value: unknown): unknown {
   if (typeof value === "bigint") return integerOrText(value);
   if (typeof value === "number") return finiteOrText(value);
   return typeof value === "object" && value !== null
@@ -38,7 +38,7 @@ function execute(db: Libsql.Database, task: SqliteTask): Answer {
   const rows = new Rows(task);
   if (columns.length === 0) return rows.answer([], statement.run(values).changes);
   for (const row of statement.safeIntegers(true).raw(true).iterate(values)) {
-    if (!rows.add((row as unknown[]).map(toJson)) && task.readOnly) break;
+    if (!rows.add((row as unknown[]).map(fromColumn)) && task.readOnly) break;
   }
   return rows.answer(columns, 0);
 }

@@ -42,7 +42,7 @@ function runApart(task: SqliteTask, signal: Attempt["signal"]): Promise<Reply> {
     serialization: "advanced",
     stdio: ["ignore", "ignore", "pipe", "ipc"],
   });
-  // The driver does not throw at such text: it ends its process.
+  // At text that is not UTF-8 the driver does not throw: it ends its process, and says why only here.
   let lastWords = "";
   child.stderr?.on("data", (chunk) => {
     lastWords = (lastWords + chunk).slice(0, 4096);

@@ -27,6 +27,13 @@ function expectEveryCallAnswered(messages) {
   expect(messages.filter(({ role }) => role === "tool").map((message) => message.tool_call_id)).toEqual(asked);
 }
 
+test("what the user says in parts is the user_message too", async () => {
+  const tools = [read("get", {}, { redirect: { keywords: ["refund"], to: "put" } }), write("put")];
+  const { run } = await agent([[["get"]], "Done."], { tools });
+  const messages = [{ role: "user", content: [{ type: "text", text: "A refund, please." }] }];
+  expect(codes(await run({ prompt: undefined, messages }))).toEqual(["redirected"]);
+});
+
 test("a run calls tools, answers, and leaves one trace with its tokens", async () => {
   const { run, server, reach } = await agent([[["get", { id: "1" }]], "Done."], { handler: () => ({ n: 1 }) });
   const events = [];
