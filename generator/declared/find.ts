@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import { list, record } from "../openapi/raw.js";
 import { attempt } from "../problems.js";
 import type { FindApis } from "../reader.js";
+import { DATA_FILE, isReachFile } from "../source/kinds.js";
 import type { Workspace } from "../source/workspace.js";
 
 const TOOLS_FILE = /\.tools\.(json|ya?ml)$/i;
@@ -12,7 +13,7 @@ function isOpenApi(file: string, workspace: Workspace): boolean {
 }
 
 function declaresTools(file: string, workspace: Workspace): boolean {
-  if (!/\.(json|ya?ml)$/i.test(file) || /[/\\]reach\.\w+\.\w+$/.test(file)) return false;
+  if (!DATA_FILE.test(file) || isReachFile(file)) return false;
   if (!/\bprotocol["']?\s*:\s*["']?(http|sql|command)\b/.test(workspace.text(file))) return false;
   const { value } = workspace.document(file);
   return list(record(value).tools ?? value).some((tool) => record(tool).protocol && record(tool).name);

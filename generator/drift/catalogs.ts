@@ -1,91 +1,23 @@
 import { eachRule } from "../../runtime/arguments/rules.js";
-import type { Api, Catalog, Effect, Schema, Tool } from "../../runtime/contract/index.js";
-import { formatPath, parsePath } from "../../runtime/path.js";
-import { pinnedPaths } from "../../runtime/policy/second-values.js";
+import type { Catalog, Schema, Tool } from "../../runtime/contract/index.js";
+import { parsePath } from "../../runtime/path.js";
 import { isMiss, selectPath } from "../../runtime/schema/select.js";
 import { cached } from "../../runtime/values.js";
 import type { Direction } from "../schemas.js";
-import { groupBy } from "../util.js";
-import { compareChoices, ruleFacts, withoutEchoes } from "./arguments.js";
+import { compareChoices, withoutEchoes } from "./arguments.js";
+import { compareAuth } from "./auth.js";
 import { type BoundPair, compareBindings } from "./bindings/index.js";
-import { type Change, textChange, type Unsited } from "./change.js";
+import type { Change } from "./change.js";
+import { compareKeys } from "./keys.js";
+import { type Member, membersOf, pairTools } from "./pairing.js";
 import type { RuleId } from "./rules.js";
 import { SchemaComparison } from "./schemas/compare.js";
 import { sameness } from "./schemas/same.js";
-import { compareAuth, compareKeys } from "./settings.js";
 import { lostKeys, pathsReadBy, resultSchema } from "./shapes.js";
+import { compareTool } from "./tool.js";
 
-/** A tool, with its API. */
-export type Member = [tool: Tool, api: Api];
-
-const EFFECTS: readonly Effect[] = ["read", "write", "destructive"];
-
-/** Keys of a tool that have rules of their own, or that only label it. */
-const COMPARED = new Set<string>([
-  ...["name", "operation", "operation_id", "tags", "description", "details", "deprecated", "effect"],
-  ...["input", "output", "arguments", "choices", "auth", "binding"],
-]);
 /** Keys of an API that count only as far as a tool uses them. */
 const COMPARED_BY_TOOL = new Set(["schemas", "descriptors", "xml_types", "credentials", "auth"]);
-/** Settings that cannot let a call do or reveal more. Any other is a guard. */
-const HARMLESS = new Set(["timeout_ms", "max_input_bytes", "max_return_bytes", "polling", "redirect", "paging"]);
-
-function membersOf({ apis, tools }: Catalog): Member[] {
-  const byName = new Map(apis.map((api) => [api.name, api]));
-  return tools.map((tool) => [tool, byName.get(tool.api) ?? { name: tool.api, env_prefix: "", schemas: {} }]);
-}
-
-/** Each tool's earlier self: the one of its name, or else the only other one of its operation. */
-export function pairTools(before: Catalog, after: Catalog): Map<Tool, Member> {
-  const old = new Map(membersOf(before).map((member) => [member[0].name, member]));
-  const names = new Set(after.tools.map((tool) => tool.name));
-  const operation = (tool: Tool): string => `${tool.api} ${tool.operation}`;
-  const left = groupBy(
-    [...old.values()].filter(([tool]) => !names.has(tool.name)),
-    ([tool]) => operation(tool),
-  );
-  return new Map(
-    after.tools.flatMap((tool) => {
-      const earlier = old.get(tool.name) ?? left.get(operation(tool))?.shift();
-      return earlier ? [[tool, earlier] as const] : [];
-    }),
-  );
-}
-
-function compareTool(before: Tool, after: Tool): Unsited[] {
-  const found: Unsited[] = [];
-  const differs = (key: keyof Tool): boolean => before[key] !== after[key];
-  const add = (rule: RuleId, key: keyof Tool, text: string): void =>
-    void found.push({ rule, text, before: before[key], after: after[key] });
-
-  if (differs("name")) add("tool-renamed", "name", `The tool ${before.name} is now called ${after.name}.`);
-  if (differs("effect")) {
-    const isWeaker = EFFECTS.indexOf(after.effect) < EFFECTS.indexOf(before.effect);
-    const text = `The effect changed from ${before.effect} to ${after.effect}.`;
-    add(isWeaker ? "effect-weakened" : "effect-strengthened", "effect", text);
-  }
-  const key = (["description", "details"] as const).find(differs);
-  if (key) add("description-changed", key, `The description changed ${textChange(before[key], after[key])}.`);
-  if (differs("deprecated")) {
-    if (after.deprecated) add("tool-deprecated", "deprecated", "The operation is now deprecated.");
-    else add("setting-changed", "deprecated", "The operation is no longer deprecated.");
-  }
-  const ruleFor = (name: string): RuleId | undefined => {
-    // What a changed shape returns is judged field by field. Without one, the whole reply comes through.
-    const isHarmless = HARMLESS.has(name) || (name === "result_shape" && after.result_shape);
-    return COMPARED.has(name) ? undefined : isHarmless ? "setting-changed" : "guard-changed";
-  };
-  // A default pin follows a field's name, so it is lost without a stale override when the upstream renames the field.
-  const [pins, kept] = [before, after].map((tool) => pinnedPaths(tool).map(formatPath)) as [string[], string[]];
-  for (const path of pins.filter((one) => !kept.includes(one))) {
-    found.push({ rule: "pin-removed", text: `"${path}" is no longer pinned.` });
-  }
-  return [
-    ...found,
-    ...compareKeys(before, after, { ruleFor }),
-    ...compareKeys(ruleFacts(before), ruleFacts(after), { ruleFor: () => "guard-changed", name: (fact) => fact }),
-  ];
-}
 
 /** The spec's schemas for the arguments that the host fills, which the caller's input does not show. */
 const filledSchemas = (tool: Tool): Map<string, [string[], Schema]> =>

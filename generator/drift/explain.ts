@@ -3,8 +3,8 @@ import { own } from "../../runtime/json.js";
 import { placeOf } from "../../runtime/schema/place.js";
 import type { Build } from "../build.js";
 import type { Made } from "../overrides/links.js";
-import { type Member, pairTools } from "./catalogs.js";
 import type { Change, Site } from "./change.js";
+import { type Member, pairTools } from "./pairing.js";
 
 /** Whether the upstream still offers a field that the tool, by its own default selection, no longer asks for. */
 function isStillOffered({ tool, path = [] }: Site, made: Made | undefined, old: Member | undefined): boolean {

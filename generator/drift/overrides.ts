@@ -4,12 +4,14 @@ import { own } from "../../runtime/json.js";
 import type { Build } from "../build.js";
 import type { Made } from "../overrides/links.js";
 import type { Problem } from "../problems.js";
-import { type Member, pairTools } from "./catalogs.js";
 import type { Change } from "./change.js";
-import { entriesTo, lostKeys, pathOfEntry, successor, withEntry } from "./shapes.js";
+import { type Member, pairTools } from "./pairing.js";
+import { entriesTo, lostKeys, pathOfEntry, withEntry } from "./shapes.js";
+import { successor } from "./successor.js";
 
 /** The tools whose entry in the overrides has the problem. Those of an operation that is gone are in `before`. */
 function toolsOf({ keys = [], api }: Problem, { catalog, overrides }: Build, before: Catalog): Tool[] {
+  // As in `apis.shop.tools.getOrder[1]`.
   const [, , section, key, index] = keys;
   if (section !== "tools" || typeof key !== "string") return [];
   const entry = own(own(overrides.apis, api ?? "")?.tools, key);

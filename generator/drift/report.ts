@@ -4,7 +4,7 @@ import { formatPath } from "../../runtime/path.js";
 import { canonical } from "../../runtime/values.js";
 import type { Build } from "../build.js";
 import { applyAcceptances } from "../report/accept.js";
-import { type Finding, type Place, type Report, tally } from "../report/finding.js";
+import { type Finding, type Place, type Report, tally, worstFirst } from "../report/finding.js";
 import { compareText, counted, digest, groupBy, unique } from "../util.js";
 import { compareCatalogs } from "./catalogs.js";
 import type { Change } from "./change.js";
@@ -54,14 +54,15 @@ function judge(changes: readonly Change[]): Map<Finding, Change> {
     };
     return [[finding, change] as const];
   });
-  const rank = ({ level }: Finding): number => LEVELS.indexOf(level as Level);
+  const byLevel = worstFirst(LEVELS);
   const order = ({ places, rule, message }: Finding): string => `${places[0]?.tool ?? ""} ${rule} ${message}`;
-  return new Map(judged.sort(([a], [b]) => rank(a) - rank(b) || compareText(order(a), order(b))));
+  return new Map(judged.sort(([a], [b]) => byLevel(a, b) || compareText(order(a), order(b))));
 }
 
 /** What drifted between a catalog and a build whose only problems are drift. `more` was found elsewhere. */
 export function driftReport(before: Catalog, after: Build, more: readonly Change[] = []): Report {
   const stale = overrideChanges(before, after);
+  // A new origin also changes the API's `origins`, which is the same news.
   const hasNewOrigin = new Set(stale.filter(({ rule }) => rule === "origin-added").map(({ api }) => api));
   const compared = compareCatalogs(before, after.catalog).filter(
     ({ rule, api }) => !(rule === "guard-changed" && api !== undefined && hasNewOrigin.has(api)),

@@ -4,11 +4,9 @@ import type { Direction } from "../schemas.js";
 export const LEVELS = ["breaking", "risky", "safe"] as const;
 export type Level = (typeof LEVELS)[number];
 
-export interface Rule {
+interface Rule {
   id: string;
   level: Level;
-  /** What it is about: what a tool sends, what it returns, the tool as a whole, or the project around it. */
-  direction: "input" | "result" | "tool" | "project";
   advice: string;
   /** Protocols whose own compatibility rules give it another level. */
   levelIn?: Readonly<Record<string, Level>>;
@@ -20,13 +18,14 @@ type Verdict = readonly [level: Level, advice?: string, levelIn?: Rule["levelIn"
 
 const REGENERATE = "Generate again.";
 const FIX_CALLS = "Change the calls that send such values.";
+const GIVE_IT = 'Give it in every call, or pin it with "value" or "from".';
 const HANDLE = "Make sure that the code which reads it copes.";
 const READ_IT = 'A model will read the new text. Check it, or set your own with "description".';
 
 /** Each way in which a schema can change, judged for what a tool sends and for what it returns. */
 const SCHEMA_RULES = {
   "field-added": [["safe"], ["safe"]],
-  "required-field-added": [["breaking", 'Give it in every call, or pin it with "value" or "from".'], ["safe"]],
+  "required-field-added": [["breaking", GIVE_IT], ["safe"]],
   "field-removed": [
     ["breaking", "Stop sending it."],
     ["breaking", 'Stop reading it. A "result_shape" limits findings to the fields that you use.'],
@@ -35,7 +34,7 @@ const SCHEMA_RULES = {
     ["breaking", "Send them in their new place."],
     ["breaking", 'Read them from their new place, or keep the old one with a "result_shape".'],
   ],
-  "became-required": [["breaking", 'Give it in every call, or pin it with "value" or "from".'], ["safe"]],
+  "became-required": [["breaking", GIVE_IT], ["safe"]],
   "became-optional": [["safe"], ["breaking", "Handle its absence.", { grpc: "risky" }]],
   "became-nullable": [["safe"], ["breaking", "Handle null."]],
   "became-non-null": [["breaking", "Stop sending null."], ["safe"]],
@@ -114,19 +113,17 @@ export type RuleId = `${"input" | "result"}-${ChangeKind}` | keyof typeof TOOL_R
 export const schemaRule = (direction: Direction, kind: ChangeKind): RuleId =>
   `${direction === "request" ? "input" : "result"}-${kind}`;
 
-function rule(id: string, direction: Rule["direction"], [level, advice = REGENERATE, levelIn]: Verdict): Rule {
-  return { id, level, direction, advice, levelIn };
+function rule(id: string, [level, advice = REGENERATE, levelIn]: Verdict): Rule {
+  return { id, level, advice, levelIn };
 }
 
 const ALL: readonly Rule[] = [
   ...Object.entries(SCHEMA_RULES).flatMap(([kind, [input, result]]) => [
-    rule(`input-${kind}`, "input", input),
-    rule(`result-${kind}`, "result", result),
+    rule(`input-${kind}`, input),
+    rule(`result-${kind}`, result),
   ]),
-  ...Object.entries(TOOL_RULES).map(([id, verdict]) => rule(id, "tool", verdict)),
-  ...Object.entries(PROJECT_RULES).map(
-    ([id, advice]): Rule => ({ ...rule(id, "project", ["breaking", advice]), mustFix: true }),
-  ),
+  ...Object.entries(TOOL_RULES).map(([id, verdict]) => rule(id, verdict)),
+  ...Object.entries(PROJECT_RULES).map(([id, advice]): Rule => ({ ...rule(id, ["breaking", advice]), mustFix: true })),
 ];
 
 export const RULES = Object.fromEntries(ALL.map((one) => [one.id, one])) as Readonly<Record<RuleId, Rule>>;

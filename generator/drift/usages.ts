@@ -13,6 +13,7 @@ const ABOUT_ABSENCE = /^input-(required-field-added|became-required|default-chan
 
 function loadProgram(tsconfig: string): ts.Program {
   const file = resolve(tsconfig);
+  // For its message about a missing file, which is better than the compiler's.
   readText(file);
   try {
     return new Project({ tsConfigFilePath: file }).getProgram().compilerObject;

@@ -2,8 +2,8 @@ import { getNamedType, isInputObjectType } from "graphql";
 import type { ArgumentRules, Tool } from "../../runtime/contract/index.js";
 import { own } from "../../runtime/json.js";
 import { formatPath, parsePath, type Step } from "../../runtime/path.js";
+import { listSteps } from "./conventions.js";
 import type { InputValue } from "./inputs.js";
-import { listSteps } from "./lists.js";
 
 /** Whether the caller, a pin or the pipeline can give one of the operation's arguments a value. */
 export function canBeSent({ input, arguments: rules, idempotency }: Tool, name: string): boolean {

@@ -11,8 +11,8 @@ import {
   TypeNameMetaFieldDef,
 } from "graphql";
 import { groupBy } from "../util.js";
+import { fieldsOf, membersOf } from "./conventions.js";
 import type { Selected, Selection } from "./selection.js";
-import { fieldsOf, membersOf } from "./shapes.js";
 
 /** Fragments that spread each other twice over grow without bound. Real operations stay far below this. */
 export const MAX_VISITS = 100_000;

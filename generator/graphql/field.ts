@@ -1,5 +1,6 @@
 import { getNamedType, getNullableType } from "graphql";
-import type { ObjectSchema, Paging, Tool } from "../../runtime/contract/index.js";
+import type { Paging, Schema, Tool } from "../../runtime/contract/index.js";
+import { shapeOf } from "../../runtime/contract/shape.js";
 import type { GraphqlBinding, Payload } from "../../runtime/graphql/binding.js";
 import { mapValues } from "../../runtime/json.js";
 import { describe } from "../description.js";
@@ -9,12 +10,20 @@ import { inferPaging } from "../paging.js";
 import type { Draft, OperationLabel } from "../reader.js";
 import { compareText, defined, unique, unlessEmpty } from "../util.js";
 import { assembledOneOfs, canBeSent } from "./arguments.js";
+import {
+  type Field,
+  fieldsOf,
+  isConnection,
+  isList,
+  listSteps,
+  payloadOf,
+  sizeArgument,
+  typeAt,
+} from "./conventions.js";
 import { type InputValue, isRequired, proseOf } from "./inputs.js";
-import { listSteps } from "./lists.js";
 import { candidateNames, effectOf, type Root } from "./naming.js";
 import type { Reading, Unfinished } from "./reading.js";
 import { eachSelected } from "./selection.js";
-import { type Field, fieldsOf, isConnection, isList, payloadOf, sizeArgument, typeAt } from "./shapes.js";
 import { addPath, addShape, mergeWishes, verdictWish, type Wish, wish } from "./wishes.js";
 
 const PAGE_SIZE = 20;
@@ -54,7 +63,7 @@ export function readField(root: Root, field: Field, reading: Reading): Unfinishe
   const pageSize = pageSizeOf(field);
   const variables = [...named].map(([{ value }, name]): Variable => ({ ...value, name, argument: value.name }));
   const plain = inputs.object(variables);
-  const sized = (schema: ObjectSchema["properties"][string], name: string) =>
+  const sized = (schema: Schema, name: string) =>
     pageSize && name === "first" ? { ...schema, default: pageSize.first } : schema;
   const input = { ...plain, properties: mapValues(plain.properties, sized) };
   const output = outputs.whole(field.type);
@@ -84,7 +93,7 @@ export function readField(root: Root, field: Field, reading: Reading): Unfinishe
 
 /** What a tool needs of the result: what it returns, and what decides its outcome, its next page and its owner. */
 function wishOf({ tool, replyPaths }: Draft, payload: Payload | undefined): Wish {
-  const wanted = wish(tool.result_shape && tool.response_mode !== "full" ? undefined : "result");
+  const wanted = wish(shapeOf(tool) ? undefined : "result");
   if (tool.result_shape) addShape(wanted, tool.result_shape);
   for (const path of replyPaths) addPath(wanted, path);
   return mergeWishes(wanted, payload && verdictWish(payload));

@@ -2,11 +2,11 @@ import { basename } from "node:path";
 import { isRecord } from "../../runtime/json.js";
 import { attempt, type Problem } from "../problems.js";
 import type { FindApis } from "../reader.js";
+import { GRAPHQL_FILE, isReachFile } from "../source/kinds.js";
 import { topOf } from "../source/top.js";
 import { fileStem, type Workspace } from "../source/workspace.js";
 import { groupBy } from "../util.js";
 
-const GRAPHQL_FILE = /\.(graphqls?|gql)$/i;
 const STRING_OR_COMMENT = /"""[\s\S]*?(?:(?<!\\)"""|$)|"(?:[^"\\\n]|\\.)*"?|#.*/g;
 const MAIN_FILE = /^(schema|root|index|main|base)$/i;
 
@@ -31,6 +31,7 @@ export function introspectedSchema(value: unknown): Record<string, unknown> | un
 
 function kindOf(text: string): Unit["kind"] {
   let depth = 0;
+  // Only the text outside all brackets counts, since a field may be called `type` or `schema`.
   const top = text.replace(STRING_OR_COMMENT, " ").replace(/[{(]|[})]|[^{}()]+/g, (part) => {
     const change = /^[{(]$/.test(part) ? 1 : /^[})]$/.test(part) ? -1 : 0;
     depth += change;
@@ -46,7 +47,7 @@ function kindOf(text: string): Unit["kind"] {
 function unitsOf(workspace: Workspace, problems: Problem[]): Unit[] {
   const isIntrospection = (file: string): boolean =>
     /\.json$/i.test(file) &&
-    !/[/\\]reach\.\w+\.json$/.test(file) &&
+    !isReachFile(file) &&
     attempt([], () => workspace.text(file).includes('"__schema"')) === true &&
     attempt(problems, () => introspectedSchema(workspace.document(file).value)) !== undefined;
   const readable = workspace.files.filter(
@@ -93,6 +94,7 @@ export const findGraphqlApis: FindApis = (workspace, problems) => {
     } else for (const owner of owners) owner.documents.push(...part.documents);
   }
 
+  // A `schema.graphql` with further type files beside it says less than their folder's name.
   const isSplit = parts.some(({ kind }) => kind !== "operations") && basename(workspace.root) !== "specs";
   return apis.map((unit) => ({
     path: unit === main && isSplit ? workspace.root : unit.path,

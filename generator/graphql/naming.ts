@@ -3,7 +3,7 @@ import type { Effect } from "../../runtime/contract/index.js";
 import { callName, callVerbIndex } from "../naming/calls.js";
 import { effectOfName, inferEffect, isPlainVerb, isVerb } from "../naming/verbs.js";
 import { isPlural, words } from "../naming/words.js";
-import { type Field, fieldList, isConnection, isList } from "./shapes.js";
+import { type Field, fieldList, isConnection, isList } from "./conventions.js";
 
 export type Root = "Query" | "Mutation";
 

@@ -8,10 +8,10 @@ import {
 } from "graphql";
 import type { Schema } from "../../runtime/contract/index.js";
 import { defined } from "../util.js";
+import { fieldList, isSelectable, membersOf } from "./conventions.js";
 import { enumSchema, proseOf } from "./inputs.js";
 import type { Scalars } from "./scalars.js";
 import type { Selected, Selection } from "./selection.js";
-import { fieldList, isSelectable, membersOf } from "./shapes.js";
 import { type LazyTable, wrapped } from "./table.js";
 
 const SUFFIXES = { fields: "Fields", summary: "Summary" };

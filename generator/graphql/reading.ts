@@ -1,11 +1,11 @@
 import type { GraphQLSchema } from "graphql";
 import type { Tool } from "../../runtime/contract/index.js";
 import type { Draft, Operation } from "../reader.js";
+import type { Documents } from "./documents.js";
 import type { Inputs } from "./inputs.js";
 import type { Outputs } from "./outputs.js";
 import type { Selector } from "./selection.js";
 import type { LazyTable } from "./table.js";
-import type { Documents } from "./validate.js";
 
 /** What all operations of a schema share. */
 export interface Reading {

@@ -1,9 +1,9 @@
 import { type GraphQLScalarType, type GraphQLSchema, isScalarType, isSpecifiedScalarType } from "graphql";
 import type { Schema } from "../../runtime/contract/index.js";
 import { didYouMean } from "../../runtime/suggest.js";
-import { cached } from "../../runtime/values.js";
 import type { ReadContext } from "../reader.js";
 import type { Direction } from "../schemas.js";
+import { memoised } from "../util.js";
 
 const TEXT: Schema = { type: "string" };
 const ANY_JSON: Schema = { type: ["object", "array", "string", "number", "boolean"] };
@@ -24,8 +24,9 @@ const BY_NAME: readonly (readonly [name: RegExp, request: Schema, response?: Sch
   [/^((Non)?(Positive|Negative)|Unsigned)Float$|^(Double|Float[48])$/i, { type: "number" }],
 ];
 
-const rows = new Map<string, (typeof BY_NAME)[number] | []>();
-const rowOf = (name: string) => cached(rows, name, () => BY_NAME.find(([pattern]) => pattern.test(name)) ?? []);
+const rowOf = memoised(
+  (name: string): (typeof BY_NAME)[number] | [] => BY_NAME.find(([pattern]) => pattern.test(name)) ?? [],
+);
 
 /** Files travel in multipart requests, which are no part of GraphQL over HTTP. */
 const UPLOAD = /^(File)?Upload$/;

@@ -12,17 +12,17 @@ import {
 import { formatPath, type Step } from "../../runtime/path.js";
 import { cached } from "../../runtime/values.js";
 import { groupBy } from "../util.js";
-import { listSteps } from "./lists.js";
 import {
   type Field,
   fieldsOf,
   isConnection,
   isSelectable,
   isWrapper,
+  listSteps,
   membersOf,
   sizeArgument,
   typeAt,
-} from "./shapes.js";
+} from "./conventions.js";
 import { type Breadth, byRank, defaultWish, mergeWishes, type Wish, wish } from "./wishes.js";
 
 /** How many items a connection inside a result gives. */

@@ -4,7 +4,7 @@ import type { Payload } from "../../runtime/graphql/binding.js";
 import { parsePath } from "../../runtime/path.js";
 import { cached } from "../../runtime/values.js";
 import { compareText } from "../util.js";
-import { type Field, fieldList, fieldsOf, isConnection, isWrapper } from "./shapes.js";
+import { type Field, fieldList, fieldsOf, isConnection, isWrapper } from "./conventions.js";
 
 /**
  * How much of a type to select unasked. A `result` looks through connections and payloads, `fields` are a thing's own
@@ -22,6 +22,7 @@ export interface Wish {
 
 const BREADTHS: readonly (Breadth | undefined)[] = [undefined, "summary", "fields", "result"];
 const MOST_SCALARS = { summary: 6, fields: 24 };
+/** How many of the objects inside a wrapper are selected. */
 const MOST_CARRIED = 6;
 
 export const wish = (breadth?: Breadth, fields: Record<string, Wish> = {}): Wish => ({
@@ -110,10 +111,11 @@ export function defaultWish(schema: GraphQLSchema, type: GraphQLNamedType, bread
     const isEdge = fieldsOf(inner).cursor && fieldsOf(inner).node && !/^edges$/.test(field.name);
     return !isLeafType(inner) && !isRoot && !isEdge && !isConnection(inner);
   });
-  const carried = objects.filter(({ name }) => !/errors?$|^pageInfo$/i.test(name)).slice(0, MOST_CARRIED);
+  const isAlwaysWanted = ({ name }: Field): boolean => /errors?$|^pageInfo$/i.test(name);
+  const carried = objects.filter((field) => !isAlwaysWanted(field)).slice(0, MOST_CARRIED);
   for (const field of objects) {
     const isMany = breadth !== "result" || (carried.includes(field) && carried.length > 3);
-    if (carried.includes(field) || /errors?$|^pageInfo$/i.test(field.name))
+    if (carried.includes(field) || isAlwaysWanted(field))
       result.fields.set(field.name, wish(isMany ? "summary" : "fields"));
   }
   return result;

@@ -76,6 +76,7 @@ export const checkUserIds: Check = (made) => {
         .filter((one) => isUserId(one) && place.child(one).fields.size === 0)
         .map((one) => `${top}.${one}`);
     }
+    // A bare id is named by the path segment before it, as in `/users/{id}`, or else by the tool, as in `get_user`.
     const [lead = "", rest] = tool.operation.split(`/{${top}}`);
     const subject =
       top === "id" && rest === undefined
@@ -104,7 +105,8 @@ export const checkOptionalBounds: Check = ({ tool, table, operation, settings },
     // A map of words translates values, and does not limit them.
     const bound = BOUNDS.find((one) => (one === "enum" ? Array.isArray(given.enum) : given[one] !== undefined));
     const path = bound && paths.find(key, Scope.UNHEARD);
-    const steps = path ? parsePath(callerPath(path, tool) ?? "[]") : [];
+    const shown = path && callerPath(path, tool);
+    const steps = shown ? parsePath(shown) : [];
     const parent = placeOf(tool.input, table).at(steps.slice(0, -1));
     const name = steps.at(-1);
     if (typeof name !== "string" || isMiss(selectPath(tool.input, steps, table))) return [];

@@ -5,7 +5,7 @@ import type { BuiltApi } from "../build-api.js";
 import type { Made } from "../overrides/links.js";
 import type { ApiOverrides } from "../overrides/schema.js";
 import { applyAcceptances } from "../report/accept.js";
-import { type Finding, type Report, tally } from "../report/finding.js";
+import { type Finding, type Report, tally, worstFirst } from "../report/finding.js";
 import { counted, groupBy } from "../util.js";
 import type { Check, Flaw } from "./check.js";
 import { checkDescription, lookAlikes } from "./descriptions.js";
@@ -26,6 +26,7 @@ const CHECKS: readonly Check[] = [
 /** The least score for each grade. */
 const GRADES = { A: 90, B: 75, C: 60, D: 40, F: 0 };
 
+/** YAML whose maps are on one line from `flowLevel` down. */
 const overridesFor = (api: string, settings: ApiOverrides, flowLevel: number): string =>
   dump({ apis: { [api]: settings } }, { flowLevel, lineWidth: -1, noRefs: true }).trimEnd();
 
@@ -71,20 +72,12 @@ export function lintReport({ apis, catalog, overrides, warnings }: Build): Repor
     ...apis.flatMap((api) => lintApi(api, own(overrides.apis, api.api.name) ?? {}, alike)),
     ...warnings.map(({ message, at, api }) => finding("spec-warning", { message, at, api, places: [] })),
   ];
-  const rank = ({ level }: Finding): number => (LINT_LEVELS as readonly string[]).indexOf(level);
-  const sorted = applyAcceptances(
-    all.sort((a, b) => rank(a) - rank(b)),
-    overrides.accept ?? [],
-    LINT_RULES,
-  );
+  const sorted = applyAcceptances(all.sort(worstFirst(LINT_LEVELS)), overrides.accept ?? [], LINT_RULES);
 
   const byTool = groupBy(sorted.findings, ({ places }) => places[0]?.tool);
   const grades = catalog.tools.map(({ name }) => {
     const costs = (byTool.get(name) ?? []).map(({ rule }) => LINT_RULES[rule as LintRule].cost);
-    const score = Math.max(
-      0,
-      costs.reduce((left: number, cost) => left - cost, 100),
-    );
+    const score = Math.max(0, 100 - costs.reduce((sum: number, cost) => sum + cost, 0));
     return { tool: name, score, grade: Object.entries(GRADES).find(([, least]) => score >= least)?.[0] };
   });
   const byGrade = groupBy(grades, ({ grade }) => grade);

@@ -58,17 +58,17 @@ function isLarge(root: Place): boolean {
 function tellingPaths(start: Place, above: readonly Step[] = []): string[] {
   const isList = start.fields.size === 0 && start.has("array");
   const place = isList ? start.child(EACH) : start;
-  const path = isList && above.length > 0 ? [...above, EACH] : above;
+  const path: readonly Step[] = isList && above.length > 0 ? [...above, EACH] : above;
   const fields = [...place.fields];
   const plain = fields.filter((field) => isPlain(place.child(field)));
   const telling = plain.filter((field) => TELLING.test(field));
   const inner = fields.find((field) => !plain.includes(field) && isLarge(place.child(field)));
   if (telling.length === 0 && inner !== undefined && above.length < 6) {
-    const below = tellingPaths(place.child(inner), [...path, inner] as Step[]);
+    const below = tellingPaths(place.child(inner), [...path, inner]);
     if (below.length > 0) return below;
   }
   const chosen = [...new Set([...telling, ...plain, ...(plain.length > 0 ? [] : fields)])].slice(0, 5);
-  return chosen.map((field) => formatPath([...path, field] as Step[]));
+  return chosen.map((field) => formatPath([...path, field]));
 }
 
 export const checkResultSize: Check = ({ tool, table, settings }) => {

@@ -1,6 +1,7 @@
 import { list, record } from "../openapi/raw.js";
 import { attempt } from "../problems.js";
 import type { FindApis } from "../reader.js";
+import { DATA_FILE, isReachFile } from "../source/kinds.js";
 
 /** The tools of a `tools/list` result, with or without the reply around it. */
 export function listedTools(value: unknown): unknown[] {
@@ -10,8 +11,9 @@ export function listedTools(value: unknown): unknown[] {
 
 export const findMcpApis: FindApis = (workspace) => {
   const isList = (file: string): boolean =>
-    /\.(json|ya?ml)$/i.test(file) &&
-    !/[/\\]reach\.\w+\.\w+$|\.tools\.\w+$/i.test(file) &&
+    DATA_FILE.test(file) &&
+    !isReachFile(file) &&
+    !/\.tools\.\w+$/i.test(file) &&
     workspace.text(file).includes("inputSchema") &&
     listedTools(workspace.document(file).value).some((tool) => record(tool).inputSchema && !record(tool).protocol);
   return workspace.files

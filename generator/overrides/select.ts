@@ -2,6 +2,7 @@ import { didYouMean } from "../../runtime/suggest.js";
 import { formatProblem, type Problem } from "../problems.js";
 import type { Operation, OperationLabel, ReadApi, Skipped } from "../reader.js";
 import { append, sample } from "../util.js";
+import { matchesGlob } from "./glob.js";
 import type { ApiOverrides, ToolOverrides } from "./schema.js";
 import type { Scope } from "./scope.js";
 
@@ -12,24 +13,10 @@ export interface Selected {
   scope: Scope;
 }
 
-export interface Selection {
+interface Selection {
   selected: Selected[];
   skipped: Skipped[];
   excluded: number;
-}
-
-/** `*` is the only special character, since paths are full of the braces and slashes that globs give a meaning. */
-export function matchesGlob(glob: string, text: string): boolean {
-  const [first = "", ...parts] = glob.split("*");
-  const last = parts.pop();
-  if (last === undefined) return glob === text;
-  let position = first.length;
-  for (const part of parts) {
-    const found = text.indexOf(part, position);
-    if (found === -1) return false;
-    position = found + part.length;
-  }
-  return text.startsWith(first) && text.length - last.length >= position && text.endsWith(last);
 }
 
 const keysOf = ({ operation, operation_id }: OperationLabel): string[] =>

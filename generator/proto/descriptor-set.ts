@@ -116,6 +116,7 @@ function readFile(raw: Raw, path: string): ProtoFile {
   });
 
   function visit(parent: Raw, scope: string, above: string, inherited: Features): void {
+    // Their field numbers in a file and in a message.
     const [messages, enums, extensions] = parent === raw ? [4, 5, 7] : [3, 4, 6];
     for (const [index, message] of (parent.messageType ?? parent.nestedType ?? []).entries()) {
       if (message.options?.mapEntry) continue;

@@ -2,8 +2,9 @@ import type { Descriptors, FieldDescriptor, GrpcBinding } from "../../runtime/gr
 import { ANY } from "../../runtime/grpc/types.js";
 import { compareText, defined } from "../util.js";
 import type { Types } from "./link.js";
-import type { Enum, Field, Message } from "./model.js";
+import { type Enum, type Field, type Message, sortedValues } from "./model.js";
 
+/** Packed, here, is inside an Any. */
 const NEVER_PACKED = /^google\.(protobuf|api|rpc)\./;
 const ERROR_DETAIL = /(Error|Failure|Violation|Exception)(Info|Details?)?$|\.(errors?|errordetails)\./;
 
@@ -15,8 +16,7 @@ function describeType(type: Message | Enum): Descriptors[string] {
   if ("fields" in type) {
     return { fields: Object.fromEntries(type.fields.map((field) => [field.jsonName, describeField(field)])) };
   }
-  const values = type.values.toSorted((a, b) => a.number - b.number);
-  return { values: Object.fromEntries(values.map(({ name, number }) => [name, number])) };
+  return { values: Object.fromEntries(sortedValues(type).map(({ name, number }) => [name, number])) };
 }
 
 /**
@@ -35,13 +35,13 @@ export function descriptorsFor(
 
   const ofOptions = types.reachedFrom(types.optionTypes);
   const ofMethods = types.reachedFrom(envelopes);
-  const mere = new Set(envelopes.filter((name) => /(Request|Response|Reply)$/.test(name)));
+  const onlyEnvelopes = new Set(envelopes.filter((name) => /(Request|Response|Reply)$/.test(name)));
   const mayBePacked = (name: string): boolean =>
     types.isMessage(name) &&
     !NEVER_PACKED.test(name) &&
     !ofOptions.has(name) &&
     types.culpritOf(name) === undefined &&
-    (reachesAny ? !mere.has(name) : ERROR_DETAIL.test(name) && !ofMethods.has(name));
+    (reachesAny ? !onlyEnvelopes.has(name) : ERROR_DETAIL.test(name) && !ofMethods.has(name));
   const packed = bindings.length > 0 ? [...types.all.keys()].filter(mayBePacked) : [];
 
   const needed = types.reachedFrom([...direct, ...packed]);

@@ -14,7 +14,7 @@ import {
   scopeOf,
 } from "./model.js";
 
-export const isBuiltIn = (type: string): boolean => SCALARS.has(type) || WELL_KNOWN.has(type) || type === NULL_VALUE;
+const isBuiltIn = (type: string): boolean => SCALARS.has(type) || WELL_KNOWN.has(type) || type === NULL_VALUE;
 
 /** An API's messages and enums, with each field's type as a full name. */
 export class Types {
@@ -24,7 +24,7 @@ export class Types {
   /** What is wrong with a message's own fields. */
   readonly faults = new Map<string, () => Problem>();
   /** For each message that cannot be used, the one at fault. */
-  readonly #spoiled = new Map<string, string>();
+  readonly #culprits: ReadonlyMap<string, string>;
 
   /** Throws BadInput if a name is declared twice. */
   constructor({ files, others }: Loaded) {
@@ -41,7 +41,7 @@ export class Types {
     const fresh = others.filter((file) => file.types.every(({ name }) => !this.all.has(name) && !isBuiltIn(name)));
     for (const type of fresh.flatMap((file) => file.types)) this.all.set(type.name, type);
     this.#link(fresh);
-    this.#spreadFaults();
+    this.#culprits = this.holdersOf(this.faults.keys());
   }
 
   message(name: string): Message | undefined {
@@ -76,7 +76,7 @@ export class Types {
 
   /** The message whose fault makes this type unusable, if there is one. */
   culpritOf(name: string): string | undefined {
-    return this.#spoiled.get(name);
+    return this.#culprits.get(name);
   }
 
   /** The declared types among these and inside them. */
@@ -144,9 +144,5 @@ export class Types {
       }
       taken.set(field.jsonName, field).set(field.number, field);
     }
-  }
-
-  #spreadFaults(): void {
-    for (const [name, culprit] of this.holdersOf(this.faults.keys())) this.#spoiled.set(name, culprit);
   }
 }

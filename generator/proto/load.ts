@@ -46,7 +46,9 @@ export function loadTree({ workspace, imports, files, entries }: Tree, warn: (pr
   // A tree may hold the same file under several roots.
   const parse = (path: string): ProtoFile | undefined => {
     const text = workspace.text(path);
-    return texts.has(text) ? undefined : texts.add(text) && parseProto(path, text);
+    if (texts.has(text)) return undefined;
+    texts.add(text);
+    return parseProto(path, text);
   };
 
   const needed = new Set(entries);

@@ -57,6 +57,7 @@ function readRequest(method: Method, types: Types, schemas: MessageSchemas): Req
   const byName = (wanted: (field: Field) => boolean) =>
     Object.fromEntries(fields.filter(wanted).map((field) => [nameOf(field), field]));
 
+  // A mask that picks what to return makes no patch.
   const isPatch = fields.some((field) => field.type === FIELD_MASK && !/read|response/.test(field.name));
   const choices = oneofsOf(fields).map(
     (members): Choice => ({ options: members.map((field) => [nameOf(field)]), exclusive: true }),

@@ -28,7 +28,7 @@ export interface Enum extends Declaration {
   values: (Omit<Declaration, "locate"> & { number: number })[];
 }
 
-export interface Extension {
+interface Extension {
   /** The package or message that it is written in. */
   scope: string;
   extendee: string;
@@ -67,6 +67,8 @@ export const qualified = (scope: string, name: string): string => (scope ? `${sc
 export const lastName = (name: string): string => name.slice(name.lastIndexOf(".") + 1);
 
 export const scopeOf = (name: string): string => name.slice(0, Math.max(0, name.lastIndexOf(".")));
+
+export const sortedValues = (type: Enum): Enum["values"] => type.values.toSorted((a, b) => a.number - b.number);
 
 /** The features of editions that decide a field's encoding, by the names of their values. */
 export interface Features {

@@ -38,4 +38,5 @@ export function locateIn(file: string, text: string, patterns: readonly RegExp[]
   return { file, ...lineFinder(text)(offset) };
 }
 
+/** A pattern that matches just this text. */
 export const literally = (text: string): string => text.replace(/[^\w]/g, (sign) => `\\${sign}`);

@@ -2,7 +2,7 @@ import protobuf from "protobufjs";
 import { jsonName } from "../../runtime/grpc/types.js";
 import { isRecord } from "../../runtime/json.js";
 import { messageOf } from "../../runtime/text.js";
-import { BadInput, type Problem } from "../problems.js";
+import { BadInput } from "../problems.js";
 import {
   type Declaration,
   encodingOf,
@@ -15,6 +15,7 @@ import {
   type Written,
 } from "./model.js";
 import { literally, locateIn, withoutComments } from "./outline.js";
+import { syntaxProblem } from "./syntax-error.js";
 
 type Node = protobuf.ReflectionObject;
 
@@ -124,33 +125,4 @@ function readService(service: protobuf.Service, declared: Declaration, declare: 
       http: googleOption(method, "http").find(isRecord) ?? {},
     })),
   };
-}
-
-function syntaxProblem(file: string, text: string, said: string): Problem {
-  const [, cause = said, lineText] = /^(.*) \(line (\d+)\)$/s.exec(said) ?? [];
-  const token = /'(.*?)'/s.exec(cause)?.[1];
-  if (lineText !== undefined) {
-    const line = Number(lineText);
-    const column = Math.max(0, text.split("\n")[line - 1]?.indexOf(token ?? "") ?? 0) + 1;
-    const message =
-      token === "null"
-        ? "Invalid proto: the file ends too early. Check the braces."
-        : `Invalid proto: ${cause}. Check the semicolons and braces here and on the line before.`;
-    return { at: { file, line, column }, message };
-  }
-  // A name or a number that is used twice comes without a line, but with its message.
-  const [, parent] = / in \w+ \.?(?:\w+\.)*(\w+)$/.exec(cause) ?? [];
-  const [, number] = /\bid (\d+)/.exec(cause) ?? [];
-  const culprit = number ? `=\\s*${number}\\b` : token && `\\b${literally(token)}\\b`;
-  const patterns = [
-    parent && `\\b(?:message|enum|service)\\s+${parent}\\b`,
-    culprit,
-    /duplicate/.test(cause) && culprit,
-  ];
-  const at = locateIn(
-    file,
-    text,
-    patterns.flatMap((pattern) => (pattern ? new RegExp(pattern) : [])),
-  );
-  return { at, message: `Invalid proto: ${cause}.` };
 }

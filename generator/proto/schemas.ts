@@ -10,10 +10,10 @@ import { claim, compareText, defined, groupBy, unlessEmpty } from "../util.js";
 import { commentText } from "./comments.js";
 import { defaultOf, keySchema, leafSchema } from "./leaves.js";
 import type { Types } from "./link.js";
-import type { Enum, Field, Message } from "./model.js";
+import { type Enum, type Field, type Message, sortedValues } from "./model.js";
 
 /** A `patch` is a request that a field mask narrows, so it need not be complete, and must say what it is about. */
-export type View = "response" | "request" | "patch";
+type View = "response" | "request" | "patch";
 
 const SUFFIXES: Readonly<Record<View, string>> = { response: "", request: "Input", patch: "Patch" };
 
@@ -91,7 +91,7 @@ export class MessageSchemas {
   }
 
   /** `rivals` are the names of the other fields of its oneof. */
-  field(field: Field, view: View, rivals: readonly string[] = []): Schema {
+  #field(field: Field, view: View, rivals: readonly string[] = []): Schema {
     const comment = commentText(field.comment);
     const isChoice = view !== "response" && rivals.length > 0;
     const text = isChoice ? sentences(comment, `Not together with ${listOf(rivals, "or", 6)}`) : comment;
@@ -109,7 +109,7 @@ export class MessageSchemas {
     const oneofs = new Map(oneofsOf(fields).map((members) => [members[0]?.oneof, members]));
     const properties = fields.map((field) => {
       const rivals = oneofs.get(field.oneof)?.filter((other) => other !== field);
-      return [nameOf(field), this.field(field, inside, rivals?.map(nameOf))] as const;
+      return [nameOf(field), this.#field(field, inside, rivals?.map(nameOf))] as const;
     });
     return defined({
       type: "object",
@@ -144,5 +144,3 @@ export class MessageSchemas {
     return isAlwaysWritten || Boolean(field.repeated ?? field.key);
   }
 }
-
-const sortedValues = (type: Enum): Enum["values"] => type.values.toSorted((a, b) => a.number - b.number);

@@ -10,7 +10,7 @@ import { PULL_TIMEOUT_MS, PullError } from "./fetched.js";
 import { xmlExtension } from "./xml.js";
 
 /** What one origin is sent, and what to say if that turns out not to be enough. */
-export interface Pass {
+interface Pass {
   /** Without the fixed headers and client certificate, for an origin that is not the API's own. */
   api: Api;
   secrets: Secrets;

@@ -1,6 +1,6 @@
 import { MAX_FILE_BYTES } from "../limits.js";
 
-export const MAX_PULLED_FILES = 5000;
+const MAX_PULLED_FILES = 5000;
 export const MAX_PULLED_BYTES = 2 * MAX_FILE_BYTES;
 /** For one request, or one git command. */
 export const PULL_TIMEOUT_MS = 300_000;

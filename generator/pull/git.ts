@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { join, posix, resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { clip } from "../../runtime/text.js";
-import { matchesGlob } from "../overrides/select.js";
+import { matchesGlob } from "../overrides/glob.js";
+import type { Source } from "../overrides/schema.js";
 import {
   checkSize,
   commonFolder,
@@ -16,11 +17,7 @@ import {
 } from "./fetched.js";
 import { referencesIn } from "./references.js";
 
-export interface GitSource {
-  git: string;
-  ref?: string;
-  paths?: string | readonly string[];
-}
+type GitSource = Extract<Source, { git: string }>;
 
 interface Entry {
   id: string;

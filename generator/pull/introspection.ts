@@ -11,7 +11,7 @@ import { isRecord } from "../../runtime/json.js";
 import { clip, messageOf } from "../../runtime/text.js";
 import { type Access, shown } from "./access.js";
 import { Fetched, PullError } from "./fetched.js";
-import { parsed } from "./references.js";
+import { parseData } from "./references.js";
 
 /** A server refuses the whole query if it lacks one of these, so the fullest is tried first. */
 const DIALECTS: readonly IntrospectionOptions[] = [
@@ -31,7 +31,7 @@ export async function introspect(url: URL, access: Access): Promise<Fetched> {
       failure = error;
     });
     if (!content) continue;
-    const reply = parsed("reply.json", content);
+    const reply = parseData("reply.json", content);
     const { data, errors } = isRecord(reply) ? reply : {};
     const [error] = Array.isArray(errors) ? errors : [];
     if (error === undefined && isRecord(data)) return Fetched.of("schema.graphql", Buffer.from(toSdl(data, url)));

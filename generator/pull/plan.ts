@@ -3,17 +3,16 @@ import { dirname, extname, join, relative, resolve, sep } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { isExecutableDefinitionNode, parse } from "graphql";
 import { isRecord } from "../../runtime/json.js";
+import { DATA_FILE, GRAPHQL_FILE } from "../source/kinds.js";
 import { isFile, isInside, readBytes, type Workspace } from "../source/workspace.js";
 import { type Fetched, PullError } from "./fetched.js";
-import { parsed, referencesIn } from "./references.js";
+import { parseData, referencesIn } from "./references.js";
 
 /** What a pull does to the specs folder, by absolute paths. */
 export interface Plan {
   write: Map<string, Buffer>;
   remove: string[];
 }
-
-const DATA_FILE = /\.(json|ya?ml)$/i;
 
 /** Extensions that one reader takes alike. JSON is also YAML, but not the reverse. */
 const canHold = (file: string, path: string): boolean =>
@@ -24,13 +23,13 @@ const canHold = (file: string, path: string): boolean =>
 /** Overlays and overrides are the user's word on a spec, and could change other APIs too. */
 function isUsersOwn(path: string, content: Buffer): boolean {
   if (/(^|\/)reach\.(overrides|lock)\.\w+$/.test(path)) return true;
-  const document = DATA_FILE.test(path) && content.includes("overlay") ? parsed(path, content) : undefined;
+  const document = DATA_FILE.test(path) && content.includes("overlay") ? parseData(path, content) : undefined;
   return isRecord(document) && document.overlay !== undefined && document.actions !== undefined;
 }
 
 /** GraphQL operations are written by the user, and lie among the schema's files. */
 function hasOperations(path: string, content: Buffer): boolean {
-  if (!/\.(graphqls?|gql)$/i.test(path)) return false;
+  if (!GRAPHQL_FILE.test(path)) return false;
   try {
     return parse(new TextDecoder().decode(content), { noLocation: true }).definitions.some(isExecutableDefinitionNode);
   } catch {

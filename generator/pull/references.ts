@@ -1,10 +1,11 @@
 import { isRecord } from "../../runtime/json.js";
 import { attempt } from "../problems.js";
 import { Document } from "../source/document.js";
+import { DATA_FILE } from "../source/kinds.js";
 import { importsOf, XML_FILE } from "./xml.js";
 
 /** What a JSON or YAML file holds, or undefined if it is neither. */
-export const parsed = (name: string, content: Buffer): unknown =>
+export const parseData = (name: string, content: Buffer): unknown =>
   attempt([], () => new Document(name, new TextDecoder().decode(content)).value);
 
 /**
@@ -39,7 +40,7 @@ function referencesOf(document: unknown): Map<string, boolean> {
 /** As `referencesOf`, for a file of any format. Reading a WSDL shows whether an import was needed. */
 export function referencesIn(path: string, content: Buffer): Map<string, boolean> {
   if (XML_FILE.test(path)) return new Map(importsOf(content).map((address) => [address, false]));
-  return /\.(json|ya?ml)$/i.test(path) ? referencesOf(parsed(path, content)) : new Map();
+  return DATA_FILE.test(path) ? referencesOf(parseData(path, content)) : new Map();
 }
 
 /** Points references elsewhere in the text itself, which keeps comments, order and long numbers. */

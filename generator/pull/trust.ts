@@ -31,6 +31,7 @@ export function trustedApi({ name, envPrefix, overrides, read }: Target, locked:
       : origins,
     headers: overrides.headers && mapValues(overrides.headers, String),
     tls: overrides.tls,
+    // As for a tool with no `auth` of its own.
     ...new Auth(auth, overrides, envPrefix, Scope.UNHEARD).forApi([{} as Tool]),
     schemas: {},
   };

@@ -28,14 +28,13 @@ function withExtension(path: string, query: string, content: Buffer): string {
     return `${stem}${part && `-${part.replace(XML_FILE, "")}`}.${xml}`;
   }
   if (SPEC_FILE.test(path)) return path;
-  const text = content.toString();
+  return `${path.endsWith("/") ? `${path}openapi` : path}.${textExtension(content.toString())}`;
+}
+
+function textExtension(text: string): string {
+  if (/^\s*[[{]/.test(text)) return "json";
   const isOpenApi = /^["']?(openapi|swagger)["']?\s*:/m.test(text);
-  const extension = /^\s*[[{]/.test(text)
-    ? "json"
-    : !isOpenApi && /^(type|schema)\b[^:\n]*\{/m.test(text)
-      ? "graphql"
-      : "yaml";
-  return `${path.endsWith("/") ? `${path}openapi` : path}.${extension}`;
+  return !isOpenApi && /^(type|schema)\b[^:\n]*\{/m.test(text) ? "graphql" : "yaml";
 }
 
 /** A spec and the files that it refers to, which must be on its origin. */

@@ -1,5 +1,5 @@
 import { attributeOf, parseXml, type XmlElement, XmlError } from "../../runtime/soap/xml.js";
-import { WSDL, XSD } from "../soap/definitions.js";
+import { WSDL, XSD } from "../soap/namespaces.js";
 
 export const XML_FILE = /\.(wsdl|xsd)$/i;
 

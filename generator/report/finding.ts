@@ -46,14 +46,19 @@ export interface Report {
   data?: Readonly<Record<string, unknown>>;
 }
 
+export const worstFirst =
+  (levels: readonly string[]) =>
+  (a: Finding, b: Finding): number =>
+    levels.indexOf(a.level) - levels.indexOf(b.level);
+
+export const countsByLevel = (findings: readonly Finding[], levels: readonly string[]): [string, number][] =>
+  levels.map((level) => [level, findings.filter((finding) => finding.level === level).length]);
+
 /** `2 breaking, 1 safe` */
-export function tally(findings: readonly Finding[], levels: readonly string[]): string {
-  return levels
-    .map((level) => [findings.filter((finding) => finding.level === level).length, level] as const)
-    .filter(([count]) => count > 0)
-    .map(([count, level]) => `${grouped(count)} ${level}`)
+export const tally = (findings: readonly Finding[], levels: readonly string[]): string =>
+  countsByLevel(findings, levels)
+    .flatMap(([level, count]) => (count > 0 ? `${grouped(count)} ${level}` : []))
     .join(", ");
-}
 
 /** Whether a finding is at least as bad as `failOn`, which is a level, `any` or `never`. */
 export function fails({ findings, levels }: Report, failOn: string): boolean {

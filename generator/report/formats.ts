@@ -2,7 +2,7 @@ import { sep } from "node:path";
 import { formatPath } from "../../runtime/path.js";
 import { displayPath, type Location, printable } from "../problems.js";
 import { defined, sample, unique } from "../util.js";
-import type { Finding, Place, Report } from "./finding.js";
+import { countsByLevel, type Finding, type Place, type Report } from "./finding.js";
 
 const MAX_USAGES_SHOWN = 20;
 /** GitHub refuses a pull request whose text is longer than 65,536 characters. */
@@ -124,7 +124,7 @@ function json({ kind, levels, findings, accepted, notes, data }: Report): string
       usages: usages?.map((use) => ({ ...located(use), code: use.code })),
     };
   };
-  const counts = Object.fromEntries(levels.map((one) => [one, findings.filter(({ level }) => level === one).length]));
+  const counts = Object.fromEntries(countsByLevel(findings, levels));
   const list = { [kind === "drift" ? "changes" : "findings"]: findings.map(entry) };
   return JSON.stringify({ ...list, accepted: accepted.map(entry), counts, notes, ...data }, null, 2);
 }

@@ -1,69 +1,15 @@
 import { dirname, resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import {
-  attributeOf,
-  parseXml,
-  type QName,
-  qnameIn,
-  withPlainLineEnds,
-  type XmlElement,
-  XmlError,
-} from "../../runtime/soap/xml.js";
+import { attributeOf, parseXml, type QName, withPlainLineEnds, XmlError } from "../../runtime/soap/xml.js";
 import { cached } from "../../runtime/values.js";
-import { SpecFault } from "../openapi/spec.js";
 import { attempt, BadInput, type Location } from "../problems.js";
-import { plainText } from "../prose.js";
 import { likelyCause } from "../source/causes.js";
 import { lineFinder } from "../source/positions.js";
 import { topOf } from "../source/top.js";
 import { isFile, type Workspace } from "../source/workspace.js";
 import { append } from "../util.js";
-
-export const WSDL = "http://schemas.xmlsoap.org/wsdl/";
-export const XSD = "http://www.w3.org/2001/XMLSchema";
-
-/** An element of a WSDL or a schema, with what it takes from the file around it. */
-export class Part {
-  constructor(
-    readonly element: XmlElement,
-    /** The `schema` or `definitions` that it is in. */
-    readonly home: { root: XmlElement; ns: string; locate(offset: number): Location },
-  ) {}
-
-  get kind(): string {
-    return this.element.name;
-  }
-
-  get name(): string {
-    return this.get("name") ?? "";
-  }
-
-  get documentation(): string {
-    const notes = [this, ...this.children("annotation")].flatMap((part) => part.children("documentation"));
-    return plainText(notes.map(({ element }) => element.text.replace(/^[ \t]+/gm, "")).join("\n"));
-  }
-
-  get(attribute: string): string | undefined {
-    return attributeOf(this.element, attribute)?.trim();
-  }
-
-  children(...kinds: string[]): Part[] {
-    return this.element.children.filter(({ name }) => kinds.includes(name)).map((child) => new Part(child, this.home));
-  }
-
-  reference(attribute: string): QName | undefined {
-    const written = this.get(attribute);
-    return written === undefined ? undefined : qnameIn(this.element, written);
-  }
-
-  locate(): Location {
-    return this.home.locate(this.element.offset);
-  }
-
-  fault(message: string): SpecFault {
-    return new SpecFault(message, () => this.locate());
-  }
-}
+import { WSDL } from "./namespaces.js";
+import { Part } from "./part.js";
 
 const idOf = (kind: string, { ns, name }: QName): string =>
   `${kind.replace(/^(simple|complex)Type$/, "type")} ${ns} ${name}`;

@@ -1,8 +1,8 @@
 import type { XmlField, XmlType } from "../../runtime/soap/binding.js";
 import { MAX_NESTING } from "../limits.js";
 import type { SpecFault } from "../openapi/spec.js";
-import { claim, defined, grouped } from "../util.js";
-import type { Part } from "./definitions.js";
+import { claim, defined, grouped, unique } from "../util.js";
+import type { Part } from "./part.js";
 import type { Simple } from "./simple.js";
 
 /** Groups that refer to groups can multiply. */
@@ -28,7 +28,7 @@ export interface Complex {
   fault?: SpecFault;
 }
 
-/** Where a particle stands. */
+/** Where a particle (an element, or a group of them) stands in the type that is being read. */
 export interface Within {
   type: Complex;
   keys: Set<string>;
@@ -42,6 +42,7 @@ export interface Within {
   budget: { left: number };
 }
 
+/** Throws a SpecFault past the limits. */
 export function deeper(part: Part, within: Within): Within {
   if (within.depth > MAX_NESTING || --within.budget.left < 0) {
     const limit = grouped(MAX_PARTS_PER_TYPE);
@@ -50,6 +51,7 @@ export function deeper(part: Part, within: Within): Within {
   return { ...within, depth: within.depth + 1 };
 }
 
+/** Gives the key that the field got, as `addElement` and `addChoice` do. */
 export function addField(field: Field, { type, keys }: Within): string {
   const name = field.wire.name ?? field.wire.key;
   const key = claim(keys, name, "_");
@@ -96,5 +98,5 @@ export function addChoice<T>(
     add(option, { ...within, isOptional: true, rivals: type.fields.slice(start), cursor: { at: 0 } }),
   );
   type.choices.push(keys);
-  return [...new Set(keys.flat())];
+  return unique(keys.flat());
 }

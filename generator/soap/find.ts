@@ -1,15 +1,14 @@
 import { basename } from "node:path";
 import { attempt } from "../problems.js";
 import type { FindApis } from "../reader.js";
-
-const WSDL_NAMESPACE = "http://schemas.xmlsoap.org/wsdl/";
+import { WSDL } from "./namespaces.js";
 
 /** Each WSDL is an API, except one without a service that another imports. */
 export const findSoapApis: FindApis = (workspace) => {
   const textOf = (file: string): string => attempt([], () => workspace.text(file)) ?? "";
   const isWsdl = (file: string): boolean =>
     /\.wsdl$/i.test(file) ||
-    (/\.xml$/i.test(file) && textOf(file).includes(WSDL_NAMESPACE) && /[<:]definitions\s/.test(textOf(file)));
+    (/\.xml$/i.test(file) && textOf(file).includes(WSDL) && /[<:]definitions\s/.test(textOf(file)));
   const files = workspace.files.filter(isWsdl);
   const importsOf = (file: string): string[] => textOf(file).match(/[<:]import\s[^<>]*>/g) ?? [];
   const isImported = (file: string): boolean => {

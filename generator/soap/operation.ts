@@ -7,8 +7,9 @@ import { isAscii, words } from "../naming/words.js";
 import { sentences } from "../prose.js";
 import type { NamedUrl, Operation, OperationLabel } from "../reader.js";
 import { defined, digest, unlessEmpty } from "../util.js";
-import type { Definitions, Part } from "./definitions.js";
+import type { Definitions } from "./definitions.js";
 import type { Field } from "./fields.js";
+import type { Part } from "./part.js";
 import { fieldSchema, objectSchema, reachableTypes } from "./schemas.js";
 import type { Types } from "./types.js";
 

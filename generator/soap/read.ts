@@ -5,8 +5,9 @@ import type { NamedUrl, Operation, ReadApi, ReadContext, Skipped } from "../read
 import { shareServer } from "../servers.js";
 import type { Workspace } from "../source/workspace.js";
 import { compareText, defined, groupBy, unlessEmpty } from "../util.js";
-import { Definitions, type Part } from "./definitions.js";
+import { Definitions } from "./definitions.js";
 import { type Port, readOperation } from "./operation.js";
+import type { Part } from "./part.js";
 import { reachableTypes, schemaTable, wireType } from "./schemas.js";
 import { Types } from "./types.js";
 

@@ -4,7 +4,7 @@ import { TYPE_KEY, type XmlType } from "../../runtime/soap/binding.js";
 import { listOf } from "../../runtime/text.js";
 import { sentences } from "../prose.js";
 import { type Direction, orNull } from "../schemas.js";
-import { defined, unlessEmpty } from "../util.js";
+import { defined, unique, unlessEmpty } from "../util.js";
 import type { Complex, Field } from "./fields.js";
 import { simpleSchema } from "./simple.js";
 
@@ -21,7 +21,7 @@ export function fieldSchema(field: Field, direction: Direction, choices: Complex
     const allies = new Set(options.filter((option) => option.includes(wire.key)).flat());
     return allies.size > 0 ? options.flat().filter((key) => !allies.has(key)) : [];
   });
-  const exclusion = isRequest && rivals.length > 0 && `Not together with ${listOf([...new Set(rivals)], "or", 5)}`;
+  const exclusion = isRequest && rivals.length > 0 && `Not together with ${listOf(unique(rivals), "or", 5)}`;
   return defined({ ...schema, description: sentences(field.description, schema.description, exclusion) || undefined });
 }
 

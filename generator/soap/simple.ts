@@ -5,7 +5,9 @@ import { addBounds, asTyped } from "../openapi/schema/keywords.js";
 import { sentences } from "../prose.js";
 import { bytesSchema, type Direction } from "../schemas.js";
 import { defined, unique } from "../util.js";
-import { type Definitions, type Part, XSD } from "./definitions.js";
+import type { Definitions } from "./definitions.js";
+import { XSD } from "./namespaces.js";
+import type { Part } from "./part.js";
 
 /** A value that is text on the wire. `schema` is what a request may hold. */
 export interface Simple {
@@ -104,13 +106,14 @@ export function restricted({ scalar, schema: base }: Simple, restriction: Part):
       exclusiveMaximum: facet("maxExclusive"),
     });
   } else if (base.examples === undefined) {
+    // Dates and the like, which have examples, keep the pattern of their built-in type.
     const [minLength, maxLength] = [facet("length") ?? facet("minLength"), facet("length") ?? facet("maxLength")];
     addBounds(schema, { minLength, maxLength, pattern: patternOf(values("pattern")) });
   }
   return { scalar, schema };
 }
 
-export const typedValue = (text: string, scalar: Scalar) =>
+const typedValue = (text: string, scalar: Scalar) =>
   asTyped(text, [scalar === "string" || scalar === "integer" || scalar === "boolean" ? scalar : "number"]);
 
 /** XML Schema's patterns match the whole text. One that uses what only it has is left to the server. */
@@ -125,4 +128,14 @@ export function simpleSchema({ scalar, schema }: Simple, direction: Direction): 
   if (direction === "request") return schema;
   if (scalar === "any") return {};
   return defined<Schema>(scalar === "decimal" ? { type: "string", description } : { type, description, enum: values });
+}
+
+/** The type with the `fixed` or `default` value that the first of these parts gives it. */
+export function withValues({ scalar, schema }: Simple, ...parts: Part[]): Simple {
+  const valueOfKind = (kind: string) => {
+    const [text] = parts.flatMap((part) => part.get(kind) ?? []);
+    return text === undefined || scalar === "bytes" || scalar === "any" ? undefined : typedValue(text, scalar);
+  };
+  const fixed = valueOfKind("fixed");
+  return { scalar, schema: defined({ ...schema, const: fixed, default: fixed ?? valueOfKind("default") }) };
 }

@@ -1,14 +1,14 @@
 import { TYPE_KEY, type XmlField } from "../../runtime/soap/binding.js";
-import { isTrue, XML, type XmlElement } from "../../runtime/soap/xml.js";
+import { isTrue, type XmlElement } from "../../runtime/soap/xml.js";
 import { cached } from "../../runtime/values.js";
 import { typeName } from "../naming/type-names.js";
 import { SpecFault } from "../openapi/spec.js";
 import { append, claim, defined, unlessEmpty } from "../util.js";
-import { type Definitions, type Part, XSD } from "./definitions.js";
+import { addAttributes } from "./attributes.js";
+import type { Definitions } from "./definitions.js";
 import {
   addChoice,
   addElement,
-  addField,
   addText,
   type Complex,
   deeper,
@@ -17,9 +17,11 @@ import {
   MAX_PARTS_PER_TYPE,
   type Within,
 } from "./fields.js";
-import { ANY, builtInType, restricted, type Simple, simpleTypeIn, TEXT, typedValue } from "./simple.js";
+import { checkedName, namespaceOf } from "./names.js";
+import { XSD } from "./namespaces.js";
+import type { Part } from "./part.js";
+import { ANY, builtInType, restricted, simpleTypeIn, TEXT, withValues } from "./simple.js";
 
-const XML_NAME = /^[\p{L}_][\p{L}\p{N}\p{M}_.\u00b7-]*$/u;
 const PARTICLES = ["element", "sequence", "all", "choice", "group", "any"];
 
 function occursOf(part: Part): { min: number; max: number } {
@@ -123,29 +125,9 @@ export class Types {
     }
     const content = derivation ?? part;
     for (const particle of content.children(...PARTICLES)) this.#addParticle(particle, within);
-    this.#addAttributes(content, within);
+    addAttributes(content, within, this.definitions);
     const isMixed = [part, ...part.children("complexContent")].some((one) => isTrue(one.get("mixed")));
     if (isMixed && !type.fields.some(({ wire }) => wire.place === "text")) addText(TEXT, 0, within);
-  }
-
-  #addAttributes(holder: Part, within: Within): void {
-    for (const use of holder.children("attribute", "attributeGroup")) {
-      const inner = deeper(use, within);
-      if (use.kind === "attributeGroup") {
-        this.#addAttributes(this.definitions.find(use.kind, use, "ref"), inner);
-        continue;
-      }
-      const reference = use.reference("ref");
-      const declaration = reference && reference.ns !== XML ? this.definitions.find("attribute", use, "ref") : use;
-      const name = reference?.ns === XML ? checkedName(use, reference.name) : checkedName(declaration);
-      const ns = reference?.ns === XML ? XML : namespaceOf(declaration);
-      dropFields(within, (wire) => wire.place === "attribute" && (wire.name ?? wire.key) === name && wire.ns === ns);
-      if (use.get("use") === "prohibited") continue;
-      const simple = withValues(simpleTypeIn(declaration, "type", this.definitions), use, declaration);
-      const wire: XmlField = { key: name, ns, place: "attribute", type: simple.scalar };
-      const description = use.documentation || declaration.documentation;
-      addField({ wire, simple, description, min: Number(use.get("use") === "required"), max: 1 }, within);
-    }
   }
 
   /** Gives the keys that the particle fills. */
@@ -169,6 +151,7 @@ export class Types {
     };
     if (max === 1) return addOnce(within);
 
+    // What repeats becomes a list: of its one field, or else of objects with all of them.
     const group: Complex = { fields: [], choices: [], description: "" };
     addOnce({ ...within, type: group, keys: new Set(), isOptional: false, rivals: [] });
     const [only, ...others] = group.fields;
@@ -204,25 +187,3 @@ export class Types {
 
 const derivationOf = (type: Part): Part | undefined =>
   type.children("complexContent", "simpleContent")[0]?.children("extension", "restriction")[0];
-
-/** A name goes into every request as it is. */
-function checkedName(part: Part, name = part.name): string {
-  if (XML_NAME.test(name)) return name;
-  throw part.fault(`"${name}" is not a valid XML name.`);
-}
-
-function namespaceOf(declaration: Part): string | undefined {
-  const { root, ns } = declaration.home;
-  const usual = root.attributes.find(({ name }) => name === `${declaration.kind}FormDefault`)?.value;
-  const isQualified = (declaration.get("form") ?? usual) === "qualified" || root.children.includes(declaration.element);
-  return (isQualified && ns) || undefined;
-}
-
-function withValues({ scalar, schema }: Simple, ...parts: Part[]): Simple {
-  const valueOfKind = (kind: string) => {
-    const [text] = parts.flatMap((part) => part.get(kind) ?? []);
-    return text === undefined || scalar === "bytes" || scalar === "any" ? undefined : typedValue(text, scalar);
-  };
-  const fixed = valueOfKind("fixed");
-  return { scalar, schema: defined({ ...schema, const: fixed, default: fixed ?? valueOfKind("default") }) };
-}

@@ -13,7 +13,8 @@ import {
 } from "graphql";
 import { expect, test } from "vitest";
 import { driftReport } from "../../generator/drift/report.js";
-import { built, repository } from "../helpers/project.js";
+import { built } from "../helpers/project.js";
+import { corpus } from "./checks.js";
 
 const EDITS = {
   remove: (list, at) => list.length > 1 && list.splice(at, 1),
@@ -25,7 +26,7 @@ const EDITS = {
 };
 
 test.each(["swapi", "nais"])("random edits of %s get graphql's verdict wherever a tool is touched", async (name) => {
-  const folder = repository(`../shared/corpus/graphql/${name}`);
+  const folder = corpus(`graphql/${name}`);
   const files = readdirSync(folder, { recursive: true }).filter((file) => /\.graphqls?$/.test(file));
   const schema = buildSchema(files.map((file) => readFileSync(join(folder, file), "utf8")).join("\n"));
   const sdl = printSchema(schema);

@@ -2,10 +2,9 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { build } from "../../generator/build.js";
 import { driftReport } from "../../generator/drift/report.js";
-import { repository } from "../helpers/project.js";
+import { corpus } from "./checks.js";
 import { DIFFERENCES } from "./drift-differences.js";
 
-const corpus = (path) => repository(`../shared/corpus/${path}`);
 const sources = JSON.parse(readFileSync(corpus("drift/openapi/sources.json"), "utf8"));
 const HARMLESS = ["risky", "safe", "none"];
 const ALLOWED = { ERR: ["breaking"], WARN: ["breaking", "risky"], INFO: HARMLESS, NONE: HARMLESS };

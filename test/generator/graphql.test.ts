@@ -8,6 +8,11 @@ const ISSUE = "{ id state title createdAt tag }";
 const sdl = (text) => built({ "api.graphql": text });
 const summary = ({ catalog }) => catalog.tools.map(({ name, effect }) => `${name} ${effect}`);
 
+test("a file of only comments is passed over, however long", async () => {
+  const files = { "api/schema.graphql": "type Query { a: Int }", "api/licence.graphql": "# A line.\n".repeat(300) };
+  expect(await built(files)).toMatchObject({ errors: [], names: ["get_a"] });
+});
+
 test("each root field is a tool or is skipped with a reason, and each document is valid", async () => {
   const result = await built(trackerSpecs());
   expect(summary(result)).toEqual([

@@ -1,12 +1,10 @@
-import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createReach } from "../../runtime/index.js";
+import { corpus } from "../corpus/checks.js";
 import { PRISM_FAULTS } from "./prism-faults.js";
 import { generateCatalog } from "./support/generate.js";
 import { startPrism } from "./support/prism.js";
 import { sampleArguments } from "./support/sample.js";
-
-const CORPUS = join(import.meta.dirname, "../../../shared/corpus/openapi");
 
 /** Each tool is called with only what it requires, and again with everything down to this depth. */
 const DEPTHS = [0, 4];
@@ -22,7 +20,7 @@ test.each([
     bad: "/user/repos?page=x",
   },
 ])("Prism accepts the requests of $name: $bodies", async ({ name, file, count, bad }) => {
-  const spec = join(CORPUS, name, file);
+  const spec = corpus(`openapi/${name}/${file}`);
   const prism = await startPrism(spec);
   onTestFinished(prism.stop);
   const catalog = await generateCatalog(spec);

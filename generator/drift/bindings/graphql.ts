@@ -6,7 +6,7 @@ import { possibleTypes } from "../../../runtime/schema/place.js";
 import { groupBy, unique } from "../../util.js";
 import { sentArguments } from "../arguments.js";
 import { about, type Change, fromTo, type Unsited, wireChange } from "../change.js";
-import { compareKeys } from "../settings.js";
+import { compareKeys } from "../keys.js";
 import type { Bound, BoundPair } from "./index.js";
 
 /** What a document asks of the server that the tool's schemas do not show. */

@@ -1,5 +1,6 @@
 import { isPinned } from "../../../runtime/arguments/rules.js";
 import type { ArgumentRules, ResultShape, Tool } from "../../../runtime/contract/index.js";
+import { shapeOf } from "../../../runtime/contract/shape.js";
 import type { Descriptors, GrpcBinding, MessageDescriptor } from "../../../runtime/grpc/binding.js";
 import { own } from "../../../runtime/json.js";
 import { EACH, parsePath, type Step } from "../../../runtime/path.js";
@@ -7,8 +8,8 @@ import { cached } from "../../../runtime/values.js";
 import { sentArguments } from "../arguments.js";
 import { ANY_KEY, about, type Unsited } from "../change.js";
 import { type Pair, PairGraph } from "../graph.js";
-import { compareKeys } from "../settings.js";
-import { pathOfEntry, pathsReadBy, shapeOf } from "../shapes.js";
+import { compareKeys } from "../keys.js";
+import { pathOfEntry, pathsReadBy } from "../shapes.js";
 import { breaksEncoding, encodingOf } from "./grpc-encoding.js";
 import type { BindingRules, BoundPair } from "./index.js";
 

@@ -4,8 +4,8 @@ import { own } from "../../../runtime/json.js";
 import { possibleTypes } from "../../../runtime/schema/place.js";
 import { renamed, sentArguments } from "../arguments.js";
 import { about, type Change, type Unsited, wireChange } from "../change.js";
+import { compareKeys } from "../keys.js";
 import { isSameJson } from "../schemas/same.js";
-import { compareKeys } from "../settings.js";
 import type { BoundPair } from "./index.js";
 
 const PLACEHOLDER = /\{([^{}]*)\}/g;

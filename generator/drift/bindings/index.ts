@@ -1,7 +1,7 @@
 import type { Api, Binding, Tool } from "../../../runtime/contract/index.js";
 import { groupBy } from "../../util.js";
 import { about, type Change } from "../change.js";
-import { compareKeys } from "../settings.js";
+import { compareKeys } from "../keys.js";
 import { compareGraphql } from "./graphql.js";
 import { compareGrpc } from "./grpc.js";
 import { compareHttp } from "./http.js";

@@ -1,7 +1,7 @@
 import { own } from "../../../runtime/json.js";
 import type { SoapBinding, XmlField, XmlType } from "../../../runtime/soap/binding.js";
 import { about, type Change, fromTo, type Unsited, wireChange } from "../change.js";
-import { compareKeys } from "../settings.js";
+import { compareKeys } from "../keys.js";
 import type { Bound, BoundPair } from "./index.js";
 
 const spelled = ({ key, name = key, ns, place }: XmlField): string =>

@@ -6,9 +6,11 @@ import { groupBy, unique } from "../../util.js";
 import { type Change, fromTo, type Site, textChange } from "../change.js";
 import { type Pair, PairGraph } from "../graph.js";
 import { schemaRule } from "../rules.js";
-import { compareConstraints, type Difference, membersOf, Prints } from "./constraints.js";
+import { compareConstraints } from "./constraints.js";
+import type { Difference } from "./difference.js";
 import { compareFields, replacement, typesIn } from "./fields.js";
-import { type Form, fieldsOf, type Value } from "./forms.js";
+import { type Form, fieldsOf, membersOf, type Value } from "./forms.js";
+import { Prints } from "./prints.js";
 import type { Sameness } from "./same.js";
 import { type Notes, Values } from "./values.js";
 import { matchForms } from "./variants.js";
@@ -75,6 +77,7 @@ export class SchemaComparison {
   }
 
   #compareForms(pair: Compared, before: Form, after: Form): void {
+    // At the top of an input or a result, each field is worth a finding of its own.
     const replaced = pair.label !== "" && replacement(before, after);
     if (replaced) {
       pair.differences.push(replaced);

@@ -1,6 +1,6 @@
 import { listOf } from "../../../runtime/text.js";
 import { sample, unique } from "../../util.js";
-import type { Difference } from "./constraints.js";
+import type { Difference } from "./difference.js";
 import { type Form, fieldsOf, isClosed, requiredOf, typeName, type Value } from "./forms.js";
 import type { Values } from "./values.js";
 

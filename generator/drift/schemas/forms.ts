@@ -1,8 +1,10 @@
 import type { Json } from "../../../runtime/json.js";
+import { EACH, type Step } from "../../../runtime/path.js";
 import { type Schema, type SchemaType, typesOf } from "../../../runtime/schema/schema.js";
 import { cached, canonical } from "../../../runtime/values.js";
 import { ownValues, typeOfValue } from "../../schemas.js";
 import { append } from "../../util.js";
+import { ANY_KEY } from "../change.js";
 
 /** Integers are numbers with a constraint; the two kinds of bytes are not the unions that they are written as. */
 export type Kind = Exclude<SchemaType, "integer"> | "bytes" | "file";
@@ -44,6 +46,22 @@ export function fieldsOf(form: Form): ReadonlyMap<string, readonly Schema[]> {
 export const requiredOf = (form: Form): Set<string> => new Set(form.facets.flatMap((facet) => facet.required ?? []));
 
 export const isClosed = (form: Form): boolean => form.facets.some((facet) => facet.additionalProperties === false);
+
+/** The schemas of a list's items or a map's values, by the step to them. */
+export function membersOf(form: Form): Map<Step, Schema[]> {
+  const { kind, facets } = form;
+  const members = new Map<Step, Schema[]>();
+  if (kind === "object" && !isClosed(form)) {
+    const further = facets.map((facet) => facet.additionalProperties).filter((one) => typeof one === "object");
+    members.set(ANY_KEY, further);
+  }
+  if (kind !== "array") return members;
+  for (const facet of facets) {
+    for (const [index, item] of (facet.prefixItems ?? []).entries()) append(members, index, item);
+  }
+  const items = facets.flatMap((facet) => facet.items ?? []);
+  return members.set(EACH, items);
+}
 
 export const formatOf = (form: Form): string | undefined => form.facets.find((facet) => facet.format)?.format;
 

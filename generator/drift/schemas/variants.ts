@@ -1,16 +1,17 @@
 import { cached } from "../../../runtime/values.js";
 import { groupBy, sample } from "../../util.js";
-import type { Difference, Prints } from "./constraints.js";
+import type { Difference } from "./difference.js";
 import { enumOf, type Form, fieldsOf, formatOf, isClosed, requiredOf, typeName } from "./forms.js";
+import type { Prints } from "./prints.js";
 
 /** The forms of one kind that a value has, on one side of a comparison. */
-export interface Side {
+interface Side {
   forms: readonly Form[];
   exclusive: boolean;
   prints: Prints;
 }
 
-export interface Matching {
+interface Matching {
   pairs: [before: Form, after: Form][];
   differences: Difference[];
 }
@@ -24,8 +25,9 @@ const tags = new WeakMap<Form, Map<string, string>>();
 function tagsOf(form: Form, { values }: Prints): Map<string, string> {
   return cached(tags, form, () => {
     const fixed = [...fieldsOf(form)].flatMap(([name, parts]) => {
-      const [only, ...others] = (values.of(parts).forms ?? []).flatMap((one) => [...(enumOf(one)?.keys() ?? ["", ""])]);
-      return only && others.length === 0 ? [[name, only] as const] : [];
+      const lists = (values.of(parts).forms ?? []).map(enumOf);
+      const [only, ...others] = lists.flatMap((list) => [...(list?.keys() ?? [])]);
+      return only && others.length === 0 && !lists.includes(undefined) ? [[name, only] as const] : [];
     });
     return new Map(fixed.sort());
   });
@@ -140,6 +142,7 @@ export function matchForms(oldSide: Side, newSide: Side): Matching {
     const partners = outlined.get(outline);
     if (others.length === 0 && partners?.length === 1) pair(form, partners[0]);
   }
+  // From the surest sign that two forms are the same branch to the weakest.
   const keys: ((form: Form, prints: Prints) => string | undefined)[] = [
     (form, prints) => `${form.name} ${prints.form(form)}`,
     (form, prints) => prints.form(form),

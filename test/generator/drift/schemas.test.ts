@@ -126,7 +126,7 @@ test.each(CHANGES)("%s is judged both ways", async (kind, before, after, input, 
 test("every input rule has its mirror for results, and a case above", () => {
   const kinds = (direction) =>
     Object.values(RULES)
-      .filter((rule) => rule.direction === direction)
+      .filter((rule) => rule.id.startsWith(`${direction}-`))
       .map(({ id }) => id.slice(direction.length + 1));
   expect(kinds("input")).toEqual(kinds("result"));
   expect(CHANGES.map(([kind]) => kind)).toEqual(kinds("input"));
@@ -136,8 +136,8 @@ test("the manual has every rule at its level", () => {
   const manual = (page) => readFileSync(repository(`docs/${page}.md`), "utf8").replace(/ +/g, " ");
   for (const [kind, , , input, result] of CHANGES)
     expect(manual("drift").replace(/ \(.*?\)/g, "")).toContain(`| \`${kind}\` | ${input} | ${result} |`);
-  for (const { id, level, direction } of Object.values(RULES)) {
-    if (direction === "tool" || direction === "project") expect(manual("drift")).toContain(`| \`${id}\` | ${level} |`);
+  for (const { id, level } of Object.values(RULES)) {
+    if (!/^(input|result)-/.test(id)) expect(manual("drift")).toContain(`| \`${id}\` | ${level} |`);
   }
   for (const [id, { level, cost }] of Object.entries(LINT_RULES))
     expect(manual("lint")).toContain(`| \`${id}\` | ${level} | ${cost} |`);

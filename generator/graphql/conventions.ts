@@ -3,6 +3,7 @@ import {
   type GraphQLNamedType,
   type GraphQLObjectType,
   type GraphQLSchema,
+  type GraphQLType,
   getNamedType,
   getNullableType,
   isAbstractType,
@@ -12,9 +13,10 @@ import {
   isRequiredArgument,
 } from "graphql";
 import type { Payload } from "../../runtime/graphql/binding.js";
+import { EACH } from "../../runtime/path.js";
 import { compareText, defined, unlessEmpty } from "../util.js";
 
-// The conventions by which schemas arrange their results: connections, payloads and errors.
+// What a type has, and the conventions by which schemas arrange their results: connections, payloads and errors.
 
 export type Field = GraphQLField<unknown, unknown>;
 
@@ -29,6 +31,12 @@ export const typeAt = (type: GraphQLNamedType | undefined, name: string): GraphQ
   getNamedType(fieldsOf(type)[name]?.type);
 
 export const isList = (field: Field): boolean => isListType(getNullableType(field.type));
+
+/** A `[]` for each list that a type is. */
+export function listSteps(type: GraphQLType): (typeof EACH)[] {
+  const inner = getNullableType(type);
+  return isListType(inner) ? [EACH, ...listSteps(inner.ofType)] : [];
+}
 
 export const membersOf = (schema: GraphQLSchema, type: GraphQLNamedType): GraphQLObjectType[] =>
   isAbstractType(type) ? schema.getPossibleTypes(type).toSorted((a, b) => compareText(a.name, b.name)) : [];
