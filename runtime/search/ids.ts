@@ -36,7 +36,7 @@ export function idsOf(entry: Entry, result: readonly ResultField[], terms: Terms
   const give = (thing: string | undefined, assurance: number) => {
     if (thing !== undefined) gives.set(thing, Math.max(assurance, gives.get(thing) ?? 0));
   };
-  const subjects = [terms(tool.name).at(-1), terms(routeOf(entry)).at(-1)];
+  const subjects = [terms(tool.name).at(-1), terms(withoutParameters(tool.operation)).at(-1)];
   const looksUp = Object.keys(input.properties).some((name) => TEXT_ARGUMENT.test(name));
   let hasIds = false;
   for (const { name, holder, depth } of result) {
@@ -56,12 +56,12 @@ export function idsOf(entry: Entry, result: readonly ResultField[], terms: Terms
   return { needs, gives, looksUp };
 }
 
-const routeOf = ({ tool }: Entry): string => tool.operation.replace(/\{[^{}]*\}/g, "");
+const withoutParameters = (route: string): string => route.replace(/\{[^{}]*\}/g, "");
 
 /** What a bare `id` names: the part of the route before it, or else what the tool is named for. */
 function ownerOf({ tool }: Entry, argument: string, terms: Terms): string | undefined {
   const at = tool.operation.indexOf(`{${argument}}`);
-  if (at !== -1) return terms(tool.operation.slice(0, at).replace(/\{[^{}]*\}/g, "")).at(-1);
+  if (at !== -1) return terms(withoutParameters(tool.operation.slice(0, at))).at(-1);
   if (!/^ids?$/i.test(argument)) return undefined;
   const words = terms(tool.name);
   return words[1] ?? words[0];

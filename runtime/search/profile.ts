@@ -1,4 +1,5 @@
 import type { ResultShape } from "../contract/index.js";
+import { shapeOf } from "../contract/shape.js";
 import type { Entry } from "../registry.js";
 import { facetsOf, refName, type Schema, type SchemaTable } from "../schema/schema.js";
 import { head } from "../text.js";
@@ -35,7 +36,8 @@ const withoutLinks = (text: string): string => text.replace(/https?:\/\/\S+/g, "
 
 /** The outermost fields of what the caller gets back. */
 export function resultFieldsOf({ tool, api }: Entry): ResultField[] {
-  if (tool.result_shape && tool.response_mode !== "full") return shapeFields(tool.result_shape, "", 0);
+  const shape = shapeOf(tool);
+  if (shape) return shapeFields(shape, "", 0);
   return tool.output ? schemaFields(tool.output, api.schemas) : [];
 }
 

@@ -14,7 +14,7 @@ const FUNCTION_WORDS = new Set(
 );
 
 /** The words of a text or an identifier, in lower case. A script without spaces gives each character and each pair. */
-export function wordsOf(text: string): string[] {
+function wordsOf(text: string): string[] {
   const words: string[] = [];
   for (const [run, unspaced] of text.normalize("NFKC").matchAll(RUN)) {
     if (unspaced === undefined) {
