@@ -5,7 +5,7 @@ import { fromTo, type Unsited } from "./change.js";
 import type { RuleId } from "./rules.js";
 
 /** The keys whose lists are sets. In any other list, such as a command line or a pinned value, order counts. */
-const SETS = /^(permissions|roles|keywords|twins|origins|accept|secret_env|ok_exit_codes|declared|one_of)$/;
+const SETS = /^(permissions|roles|keywords|twins|origins|accept|secret_env|ok_exit_codes|one_of)$/;
 
 function withSortedSets(value: unknown, key: string | number): unknown {
   const isSet = Array.isArray(value) && SETS.test(String(key));

@@ -2,6 +2,7 @@ import { isPinned } from "../../runtime/arguments/rules.js";
 import type { SchemaTable, Tool } from "../../runtime/contract/index.js";
 import { own } from "../../runtime/json.js";
 import { EACH, formatPath, parsePath, type Step } from "../../runtime/path.js";
+import { placeOf } from "../../runtime/schema/place.js";
 import { facetsOf, type Schema } from "../../runtime/schema/schema.js";
 import { isMiss, selectPath } from "../../runtime/schema/select.js";
 import { didYouMean } from "../../runtime/suggest.js";
@@ -122,4 +123,10 @@ export function callerPath(
     steps.push(rule?.name ?? step);
   }
   return isReachable && own(input.properties, String(steps[0])) ? formatPath(steps) : undefined;
+}
+
+/** Whether the object that holds the field at `path` must have it. */
+export function isRequiredAt(input: Schema, path: readonly Step[], table: SchemaTable): boolean {
+  const { facets } = placeOf(input, table).at(path.slice(0, -1));
+  return facets.some(({ required }) => required?.some((name) => name === path.at(-1)));
 }

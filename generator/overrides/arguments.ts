@@ -4,6 +4,7 @@ import { own } from "../../runtime/json.js";
 import { unlessEmpty } from "../util.js";
 import type { Edits } from "./edits.js";
 import { Exposure } from "./expose.js";
+import { checkForcedDefaults } from "./forced-defaults.js";
 import { Rewriter, type Rules } from "./rewriter.js";
 import type { Scope } from "./scope.js";
 
@@ -18,7 +19,9 @@ export function rewriteArguments(edits: Edits): Arguments {
   const input = edits.exposure
     ? new Exposure(table, edits.exposure).input(whole, edits.fields, rules)
     : (new Rewriter(table).object(whole, edits.fields, rules, true) as ObjectSchema);
-  return { input, arguments: unlessEmpty(rules) };
+  const rewritten = { input, arguments: unlessEmpty(rules) };
+  checkForcedDefaults(edits, rewritten);
+  return rewritten;
 }
 
 /** A choice, less the options that the caller can no longer give. */

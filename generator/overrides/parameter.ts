@@ -1,7 +1,7 @@
 import type { ArgumentRule, Schema, SchemaTable } from "../../runtime/contract/index.js";
-import { type Json, mapValues } from "../../runtime/json.js";
-import { possibleTypes } from "../../runtime/schema/place.js";
-import { resolve } from "../../runtime/schema/schema.js";
+import { isRecord, type Json, mapValues } from "../../runtime/json.js";
+import { placeOf, possibleTypes } from "../../runtime/schema/place.js";
+import { facetsOf, resolve } from "../../runtime/schema/schema.js";
 import { withoutNullBranch } from "../schemas.js";
 import { defined, isEmpty } from "../util.js";
 import { narrowed, withBounds } from "./bounds.js";
@@ -18,6 +18,11 @@ export function pinRule(settings: ParameterOverrides, schema: Schema, table: Sch
   }
   if (settings.from !== undefined) scope.at("from").error('Give either "value" or "from", not both.');
   return { value: wireValue(settings.value, schema, table, scope.at("value")), schema };
+}
+
+function toBase64(bytes: Json): Json {
+  if (typeof bytes === "string") return Buffer.from(bytes).toString("base64");
+  return isRecord(bytes) ? String(bytes.base64) : bytes;
 }
 
 function withEnum(
@@ -37,7 +42,9 @@ function withEnum(
   const words = Object.keys(values);
   const { description, deprecated } = rest;
   const usual = words.find((word) => values[word] === fallback);
-  return [defined<Schema>({ type: "string", description, deprecated, enum: words, default: usual }), { enum: values }];
+  // The caller's word is no bytes, so the pipeline would send its value unencoded.
+  const sent = placeOf(schema, table).isBytes ? mapValues(values, toBase64) : values;
+  return [defined<Schema>({ type: "string", description, deprecated, enum: words, default: usual }), { enum: sent }];
 }
 
 /** Applies what an override says about one value. A list passes enums and bounds of other types to its items. */
@@ -50,7 +57,15 @@ export function applyParameter(
   const constrain = (value: Schema): [Schema, ArgumentRule] => {
     const [listed, rule] = settings.enum ? withEnum(value, settings.enum, table, scope.at("enum")) : [value, {}];
     const bounded = withBounds(listed, settings, ["string", "number"], table, scope);
-    return [settings.format === undefined ? bounded : { ...bounded, format: settings.format }, rule];
+    const { format } = settings;
+    if (format === undefined) return [bounded, rule];
+    if (facetsOf(bounded, table).some((facet) => /^(byte|binary)$/.test(facet.format ?? "") && facet.format !== format))
+      scope
+        .at("format")
+        .stale(
+          "This is bytes, which would be sent unencoded under another format. If the spec is wrong, repair it with an Overlay.",
+        );
+    return [{ ...bounded, format }, rule];
   };
   const list = resolve(withoutNullBranch(schema), table);
   let [result, rule] = constrain(list.items ?? schema);

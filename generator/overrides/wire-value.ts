@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Schema, SchemaTable } from "../../runtime/contract/index.js";
 import type { Json } from "../../runtime/json.js";
-import { isLeaf, isNull, possibleTypes } from "../../runtime/schema/place.js";
+import { isLeaf, isNull, type Place, placeOf, possibleTypes } from "../../runtime/schema/place.js";
 import { facetsOf, type SchemaType } from "../../runtime/schema/schema.js";
 import { didYouMean } from "../../runtime/suggest.js";
 import { ownValues, typeOfValue } from "../schemas.js";
@@ -19,6 +19,18 @@ export function listedValues(schema: Schema, table: SchemaTable): Json[] | undef
   return lists.length === 0 || lists.includes(undefined) ? undefined : unique(lists.flatMap((list) => list ?? []));
 }
 
+/** Inside a list or a map, `1.10` has lost its spelling, and so cannot stand for text. */
+function checkInnerDecimals(value: Json, place: Place, scope: Scope): void {
+  if (typeof value !== "object" || value === null) return;
+  for (const [key, inner] of Object.entries(value)) {
+    const step = Array.isArray(value) ? Number(key) : key;
+    const child = place.child(step);
+    if (typeof inner === "number" && !Number.isInteger(inner) && child.has("string") && !child.has("number"))
+      scope.at(step).stale("The spec wants text here. Put it in quotes.");
+    checkInnerDecimals(inner, child, scope.at(step));
+  }
+}
+
 /** A value from the overrides as the spec's schema wants it. YAML cannot tell `2` from `"2"` for a user. */
 export function wireValue(value: Json, schema: Schema, table: SchemaTable, scope: Scope): Json {
   const types = possibleTypes(schema, table);
@@ -34,6 +46,7 @@ export function wireValue(value: Json, schema: Schema, table: SchemaTable, scope
   if (typed === undefined) {
     return scope.stale(`${JSON.stringify(value)} does not fit here: the spec wants ${types.join(" or ")}.`) ?? value;
   }
+  checkInnerDecimals(typed, placeOf(schema, table), scope);
   const allowed = listedValues(schema, table);
   if (typed !== null && allowed && !allowed.some((one) => isDeepStrictEqual(one, typed))) {
     const others = ` It allows: ${sample(allowed.map((one) => JSON.stringify(one)))}.`;

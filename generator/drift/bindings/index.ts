@@ -5,6 +5,7 @@ import { compareKeys } from "../keys.js";
 import { compareGraphql } from "./graphql.js";
 import { compareGrpc } from "./grpc.js";
 import { compareHttp } from "./http.js";
+import { compareMcp } from "./mcp.js";
 import { compareSoap } from "./soap.js";
 
 export interface Bound<B = Binding> {
@@ -22,6 +23,7 @@ const PROTOCOLS: { [P in Binding["protocol"]]?: BindingRules<Extract<Binding, { 
   http: (pairs) => pairs.flatMap(compareHttp),
   grpc: compareGrpc,
   graphql: (pairs) => pairs.flatMap(compareGraphql),
+  mcp: (pairs) => pairs.flatMap(compareMcp),
   soap: (pairs) => pairs.flatMap(compareSoap),
 };
 

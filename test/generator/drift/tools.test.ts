@@ -171,6 +171,20 @@ test("the order of a list counts where it is data", async () => {
   expect((await drift(before, after)).rules).toEqual(["guard-changed"]);
 });
 
+test("an MCP tool's new optional argument is safe, and a respelled one is not", async () => {
+  const taking = (properties) => ({
+    "shop.mcp.json": {
+      tools: [{ name: "ping", inputSchema: object(properties, [], { additionalProperties: string }) }],
+    },
+  });
+  expect((await drift(taking({ a: string }), taking({ a: string, "b-c": string }))).rules).toEqual([
+    "input-field-added",
+  ]);
+  expect((await drift(taking({ b_c: string }), taking({ "b-c": string }))).lines).toEqual([
+    'breaking wire-changed: The place of "b_c" changed from argument b_c to argument b-c.',
+  ]);
+});
+
 test("a wider type does not hide a new constraint", async () => {
   const [before, after] = [integer, { type: "number", multipleOf: 2.5 }].map((a) => posting(object({ a })));
   expect((await drift(before, after)).rules).toEqual(["input-constraint-tightened", "input-type-widened"]);

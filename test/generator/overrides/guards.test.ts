@@ -63,6 +63,46 @@ test("a policy may use a name that the defaults give, beside the tool's own para
   expect([errors, tool("create_thing").resource_policy]).toEqual([[], { param: "uid" }]);
 });
 
+describe("the default of a required field that the caller does not see", () => {
+  const privacy = object({ mode: { ...string, default: "public" }, note: string }, ["mode"]);
+  const hidden = "privacy.mode: { hidden: true }";
+
+  test.each(["expose: [name, privacy.note]", `params: { ${hidden} }`])(
+    "does not have an optional object sent unasked: %s",
+    async (overrides) => {
+      expect((await built(create({ name: string, privacy }, overrides))).errors).toEqual([
+        expect.stringContaining('The default of "privacy.mode" would have the optional "privacy" sent in every call.'),
+      ]);
+    },
+  );
+
+  test.each([
+    [{ privacy }, "expose: [privacy.note], params: { privacy.note: { required: true } }", { note: "n" }],
+    [{ privacy }, `params: { ${hidden}, privacy.note: { value: n } }`, {}],
+    [{ privacy: { ...privacy, required: ["mode", "note"] } }, `params: { ${hidden} }`, { privacy: { note: "n" } }],
+    [{ privacy: array(privacy) }, `params: { ${hidden} }`, { privacy: [{ note: "n" }] }],
+  ])("is sent with an object that is sent anyway: %#", async (fields, overrides, args) => {
+    const { sent } = await connected(create(fields, overrides));
+    expect([(await sent("create_thing", args)).json().privacy].flat()).toEqual([{ mode: "public", note: "n" }]);
+  });
+});
+
+test("bytes stay encoded under words, and refuse another format", async () => {
+  const bytes = { ...string, format: "byte" };
+  const words = "{ enum: { text: abc, raw: { base64: /w== } } }";
+  const { sent } = await connected(create({ a: bytes, b: array(bytes) }, `params: { a: ${words}, b: ${words} }`));
+  expect((await sent("create_thing", { a: "text", b: ["raw"] })).json()).toEqual({ a: "YWJj", b: ["/w=="] });
+  expect((await built(create({ a: bytes }, "params: { a: { format: hostname } }"))).errors).toEqual([
+    expect.stringContaining("would be sent unencoded"),
+  ]);
+});
+
+test("a decimal inside a pin cannot stand for text", async () => {
+  const fields = { a: object({ versions: array(string), price: { type: "number" } }) };
+  const { errors } = await built(create(fields, "params: { a: { value: { versions: [1.10], price: 1.10 } } }"));
+  expect(errors).toEqual([expect.stringContaining("The spec wants text here. Put it in quotes.")]);
+});
+
 describe("a union's discriminator", () => {
   const branch = (kind, field) => object({ kind: { ...string, enum: [kind] }, [field]: string }, ["kind", field]);
   const fields = { pay: { oneOf: [branch("card", "number"), branch("bank", "iban")] } };

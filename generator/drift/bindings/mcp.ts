@@ -1,0 +1,22 @@
+import { own } from "../../../runtime/json.js";
+import type { McpBinding } from "../../../runtime/mcp-client/binding.js";
+import { sentArguments } from "../arguments.js";
+import { about, type Change, wireChange } from "../change.js";
+import type { BoundPair } from "./index.js";
+
+function destinationOf({ arguments: layout }: McpBinding, argument: string): string {
+  if (layout?.argument === argument) return "all arguments";
+  if (layout?.extra?.argument === argument) return "further arguments";
+  return `argument ${own(layout?.renamed, argument) ?? argument}`;
+}
+
+/** An argument that came or went has a finding of its own, so only the others are followed. */
+export function compareMcp([before, after]: BoundPair<McpBinding>): Change[] {
+  const sent = sentArguments(after.tool);
+  const moves = [...sentArguments(before.tool)].flatMap(([name, old]) => {
+    const now = sent.get(name);
+    if (now === undefined) return [];
+    return wireChange(`The place of "${name}"`, destinationOf(before.binding, old), destinationOf(after.binding, now));
+  });
+  return about(after.tool, [...wireChange("The server's tool", before.binding.tool, after.binding.tool), ...moves]);
+}
