@@ -1,10 +1,9 @@
-import { isRecord } from "../json.js";
 import { EACH, formatPath, type Step } from "../path.js";
-import { type Place, possibleTypes } from "../schema/place.js";
-import { resolve, type Schema, type SchemaTable, type SchemaType } from "../schema/schema.js";
+import type { Place } from "../schema/place.js";
 import { nearest } from "../suggest.js";
 import { clip, listOf } from "../text.js";
 import { cached } from "../values.js";
+import { type Expected, expectedAt, typeOf } from "./expected.js";
 import type { Drift } from "./record.js";
 
 const MAX_FINDINGS = 20;
@@ -12,112 +11,65 @@ const MAX_FINDINGS = 20;
 const SAMPLE = 50;
 const MAX_DEPTH = 32;
 
-/** What every reading of a place's schemas agrees on. */
-interface Expected {
-  types?: readonly SchemaType[];
-  values?: ReadonlySet<unknown>;
-  required: readonly string[];
-  /** Its fields are all declared. */
-  isRecord: boolean;
-}
-
-const expectations = new WeakMap<Place, Expected>();
-
-function expectedAt(place: Place): Expected {
-  return cached(expectations, place, () => {
-    const { schemas, facets, table } = place;
-    const types = schemas.map((schema) => possibleTypes(schema, table));
-    const scalars = facets.filter((facet) => !facet.anyOf && !facet.oneOf && !facet.allOf && facet.type !== "null");
-    const choices = scalars.map((facet) => facet.enum ?? (facet.const === undefined ? undefined : [facet.const]));
-    return {
-      types: types.every((list) => list.length > 0) ? [...new Set(types.flat())] : undefined,
-      values: choices.length > 0 && !choices.includes(undefined) ? new Set(choices.flat()) : undefined,
-      required: requiredByAll(schemas, table),
-      isRecord: place.fields.size > 0 && !facets.some((facet) => facet.additionalProperties || facet.patternProperties),
-    };
-  });
-}
-
-function requiredByAll(branches: readonly Schema[], table: SchemaTable): string[] {
-  const lists = branches
-    .map((branch) => resolve(branch, table))
-    .filter((branch) => branch.type === undefined || [branch.type].flat().includes("object"))
-    .map(({ required = [], allOf = [], anyOf, oneOf }) => [
-      ...required,
-      ...allOf.flatMap((part) => requiredByAll([part], table)),
-      ...requiredByAll(anyOf ?? oneOf ?? [], table),
-    ]);
-  return (lists[0] ?? []).filter((key) => lists.every((list) => list.includes(key)));
-}
-
-function typeOf(value: unknown): SchemaType {
-  if (value === null) return "null";
-  if (Array.isArray(value)) return "array";
-  return Number.isInteger(value) ? "integer" : (typeof value as SchemaType);
-}
-
-function fits(value: unknown, types: readonly SchemaType[]): boolean {
-  const type = typeOf(value);
-  if (types.includes(type)) return true;
-  // A transport spells a large integer as a string.
-  const isWhole = type === "integer" || (typeof value === "string" && /^-?\d{16,}$/.test(value));
-  return isWhole && (types.includes("number") || types.includes("integer"));
-}
-
 /** Where a reply strays from its schema. The findings name fields and types, never values. */
 export function findDrift(root: Place, reply: unknown): Drift[] {
   const found = new Map<string, Drift>();
   const path: Step[] = [];
-  const report = (kind: Drift["kind"], key: string | undefined, message: () => string) => {
+  const report = (kind: Drift["kind"], step: Step | undefined, message: () => string) => {
     if (found.size >= MAX_FINDINGS) return;
-    const at = clip(formatPath(key === undefined ? path : [...path, key]), 200);
+    const at = clip(formatPath(step === undefined ? path : [...path, step]), 200);
     cached(found, `${kind} ${at}`, () => ({ path: at, kind, message: message() }));
   };
 
-  const visitAt = (step: Step, place: Place, value: unknown) => {
-    if (path.push(step) <= MAX_DEPTH) visit(place, value);
-    path.pop();
-  };
-
-  const visit = (place: Place, value: unknown): void => {
-    if (place.schemas.length === 0 || found.size >= MAX_FINDINGS) return;
-    const expected = expectedAt(place);
-    const { types, values } = expected;
-    if (types && !fits(value, types)) {
-      report(
-        "wrong_type",
-        undefined,
-        () => `The spec says ${listOf(types, "or")}, and the reply has ${typeOf(value)}.`,
-      );
-    } else if (Array.isArray(value)) {
-      const stride = Math.ceil(value.length / SAMPLE);
-      for (let index = 0; index < value.length; index += stride) visitAt(EACH, place.child(index), value[index]);
-    } else if (isRecord(value)) visitFields(place, expected, value);
-    else if (values && value !== null && !values.has(value)) {
-      report("unknown_value", undefined, () => "The value is not one of those in the spec.");
+  /** `step` leads from `path` to the value. */
+  const visit = (expected: Expected, value: unknown, step?: Step): void => {
+    if (!expected.allowsTypeOf(value)) report("wrong_type", step, describeType(expected, value));
+    else if (typeof value !== "object") {
+      if (expected.values?.has(value) === false)
+        report("unknown_value", step, () => "The value is not one of those in the spec.");
+    } else if (value !== null && expected.place.schemas.length > 0 && found.size < MAX_FINDINGS) {
+      if (step !== undefined) path.push(step);
+      if (path.length < MAX_DEPTH) {
+        if (Array.isArray(value)) visitItems(expected, value);
+        else visitFields(expected, value as Record<string, unknown>);
+      }
+      if (step !== undefined) path.pop();
     }
   };
 
-  const visitFields = (place: Place, expected: Expected, value: Record<string, unknown>): void => {
-    for (const key of expected.required) {
+  const visitItems = ({ place }: Expected, items: readonly unknown[]): void => {
+    const stride = Math.ceil(items.length / SAMPLE);
+    for (let index = 0; index < items.length; index += stride)
+      visit(expectedAt(place.child(index)), items[index], EACH);
+  };
+
+  const visitFields = (expected: Expected, value: Record<string, unknown>): void => {
+    const { place, required, isRecord } = expected;
+    for (const key of required) {
       if (!Object.hasOwn(value, key))
         report("missing_field", key, () => "The spec requires it, and the reply lacks it.");
     }
     let entries = 0;
-    for (const key of Object.keys(value)) {
-      if (place.fields.has(key)) visitAt(key, place.child(key), value[key]);
-      else if (expected.isRecord) report("unknown_field", key, () => describeUnknown(place, value, key));
-      else if (entries++ < SAMPLE) visitAt("*", place.child(key), value[key]);
+    for (const key in value) {
+      const field = expected.field(key);
+      if (field) visit(field, value[key], key);
+      else if (isRecord) report("unknown_field", key, describeUnknown(place, value, key));
+      else if (entries++ < SAMPLE) visit(expectedAt(place.child(key)), value[key], "*");
     }
   };
 
   // An empty reply is another status's, of which the schema says nothing.
-  if (reply !== null) visit(root, reply);
+  if (reply !== null) visit(expectedAt(root), reply);
   return [...found.values()];
 }
 
-function describeUnknown(place: Place, value: Record<string, unknown>, key: string): string {
+const describeType =
+  ({ types = [] }: Expected, value: unknown) =>
+  (): string =>
+    `The spec says ${listOf(types, "or")}, and the reply has ${typeOf(value)}.`;
+
+const describeUnknown = (place: Place, value: Record<string, unknown>, key: string) => (): string => {
   const absent = [...place.fields].filter((field) => !Object.hasOwn(value, field));
   const former = nearest(key, absent);
   return `The spec does not have it.${former === undefined ? "" : ` It may be a new name for ${former}.`}`;
-}
+};

@@ -76,7 +76,8 @@ function jsonOrText(text: string): unknown {
 function deeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (levels === 0) return true;
-  for (const item of Array.isArray(value) ? value : Object.values(value)) if (deeperThan(levels - 1, item)) return true;
+  if (Array.isArray(value)) return value.some((item) => deeperThan(levels - 1, item));
+  for (const key in value) if (deeperThan(levels - 1, (value as Record<string, unknown>)[key])) return true;
   return false;
 }
 

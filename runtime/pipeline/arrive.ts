@@ -8,6 +8,12 @@ import { clip } from "../text.js";
 import type { Arrival } from "./call.js";
 import { Trail } from "./trail.js";
 
+/** A UUID of version 7. It begins with the time, so the store adds it at the end of its index and not at a random page. */
+function callId(): string {
+  const time = Date.now().toString(16).padStart(12, "0");
+  return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
+}
+
 /** Copies what the caller gave before anything is awaited, so that they may reuse their objects at once. */
 export function arrive(services: Services, request: InvokeRequest, fromModel: boolean, options: CallOptions): Arrival {
   let taken: Arrival["taken"];
@@ -19,7 +25,7 @@ export function arrive(services: Services, request: InvokeRequest, fromModel: bo
   const context = { ...request.context };
   const { app_id, user_id, session_id, idempotency_key } = context;
   return {
-    id: randomUUID(),
+    id: callId(),
     caller: { app: idOf(app_id), user: idOf(user_id), session: idOf(session_id), key: idOf(idempotency_key) },
     trail: new Trail(),
     toolName: String(request.tool_name),
