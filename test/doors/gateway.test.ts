@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createGateway, serveGateway } from "../../runtime/gateway/index.js";
 import { createReach } from "../../runtime/index.js";
 import { built, project } from "../helpers/project.js";
-import { startUpstream } from "../helpers/upstream.js";
+import { serve } from "../helpers/upstream.js";
 import { integer, read, setUp, string, write } from "../runtime/support.js";
 import { AUTH, heldReply, KEYS, lockOf, SILENT, send, startDoor } from "./support.js";
 
@@ -192,8 +192,7 @@ describe("the guard", () => {
 
   test("takes a JWT only with the right key, algorithm, issuer, audience and expiry", async () => {
     const { publicKey, privateKey } = await generateKeyPair("ES256");
-    const issuer = await startUpstream(async () => ({ keys: [await exportJWK(publicKey)] }));
-    onTestFinished(issuer.close);
+    const issuer = await serve(async () => ({ keys: [await exportJWK(publicKey)] }));
     const pem = await exportSPKI(publicKey);
     const good = { iss: "i", aud: "a", sub: "cat", exp: Date.now() / 1000 + 600, realm: { roles: ["clerk"] } };
     const sign = (claims, key = privateKey, alg = "ES256") =>

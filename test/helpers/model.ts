@@ -1,5 +1,4 @@
-import { onTestFinished } from "vitest";
-import { startUpstream } from "./upstream.js";
+import { serve } from "./upstream.js";
 
 /** A response of Chat Completions: text, a list of `[name, arguments, id?]`, or a whole message. */
 export function completion(turn, finish_reason = Array.isArray(turn) ? "tool_calls" : "stop") {
@@ -24,13 +23,12 @@ export function plays(...turns) {
 /** A loopback endpoint that plays these turns, and then repeats the last. A function gets the request and the response. */
 export async function scriptedEndpoint(...turns) {
   const bodies = [];
-  const server = await startUpstream(async (request, response) => {
+  const server = await serve(async (request, response) => {
     const next = turns[Math.min(bodies.length, turns.length - 1)];
     bodies.push(JSON.parse(request.body.toString()));
     const turn = typeof next === "function" ? await next(bodies.at(-1), response) : next;
     return turn === undefined || turn === response || turn.choices ? turn : completion(turn);
   });
-  onTestFinished(() => server.close());
   const endpoint = `${server.url}/v1`;
   return {
     endpoint,

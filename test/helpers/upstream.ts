@@ -3,6 +3,7 @@ import { createServer, type IncomingHttpHeaders, type RequestListener, type Serv
 import { createServer as createTlsServer, type ServerOptions } from "node:https";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
 
 export interface Recorded {
   method: string;
@@ -44,4 +45,11 @@ export async function startUpstream(handler: Handler = () => ({}), tls?: ServerO
         server.closeAllConnections();
       }),
   };
+}
+
+/** As `startUpstream`, for one that ends with the test. */
+export async function serve(handler?: Handler, tls?: ServerOptions): Promise<Upstream> {
+  const upstream = await startUpstream(handler, tls);
+  onTestFinished(upstream.close);
+  return upstream;
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { built, connected, project, repository, typeErrors } from "../helpers/project.js";
-import { startUpstream } from "../helpers/upstream.js";
+import { serve } from "../helpers/upstream.js";
 import { command, declared, live, READ, sql } from "./support.js";
 
 const http = (name, method, endpoint, args?, more?) =>
@@ -59,8 +59,7 @@ test("a schema that is a branch of itself is read", async () => {
 });
 
 test("beside SQL tools, an HTTP tool does not take the database's URL for its own", async () => {
-  const upstream = await startUpstream();
-  onTestFinished(upstream.close);
+  const upstream = await serve();
   const tools = [http("ping", "GET", `${upstream.url}/ping`), sql("one", "SELECT 1")];
   const { data, tool } = await live({ "mix.tools.json": { tools } }, { env: { REACH_MIX_URL: "data.db" } });
   expect(await data("ping")).toEqual({});

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { JOB_TICKET_SCHEMA } from "../../runtime/contract/job.js";
-import { startUpstream } from "../helpers/upstream.js";
+import { serve } from "../helpers/upstream.js";
 import { ann, bob, codeOf, collect, harnessFor, inTurn, keyed } from "../runtime/suite/harness.js";
 import { integer, read, write } from "../runtime/support.js";
 import { startDoomed } from "./doomed.js";
@@ -67,8 +67,7 @@ export function jobsSuite(newStore) {
   });
 
   test("a signed callback is sent until it is taken", async () => {
-    const hook = await startUpstream(inTurn(500, 204));
-    onTestFinished(hook.close);
+    const hook = await serve(inTurn(500, 204));
     const tool = report({ background: { callback_url: `${hook.url}/done`, secret_env: "HOOK" } });
     const errors = [];
     const options = { env: { HOOK: "s" }, leaseMs: 200, onError: ({ message }) => errors.push(message) };

@@ -1,14 +1,13 @@
 import { pathToFileURL } from "node:url";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { project } from "../helpers/project.js";
-import { startUpstream } from "../helpers/upstream.js";
+import { serve } from "../helpers/upstream.js";
 import { declared, sql } from "./support.js";
 
 const FORBIDDEN = String.raw`/node_modules\/(pg|sax|@modelcontextprotocol)\/|dist\/runtime\/(sql|command|process|mcp-client|soap|jobs)\//`;
 
 test("calling an HTTP tool loads no other protocol, and no jobs", async () => {
-  const upstream = await startUpstream();
-  onTestFinished(upstream.close);
+  const upstream = await serve();
   const user = project({
     "hooks.mjs": `export async function resolve(name, context, next) {
       const found = await next(name, context);

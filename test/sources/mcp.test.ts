@@ -1,7 +1,7 @@
 import { createMcpHandler, fromJsonSchema, McpServer } from "@modelcontextprotocol/server";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { built, project, repository, typeErrors } from "../helpers/project.js";
-import { startUpstream } from "../helpers/upstream.js";
+import { serve } from "../helpers/upstream.js";
 import { answer } from "./mcp-server.js";
 import { caller, HOSTILE, isAlive } from "./support.js";
 
@@ -70,7 +70,7 @@ test("a server over stdio is pulled, typed, called, started again after a crash,
 test("over HTTP each credential has its own session, and a lost session is opened again", async () => {
   const sessions = new Map();
   let opened = 0;
-  const upstream = await startUpstream(({ method, headers, body }, response) => {
+  const upstream = await serve(({ method, headers, body }, response) => {
     let session = headers["mcp-session-id"];
     if (!headers.authorization) return response.writeHead(401).end();
     if (String(body).includes('"initialize"')) {
@@ -83,7 +83,6 @@ test("over HTTP each credential has its own session, and a lost session is opene
     const head = { "content-type": "text/event-stream", "mcp-session-id": session };
     return response.writeHead(200, head).end(`event: message\ndata: ${reply}\n\n`);
   });
-  onTestFinished(upstream.close);
   const refused = await project(overrides(upstream.url)).reachGen("pull", "specs");
   expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining("HTTP 401") });
   const user = await pulled(upstream.url, { REACH_BOX_TOKEN: "operator-token" });
@@ -117,11 +116,10 @@ test("a server that speaks only the stateless revision works too", async () => {
     },
     { legacy: "reject" },
   );
-  const upstream = await startUpstream(async ({ method, headers, body }, response) => {
+  const upstream = await serve(async ({ method, headers, body }, response) => {
     const reply = await handler.fetch(new Request(upstream.url, { method, headers, body }));
     return response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text());
   });
-  onTestFinished(upstream.close);
   const user = await pulled(upstream.url);
   expect(await caller(user.lock()).data("greet", { to: "Ann" })).toBe("Hello Ann");
 });
