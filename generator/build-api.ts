@@ -1,7 +1,7 @@
 import type { Api, Catalog } from "../runtime/contract/index.js";
 import { mapValues } from "../runtime/json.js";
 import { completeApi } from "./complete.js";
-import type { NamedSource } from "./discover.js";
+import { envPrefixOf, type NamedSource } from "./discover.js";
 import { checkOrigins } from "./origins.js";
 import { Auth } from "./overrides/auth.js";
 import { Defaults } from "./overrides/defaults.js";
@@ -52,7 +52,7 @@ export async function buildApi({
   progress,
 }: ApiJob): Promise<BuiltApi> {
   const { name } = source;
-  const envPrefix = `REACH_${source.slug.toUpperCase()}`;
+  const envPrefix = envPrefixOf(name);
   const warn = (problem: Problem): void => void warnings.push(problem);
   const lockedTools = new Map(locked?.tools.filter((tool) => tool.api === name).map((tool) => [tool.operation, tool]));
   const read = await source.read({

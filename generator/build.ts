@@ -9,8 +9,9 @@ import { linkTools } from "./overrides/links.js";
 import { loadOverrides, overridesPath } from "./overrides/load.js";
 import type { Overrides } from "./overrides/schema.js";
 import { Scope } from "./overrides/scope.js";
+import { strayOverrides } from "./overrides/stray.js";
 import { attempt, keepProblems, type Problem } from "./problems.js";
-import { Workspace } from "./source/workspace.js";
+import { isFile, Workspace } from "./source/workspace.js";
 import { compareText, defined, sample } from "./util.js";
 
 export interface BuildOptions {
@@ -57,6 +58,13 @@ export async function build(options: BuildOptions): Promise<Build> {
   const sources = name === undefined ? found : found.map((source) => ({ ...source, name, slug: apiSlug(name) }));
   // A spec that could not be parsed would make every override for it look wrong.
   if (problems.length === before) checkApiNames(sources, overrides, workspace, scope, problems);
+  if (options.overrides === undefined && !isFile(file))
+    problems.push(
+      ...strayOverrides(
+        workspace,
+        sources.map((source) => source.name),
+      ),
+    );
 
   const apis: BuiltApi[] = [];
   for (const source of sources) {

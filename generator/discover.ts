@@ -19,6 +19,8 @@ export function apiSlug(name: string): string {
   return parts.join("_");
 }
 
+export const envPrefixOf = (name: string): string => `REACH_${apiSlug(name).toUpperCase()}`;
+
 /** Finds the APIs in SPECS, and names each after its folder, or after its file where it has no folder to itself. */
 export function discoverApis(workspace: Workspace, problems: Problem[]): NamedSource[] {
   const sources = FORMATS.flatMap((find) => find(workspace, problems));

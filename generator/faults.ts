@@ -1,5 +1,18 @@
-import { SpecFault } from "./openapi/spec.js";
-import { BadInput } from "./problems.js";
+import { BadInput, type Location, type Problem } from "./problems.js";
+
+/** A fault in one part of a spec. Only the operations that need that part are lost. */
+export class SpecFault extends Error {
+  constructor(
+    message: string,
+    readonly locate: () => Location,
+  ) {
+    super(message);
+  }
+
+  problem(): Problem {
+    return { at: this.locate(), message: this.message };
+  }
+}
 
 /** Runs a step whose fault spoils only a part of the spec. `onFault` says what stands in for its result. */
 export function catchFault<T, U>(step: () => T, onFault: (fault: SpecFault) => U): T | U {

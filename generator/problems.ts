@@ -1,4 +1,5 @@
 import { relative } from "node:path";
+import { compareText } from "./util.js";
 
 export interface Location {
   /** Absolute. */
@@ -63,7 +64,7 @@ export function formatProblem({ at, message }: Problem): string {
 export function formatProblems(problems: readonly Problem[]): string[] {
   const sorted = problems.toSorted(
     (a, b) =>
-      Number(a.at.file > b.at.file) - Number(a.at.file < b.at.file) ||
+      compareText(a.at.file, b.at.file) ||
       (a.at.line ?? 0) - (b.at.line ?? 0) ||
       (a.at.column ?? 0) - (b.at.column ?? 0),
   );

@@ -1,7 +1,7 @@
 import type { Api, Tool } from "../runtime/contract/index.js";
+import type { KeyPath } from "../runtime/files/positions.js";
 import type { ApiOverrides, ToolOverrides } from "./overrides/schema.js";
 import type { Location, Problem } from "./problems.js";
-import type { KeyPath } from "./source/positions.js";
 import type { Workspace } from "./source/workspace.js";
 
 /** What overrides need to know about one of an operation's top-level arguments. */

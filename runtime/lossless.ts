@@ -87,7 +87,7 @@ function withBigints(rounded: unknown, exact: unknown): unknown {
   return root.value;
 }
 
-function holdsBigint(value: unknown): boolean {
+export function holdsBigint(value: unknown): boolean {
   if (typeof value !== "object" || value === null) return typeof value === "bigint";
   return (Array.isArray(value) ? value : Object.values(value)).some(holdsBigint);
 }

@@ -27,10 +27,10 @@ export function parsePath(text: string): Step[] {
   return steps;
 }
 
-export function formatPath(steps: readonly Step[]): string {
+export function formatPath(steps: readonly PropertyKey[]): string {
   return steps
     .map((step, position) => {
-      if (step === EACH) return "[]";
+      if (typeof step === "symbol") return "[]";
       if (typeof step === "number") return `[${step}]`;
       if (step === "" || /[.[\]]/.test(step)) return `[${JSON.stringify(step)}]`;
       return position === 0 ? step : `.${step}`;

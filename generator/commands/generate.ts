@@ -67,7 +67,7 @@ export async function generate(options: GenerateOptions): Promise<number> {
     .join(", ");
   console.log(
     [
-      ...summarise(built.apis),
+      ...summarise(built),
       "",
       `${counted(built.catalog.tools.length, "tool")} in ${displayPath(resolve(out))}: ${outcome}.`,
     ].join("\n"),

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { Refusal } from "../../runtime/transport.js";
-import { apiSlug, discoverApis } from "../discover.js";
+import { discoverApis, envPrefixOf } from "../discover.js";
 import { loadOverrides, overridesPath } from "../overrides/load.js";
 import type { Source } from "../overrides/schema.js";
 import { BadInput, displayPath, formatProblem, type Problem, printable } from "../problems.js";
@@ -66,7 +66,7 @@ export async function pull(options: GenerateOptions): Promise<number> {
 
   let status: number = EXIT.fine;
   for (const [name, api = {}] of apis) {
-    const target = { name, envPrefix: `REACH_${apiSlug(name).toUpperCase()}`, overrides: api };
+    const target = { name, envPrefix: envPrefixOf(name), overrides: api };
     try {
       if (api.source) console.log(printable(await pullApi(target, api.source, options, dirname(file))));
     } catch (error) {

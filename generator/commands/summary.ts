@@ -1,10 +1,12 @@
-import type { Effect, SchemaTable, Tool } from "../../runtime/contract/index.js";
+import type { Catalog, Effect, SchemaTable, Tool } from "../../runtime/contract/index.js";
+import { accessTo, approvalOf } from "../../runtime/policy/access.js";
 import { DEFAULT_MAX_INPUT_BYTES } from "../../runtime/schema/fold.js";
 import { directRefs } from "../../runtime/schema/standalone.js";
 import { jsonBytes } from "../../runtime/values.js";
+import type { Build } from "../build.js";
 import type { BuiltApi } from "../build-api.js";
 import { formatProblem, printable } from "../problems.js";
-import { counted, grouped } from "../util.js";
+import { counted, grouped, sample } from "../util.js";
 
 const BYTES_PER_TOKEN = 4.5;
 /** Past this, tool definitions crowd out the conversation, and models choose worse. */
@@ -50,8 +52,17 @@ function addressNotes({ api, made }: BuiltApi): string[] {
   return notes;
 }
 
+/** Such a tool is denied to everyone, which a misspelt permission does without a word. */
+function unusableNote({ tools, policy }: Catalog): string[] {
+  const everyRole = { roles: Object.keys(policy.roles ?? {}) };
+  const names = tools
+    .filter((tool) => policy.roles && approvalOf(tool) !== "deny" && !accessTo(tool, policy, everyRole).allowed)
+    .map((tool) => tool.name);
+  return names.length === 0 ? [] : [`No role may use ${sample(names, 5)}. Check "permissions" and "resource_policy".`];
+}
+
 /** Tools per API and effect, their cost, and what was left out. */
-export function summarise(apis: readonly BuiltApi[]): string[] {
+export function summarise({ apis, catalog }: Build): string[] {
   let totalTokens = 0;
   const rows = apis.map(({ api, made, skipped, excluded }) => {
     const tools = made.map(({ tool }) => tool);
@@ -78,7 +89,7 @@ export function summarise(apis: readonly BuiltApi[]): string[] {
       );
     }
   }
-  const notes = apis.flatMap(addressNotes).map(printable);
+  const notes = [...apis.flatMap(addressNotes), ...unusableNote(catalog)].map(printable);
   if (totalTokens > MANY_TOKENS)
     notes.push('That is many tokens to show a model at once. Narrow the tools with "include" in the overrides.');
   return notes.length > 0 ? [...lines, "", ...notes] : lines;

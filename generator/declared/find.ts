@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
-import { list, record } from "../openapi/raw.js";
 import { attempt } from "../problems.js";
 import type { FindApis } from "../reader.js";
 import { DATA_FILE, isReachFile } from "../source/kinds.js";
+import { list, record } from "../source/raw.js";
 import type { Workspace } from "../source/workspace.js";
 
 const TOOLS_FILE = /\.tools\.(json|ya?ml)$/i;

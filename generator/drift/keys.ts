@@ -1,5 +1,6 @@
 import { isRecord, own } from "../../runtime/json.js";
 import { canonical, mapMembers } from "../../runtime/values.js";
+import { capitalised } from "../naming/words.js";
 import { unique } from "../util.js";
 import { fromTo, type Unsited } from "./change.js";
 import type { RuleId } from "./rules.js";
@@ -26,7 +27,7 @@ export function compareKeys(before: object, after: object, keys: KeyRules): Unsi
     const print = (value: unknown): string => canonical(withSortedSets(value, key));
     if (!rule || old === now || print(old) === print(now)) return [];
     const name = keys.name?.(key) ?? `"${key}"`;
-    const text = `${name.charAt(0).toUpperCase()}${name.slice(1)} changed ${fromTo(old, now)}.`;
+    const text = `${capitalised(name)} changed ${fromTo(old, now)}.`;
     return { rule, text, before: old, after: now };
   });
 }

@@ -4,7 +4,7 @@ import { JOB_TICKET_SCHEMA } from "../../runtime/contract/job.js";
 import { shapeOf } from "../../runtime/contract/shape.js";
 import { shapedSchema } from "../../runtime/schema/select.js";
 import type { Build } from "../build.js";
-import { words } from "../naming/words.js";
+import { capitalised, words } from "../naming/words.js";
 import { claim, compareText, digest, groupBy, isEmpty } from "../util.js";
 import { docComment, identifier, literal } from "./syntax.js";
 import { fill } from "./templates.js";
@@ -17,15 +17,12 @@ export type OutputFiles = Map<string, string>;
 export const fileDigest = (text: string): string =>
   digest(text.includes("\r") ? text.replaceAll("\r\n", "\n") : text, 16);
 
-/** Names that the API's own modules have, or that Windows refuses. */
-const RESERVED_FILE = /^(api|types|con|prn|aux|nul|com\d|lpt\d)$/;
+const REFUSED_BY_WINDOWS = /^(con|prn|aux|nul|com\d|lpt\d)$/;
 
 function fileName(text: string): string {
   const name = words(text).join("-").slice(0, 80) || "tools";
-  return RESERVED_FILE.test(name) ? `${name}-tools` : name;
+  return name === "api" || name === "types" || REFUSED_BY_WINDOWS.test(name) ? `${name}-tools` : name;
 }
-
-const capitalised = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);
 
 function names(list: readonly string[], [open, close]: "{}" | "[]", indent = ""): string {
   const oneLine = open === "{" ? `{ ${list.join(", ")} }` : `[${list.join(", ")}]`;
@@ -79,7 +76,7 @@ export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">)
   const typeModules: { namespace: string; path: string }[] = [];
   const apiIdentifiers: string[] = [];
   for (const { api, slug, made } of apis) {
-    const folder = slug.replaceAll("_", "-").replace(/^(con|prn|aux|nul|com\d|lpt\d)$/, "$1-api");
+    const folder = slug.replaceAll("_", "-").replace(REFUSED_BY_WINDOWS, "$1-api");
     const apiIdentifier = claimIdentifier(identifier(`${slug}_api`));
     apiIdentifiers.push(apiIdentifier);
     imports.push({ names: `{ ${apiIdentifier} }`, path: `${folder}/api` });

@@ -1,4 +1,5 @@
 import { refName, type Schema, type SchemaType, typesOf } from "../../runtime/schema/schema.js";
+import { ownValues } from "../schemas.js";
 import { unique } from "../util.js";
 import { docComment, inert, typeKey } from "./syntax.js";
 
@@ -57,7 +58,7 @@ export class TypePrinter {
     if (schema.anyOf && schema.format === "binary") {
       return this.#reach(schema.anyOf.some((branch) => branch.properties?.filename) ? "Upload" : "Download");
     }
-    const values = schema.const === undefined ? schema.enum : [schema.const];
+    const values = ownValues(schema);
     if (values?.every((value) => typeof value !== "object" || value === null)) {
       return union(values.map((value) => ({ text: JSON.stringify(value) })));
     }

@@ -5,7 +5,7 @@ import type { GraphqlBinding, Payload } from "../../runtime/graphql/binding.js";
 import { mapValues } from "../../runtime/json.js";
 import { describe } from "../description.js";
 import { nameArguments } from "../naming/argument-names.js";
-import { words } from "../naming/words.js";
+import { capitalised, words } from "../naming/words.js";
 import { inferPaging } from "../paging.js";
 import type { Draft, OperationLabel } from "../reader.js";
 import { compareText, defined, unique, unlessEmpty } from "../util.js";
@@ -69,7 +69,7 @@ export function readField(root: Root, field: Field, reading: Reading): Unfinishe
   const output = outputs.whole(field.type);
   const effect = effectOf(root, field.name);
   const names = candidateNames(root, field, reading.verbsTrail);
-  const spelled = (names[0] ?? words(field.name)).join(" ").replace(/^./, (first) => first.toUpperCase());
+  const spelled = capitalised((names[0] ?? words(field.name)).join(" "));
   const renamed = variables.filter(({ name, argument }) => name !== argument);
   return {
     operation: {

@@ -3,8 +3,7 @@ import { isRecord } from "../../runtime/json.js";
 import { attempt, type Problem } from "../problems.js";
 import type { FindApis } from "../reader.js";
 import { GRAPHQL_FILE, isReachFile } from "../source/kinds.js";
-import { topOf } from "../source/top.js";
-import { fileStem, type Workspace } from "../source/workspace.js";
+import { fileStem, topOf, type Workspace } from "../source/workspace.js";
 import { groupBy } from "../util.js";
 
 const STRING_OR_COMMENT = /"""[\s\S]*?(?:(?<!\\)"""|$)|"(?:[^"\\\n]|\\.)*"?|#.*/g;

@@ -11,9 +11,9 @@ import {
   Source,
   TokenKind,
 } from "graphql";
+import { lineFinder } from "../../runtime/files/positions.js";
 import { messageOf } from "../../runtime/text.js";
 import { attempt, BadInput, type Problem } from "../problems.js";
-import { lineFinder } from "../source/positions.js";
 import type { Workspace } from "../source/workspace.js";
 import { type GraphqlFiles, introspectedSchema } from "./find.js";
 import { locate } from "./locate.js";

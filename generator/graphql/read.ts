@@ -1,5 +1,5 @@
 import { type ExecutableDefinitionNode, type FragmentDefinitionNode, Kind, print } from "graphql";
-import { optionalBearer } from "../default-auth.js";
+import { optionalBearer } from "../credentials.js";
 import { attempt, BadInput, type Problem } from "../problems.js";
 import type { OperationLabel, ReadApi, ReadContext, Skipped } from "../reader.js";
 import type { Workspace } from "../source/workspace.js";

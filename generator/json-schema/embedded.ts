@@ -1,14 +1,15 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { Schema, SchemaTable } from "../../runtime/contract/index.js";
+import type { KeyPath } from "../../runtime/files/positions.js";
 import { own } from "../../runtime/json.js";
 import { typesOf } from "../../runtime/schema/schema.js";
+import type { SpecFault } from "../faults.js";
 import { type Body, readBody } from "../openapi/body.js";
-import type { Raw } from "../openapi/raw.js";
 import { SchemaTableBuilder } from "../openapi/schema/table.js";
-import { Spec, type SpecFault, type Target } from "../openapi/spec.js";
+import { Spec, type Target } from "../openapi/spec.js";
 import type { Location } from "../problems.js";
 import { Document } from "../source/document.js";
-import type { KeyPath } from "../source/positions.js";
+import type { Raw } from "../source/raw.js";
 import type { Workspace } from "../source/workspace.js";
 
 /** Any file as OpenAPI 3.1, whose schemas are JSON Schema. */

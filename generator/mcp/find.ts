@@ -1,7 +1,7 @@
-import { list, record } from "../openapi/raw.js";
 import { attempt } from "../problems.js";
 import type { FindApis } from "../reader.js";
 import { DATA_FILE, isReachFile } from "../source/kinds.js";
+import { list, record } from "../source/raw.js";
 
 /** The tools of a `tools/list` result, with or without the reply around it. */
 export function listedTools(value: unknown): unknown[] {

@@ -17,7 +17,7 @@ export const isAscii = (text: string): boolean => !/[\u0080-\uffff]/.test(text);
 export const withoutAccents = (text: string): string =>
   isAscii(text) ? text : text.normalize("NFKD").replace(/\p{M}/gu, "");
 
-const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+export const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
 export const pascalCase = (text: string): string => words(text).map(capitalised).join("");
 

@@ -4,10 +4,10 @@ import { UPLOAD_SCHEMA } from "../../runtime/schema/bytes.js";
 import { facetsOf, type Schema, typesOf } from "../../runtime/schema/schema.js";
 import { plainText, sentences } from "../prose.js";
 import { withoutNullBranch } from "../schemas.js";
+import { flag, type Raw, record, text } from "../source/raw.js";
 import { defined, isEmpty, unlessEmpty } from "../util.js";
 import { byPreference, isWildcard, type MediaKind, mediaKind } from "./media.js";
 import { readEncoding } from "./parameters.js";
-import { flag, type Raw, record, text } from "./raw.js";
 import type { SchemaTableBuilder } from "./schema/table.js";
 import type { Spec } from "./spec.js";
 

@@ -3,20 +3,20 @@ import { attempt } from "../problems.js";
 import type { FindApis } from "../reader.js";
 import { likelyCause } from "../source/causes.js";
 import type { Document } from "../source/document.js";
+import { DATA_FILE, isReachFile } from "../source/kinds.js";
+import { record, text } from "../source/raw.js";
 import type { Workspace } from "../source/workspace.js";
 import { isEmpty } from "../util.js";
 import { applyOverlays } from "./overlay.js";
-import { record, text } from "./raw.js";
 import { readOpenApi } from "./read.js";
 
-const DATA_FILE = /\.(json|ya?ml)$/i;
 const ROOT_KEY = /\b(openapi|swagger|overlay)["']?\s*:/;
 
 export const findOpenApis: FindApis = (workspace, problems) => {
   const specs: Document[] = [];
   const overlays: Document[] = [];
   for (const file of workspace.files) {
-    if (!DATA_FILE.test(file) || /[/\\]reach\.(overrides|lock)\.\w+$/.test(file)) continue;
+    if (!DATA_FILE.test(file) || isReachFile(file)) continue;
     // A broken file at the top may be a spec that was cut short. One further down is read if a spec refers to it.
     const mayBeRoot = (): boolean => dirname(file) === workspace.root || ROOT_KEY.test(workspace.text(file));
     const document = attempt(problems, () => (mayBeRoot() ? workspace.document(file) : undefined));

@@ -4,8 +4,8 @@ import type * as JsonPath from "jsonpath-rfc9535";
 import { isRecord, own, setOwn } from "../../runtime/json.js";
 import { attempt, BadInput, type Problem } from "../problems.js";
 import type { Document } from "../source/document.js";
+import { flag, type Raw, record, text } from "../source/raw.js";
 import { fileStem, isFile, type Workspace } from "../source/workspace.js";
-import { flag, type Raw, record, text } from "./raw.js";
 
 interface Match {
   value: unknown;

@@ -1,18 +1,19 @@
 import { isRecord } from "../../runtime/json.js";
 import { didYouMean } from "../../runtime/suggest.js";
+import { orBadInput, SpecFault } from "../faults.js";
 import { BadInput, keepProblems, type Problem } from "../problems.js";
 import type { Operation, OperationLabel, ReadApi, ReadContext, Skipped } from "../reader.js";
 import type { Document } from "../source/document.js";
+import { type Raw, record, text, texts } from "../source/raw.js";
 import type { Workspace } from "../source/workspace.js";
 import { compareText, defined, memoised, unlessEmpty } from "../util.js";
 import { isMechanical } from "./endpoint.js";
 import { type DeclaredOperation, readOperation } from "./operation.js";
 import { readParameter } from "./parameters.js";
-import { type Raw, record, text, texts } from "./raw.js";
 import { SchemaTableBuilder } from "./schema/table.js";
 import { Security } from "./security.js";
 import { Servers } from "./servers.js";
-import { Spec, SpecFault } from "./spec.js";
+import { Spec } from "./spec.js";
 import { upgradeParameter } from "./swagger2.js";
 
 const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
@@ -23,11 +24,7 @@ type Guard = <T>(label: OperationLabel, step: () => T) => T | undefined;
 
 export function readOpenApi(document: Document, workspace: Workspace, context: ReadContext): ReadApi {
   const spec = new Spec(document, workspace);
-  try {
-    return readSpec(spec, context);
-  } catch (error) {
-    throw error instanceof SpecFault ? new BadInput(error.problem()) : error;
-  }
+  return orBadInput(() => readSpec(spec, context));
 }
 
 function readSpec(spec: Spec, context: ReadContext): ReadApi {

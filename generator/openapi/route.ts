@@ -1,4 +1,4 @@
-import type { Raw } from "./raw.js";
+import type { Raw } from "../source/raw.js";
 
 export interface Route {
   /** As the binding wants it. */

@@ -3,8 +3,8 @@ import { setOwn } from "../../runtime/json.js";
 import { basicCredential, bearerCredential, clientCredential, DEFAULT_CREDENTIAL } from "../credentials.js";
 import { words } from "../naming/words.js";
 import type { NamedUrl } from "../reader.js";
+import { list, type Raw, record, text, texts } from "../source/raw.js";
 import { claim, compareText, digest, unique } from "../util.js";
-import { list, type Raw, record, text, texts } from "./raw.js";
 import type { Spec } from "./spec.js";
 import { upgradeScheme } from "./swagger2.js";
 

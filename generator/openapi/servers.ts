@@ -2,7 +2,7 @@ import { own } from "../../runtime/json.js";
 import { didYouMean } from "../../runtime/suggest.js";
 import { originOf } from "../origins.js";
 import type { NamedUrl, ReadContext } from "../reader.js";
-import { list, type Raw, record, text } from "./raw.js";
+import { list, type Raw, record, text } from "../source/raw.js";
 import type { Spec } from "./spec.js";
 import { upgradeServers } from "./swagger2.js";
 

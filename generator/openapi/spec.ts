@@ -1,26 +1,13 @@
 import { dirname, resolve } from "node:path";
 import { isRecord, own } from "../../runtime/json.js";
 import { didYouMean } from "../../runtime/suggest.js";
+import { SpecFault } from "../faults.js";
 import { MAX_NESTING } from "../limits.js";
-import { BadInput, type Location, type Problem } from "../problems.js";
+import { BadInput, type Location } from "../problems.js";
 import type { Document } from "../source/document.js";
+import { type Raw, record, text } from "../source/raw.js";
 import { isFile, type Workspace } from "../source/workspace.js";
 import { defined } from "../util.js";
-import { type Raw, record, text } from "./raw.js";
-
-/** A fault in one part of a spec. Only the operations that need that part are lost. */
-export class SpecFault extends Error {
-  constructor(
-    message: string,
-    readonly locate: () => Location,
-  ) {
-    super(message);
-  }
-
-  problem(): Problem {
-    return { at: this.locate(), message: this.message };
-  }
-}
 
 /** What a reference points at. */
 export interface Target {

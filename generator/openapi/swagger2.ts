@@ -1,6 +1,6 @@
 import { isRecord } from "../../runtime/json.js";
+import { flag, type Raw, record, text, texts } from "../source/raw.js";
 import { mediaKind } from "./media.js";
-import { flag, type Raw, record, text, texts } from "./raw.js";
 import type { Spec } from "./spec.js";
 
 // Swagger 2.0 in OpenAPI 3's terms, so that the rest of the reader knows one dialect.

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
+import type { KeyPath } from "../../runtime/files/positions.js";
 import { attempt, type Location, type Problem } from "../problems.js";
-import type { KeyPath } from "../source/positions.js";
 import { isFile, readText } from "../source/workspace.js";
 import type { Overrides } from "./schema.js";
 import { readSettings, withoutAnchors } from "./settings-file.js";
@@ -10,10 +10,12 @@ interface LoadedOverrides {
   locate(path: KeyPath): Location;
 }
 
+export const OVERRIDES_FILE = "reach.overrides.yaml";
+
 /** Where the overrides are, or would be. Ignoring a `.yml` would silently drop every permission in it. */
 export function overridesPath(root: string, given?: string): string {
   if (given !== undefined) return resolve(given);
-  const usual = join(root, "reach.overrides.yaml");
+  const usual = join(root, OVERRIDES_FILE);
   return [usual, usual.replace(/yaml$/, "yml")].find(isFile) ?? usual;
 }
 

@@ -59,7 +59,7 @@ const acceptable = Object.values(RULES).flatMap(({ id, mustFix }) => (mustFix ? 
 const acceptance = z
   .strictObject({
     rule: z.enum([...acceptable, ...Object.keys(LINT_RULES)]),
-    tool: text.describe("A tool's name; * is a wildcard."),
+    tool: text.describe("A tool's name; * is a wildcard. Default: every tool that the finding touches.").optional(),
     reason: text,
     id: text.describe("The finding's id in the drift report.").optional(),
     until: z.iso.date("Give a date such as 2030-01-31.").describe("The last day on which this holds.").optional(),

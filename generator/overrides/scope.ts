@@ -1,5 +1,5 @@
+import type { KeyPath } from "../../runtime/files/positions.js";
 import type { Location, Problem } from "../problems.js";
-import type { KeyPath } from "../source/positions.js";
 
 /** A place in the overrides file, for reporting what is wrong there. */
 export class Scope {

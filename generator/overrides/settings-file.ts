@@ -1,6 +1,6 @@
+import { SETTINGS_YAML } from "../../runtime/files/yaml.js";
 import { isRecord, own, setOwn } from "../../runtime/json.js";
 import { Document } from "../source/document.js";
-import { SETTINGS_YAML } from "../source/yaml.js";
 
 /** Parses the overrides or a tools file. Throws BadInput. */
 export function readSettings(file: string, text: string): Document {

@@ -1,10 +1,10 @@
 import { z } from "zod";
+import type { KeyPath } from "../../runtime/files/positions.js";
 import { isRecord, own } from "../../runtime/json.js";
 import { didYouMean } from "../../runtime/suggest.js";
 import type { Problem } from "../problems.js";
 import { typeOfValue } from "../schemas.js";
 import type { Document } from "../source/document.js";
-import type { KeyPath } from "../source/positions.js";
 import { sample, unique } from "../util.js";
 
 type Issue = z.core.$ZodIssue;

@@ -1,5 +1,5 @@
+import { lineFinder } from "../../runtime/files/positions.js";
 import type { Location } from "../problems.js";
-import { lineFinder } from "../source/positions.js";
 
 // What can be told of a .proto file without its parser, which is slow to load and keeps no positions.
 

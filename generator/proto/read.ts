@@ -1,4 +1,4 @@
-import { optionalBearer } from "../default-auth.js";
+import { optionalBearer } from "../credentials.js";
 import { BadInput, type Problem } from "../problems.js";
 import type { NamedUrl, Operation, ReadApi, ReadContext, Skipped } from "../reader.js";
 import { compareText, defined, unique } from "../util.js";

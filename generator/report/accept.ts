@@ -22,7 +22,7 @@ export function applyAcceptances(
   const findings = all.flatMap((finding) => {
     let open = finding.places;
     for (const acceptance of mine) {
-      const { rule, tool, id = finding.id, reason } = acceptance;
+      const { rule, tool = "*", id = finding.id, reason } = acceptance;
       if (rule !== finding.rule || id !== finding.id || hasExpired(acceptance)) continue;
       const covered = new Set(open.filter((place) => matchesGlob(tool, place.tool)));
       if (covered.size === 0 && (open.length > 0 || tool !== "*")) continue;
@@ -36,7 +36,7 @@ export function applyAcceptances(
 
   const notes = [...unused].map((acceptance) => {
     const fault = hasExpired(acceptance) ? `ran out on ${acceptance.until}` : "matches no finding";
-    return `The acceptance of ${acceptance.rule} for ${acceptance.tool} ${fault}. Remove it from "accept".`;
+    return `The acceptance of ${acceptance.rule} for ${acceptance.tool ?? "*"} ${fault}. Remove it from "accept" once its change is merged.`;
   });
   return { findings, accepted, notes };
 }

@@ -1,5 +1,6 @@
 import { sep } from "node:path";
 import { formatPath } from "../../runtime/path.js";
+import { capitalised } from "../naming/words.js";
 import { displayPath, type Location, printable } from "../problems.js";
 import { defined, sample, unique } from "../util.js";
 import { countsByLevel, type Finding, type Place, type Report } from "./finding.js";
@@ -82,7 +83,7 @@ function markdown({ kind, levels, findings, accepted, notes, summary }: Report):
       room -= one.length + 1;
       return room > 0;
     });
-    lines.push("", `### ${title.charAt(0).toUpperCase()}${title.slice(1)} (${members.length})`, "", ...shown);
+    lines.push("", `### ${capitalised(title)} (${members.length})`, "", ...shown);
     if (shown.length < members.length) lines.push(`- ${members.length - shown.length} more are in the JSON report.`);
   }
   return lines.join("\n");

@@ -1,12 +1,11 @@
 import { dirname, resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
+import { lineFinder } from "../../runtime/files/positions.js";
 import { attributeOf, parseXml, type QName, withPlainLineEnds, XmlError } from "../../runtime/soap/xml.js";
 import { cached } from "../../runtime/values.js";
 import { attempt, BadInput, type Location } from "../problems.js";
 import { likelyCause } from "../source/causes.js";
-import { lineFinder } from "../source/positions.js";
-import { topOf } from "../source/top.js";
-import { isFile, type Workspace } from "../source/workspace.js";
+import { isFile, topOf, type Workspace } from "../source/workspace.js";
 import { append } from "../util.js";
 import { WSDL } from "./namespaces.js";
 import { Part } from "./part.js";

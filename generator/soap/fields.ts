@@ -1,6 +1,6 @@
 import type { XmlField, XmlType } from "../../runtime/soap/binding.js";
+import type { SpecFault } from "../faults.js";
 import { MAX_NESTING } from "../limits.js";
-import type { SpecFault } from "../openapi/spec.js";
 import { claim, defined, grouped, unique } from "../util.js";
 import type { Part } from "./part.js";
 import type { Simple } from "./simple.js";

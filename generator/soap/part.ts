@@ -1,5 +1,5 @@
 import { attributeOf, type QName, qnameIn, type XmlElement } from "../../runtime/soap/xml.js";
-import { SpecFault } from "../openapi/spec.js";
+import { SpecFault } from "../faults.js";
 import type { Location } from "../problems.js";
 import { plainText } from "../prose.js";
 

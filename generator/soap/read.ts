@@ -1,4 +1,4 @@
-import { optionalBearer } from "../default-auth.js";
+import { optionalBearer } from "../credentials.js";
 import { catchFault, orBadInput } from "../faults.js";
 import { BadInput } from "../problems.js";
 import type { NamedUrl, Operation, ReadApi, ReadContext, Skipped } from "../reader.js";

@@ -1,8 +1,8 @@
 import { TYPE_KEY, type XmlField } from "../../runtime/soap/binding.js";
 import { isTrue, type XmlElement } from "../../runtime/soap/xml.js";
 import { cached } from "../../runtime/values.js";
+import { SpecFault } from "../faults.js";
 import { typeName } from "../naming/type-names.js";
-import { SpecFault } from "../openapi/spec.js";
 import { append, claim, defined, unlessEmpty } from "../util.js";
 import { addAttributes } from "./attributes.js";
 import type { Definitions } from "./definitions.js";

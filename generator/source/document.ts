@@ -1,12 +1,12 @@
 import { createRequire } from "node:module";
 import { YAMLException, type Schema as YamlSchema } from "js-yaml";
 import type * as Jsonc from "jsonc-parser";
+import { type KeyPath, lineFinder, Positions } from "../../runtime/files/positions.js";
+import { loadYaml, SPEC_YAML } from "../../runtime/files/yaml.js";
 import { MAX_ALIASED_VALUES, MAX_NESTING } from "../limits.js";
 import { BadInput, type Location, type Problem } from "../problems.js";
 import { grouped } from "../util.js";
 import { likelyCause } from "./causes.js";
-import { type KeyPath, lineFinder, Positions } from "./positions.js";
-import { loadYaml, SPEC_YAML } from "./yaml.js";
 
 const TOO_DEEP = `This is nested more than ${MAX_NESTING} levels deep, or a YAML alias refers to itself. Move the inner part to a $ref.`;
 const TOO_MANY_ALIASES = `YAML aliases expand to more than ${grouped(MAX_ALIASED_VALUES)} values. Use $ref for repeated parts.`;

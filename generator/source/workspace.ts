@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { cached } from "../../runtime/values.js";
 import { MAX_FILE_BYTES } from "../limits.js";
 import { BadInput } from "../problems.js";
 import { compareText } from "../util.js";
@@ -68,15 +69,11 @@ export class Workspace {
   }
 
   text(file: string): string {
-    const text = this.#texts.get(file) ?? readText(file);
-    this.#texts.set(file, text);
-    return text;
+    return cached(this.#texts, file, () => readText(file));
   }
 
   document(file: string): Document {
-    const document = this.#documents.get(file) ?? new Document(file, this.text(file));
-    this.#documents.set(file, document);
-    return document;
+    return cached(this.#documents, file, () => new Document(file, this.text(file)));
   }
 
   /** The documents that have been read so far. */
@@ -84,6 +81,10 @@ export class Workspace {
     return [...this.#documents.values()];
   }
 }
+
+/** The folder directly in SPECS that holds a file, or the file itself if it lies there. */
+export const topOf = ({ root }: Workspace, file: string): string =>
+  join(root, relative(root, file).split(sep)[0] ?? "");
 
 /** `shop.openapi.yaml` is `shop`; `shop.v2.yaml` is `shop.v2`. */
 export function fileStem(path: string): string {

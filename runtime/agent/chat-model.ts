@@ -5,7 +5,7 @@ import { decodeBody } from "../http/decode.js";
 import { failureOf } from "../http/failure.js";
 import { isRecord } from "../json.js";
 import { stringifyJson } from "../lossless.js";
-import { pause, withDeadline } from "../pipeline/signals.js";
+import { pause, withDeadline } from "../signals.js";
 import type { Failure, Secrets, Variables } from "../transport.js";
 import type { Model } from "./model.js";
 

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Context } from "../context.js";
 import type { CallOptions } from "../options.js";
-import { unlessAborted } from "../pipeline/signals.js";
 import { openai } from "../providers/openai.js";
 import type { AnsweredCall, ToolCall } from "../providers/provider.js";
 import { createToolkit, type ToolkitOptions } from "../providers/toolkit.js";
 import type { Reach } from "../reach.js";
+import { unlessAborted } from "../signals.js";
 import { messageOf } from "../text.js";
 import { compact } from "./compact.js";
 import { type Message, type Model, readTurn, type Turn, textOf } from "./model.js";

@@ -1,10 +1,8 @@
 import type { ArgumentRule, ArgumentRules, Tool } from "../contract/index.js";
-import { isRecord, own, setOwn } from "../json.js";
+import { type Fields, isRecord, own, setOwn } from "../json.js";
 import { formatPath, type Step } from "../path.js";
 import { Stop } from "../result.js";
 import { cached, canonical } from "../values.js";
-
-type Fields = Readonly<Record<string, unknown>>;
 
 /** Gives the wire value of a pinned argument. */
 export type Pins = (rule: ArgumentRule) => unknown;

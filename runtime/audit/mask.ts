@@ -1,3 +1,4 @@
+import { formsOf } from "../auth/scrub.js";
 import type { ArgumentRules } from "../contract/index.js";
 import { isRecord, own } from "../json.js";
 import type { Place } from "../schema/place.js";
@@ -46,7 +47,7 @@ const MAX_SEARCHED_VALUES = 500;
 /** Gives a function that masks these values, also inside texts and keys, and whatever is secret by its name. */
 export function maskerFor(values: readonly string[]): <T>(value: T) => T {
   const exact = new Set(values);
-  const searched = [...exact].flatMap(spellingsOf).sort((a, b) => b.length - a.length);
+  const searched = [...exact].flatMap(formsOf).sort((a, b) => b.length - a.length);
   const maskText = (text: string): string => {
     if (exact.has(text)) return MASK;
     // Searching for very many values would take too long, so no text can be shown.
@@ -65,11 +66,6 @@ export function maskerFor(values: readonly string[]): <T>(value: T) => T {
     );
   };
   return mask as <T>(value: T) => T;
-}
-
-function spellingsOf(value: string): string[] {
-  const inForm = new URLSearchParams({ "": value }).toString().slice(1);
-  return [...new Set([value, inForm, inForm.replaceAll("+", "%20"), JSON.stringify(value).slice(1, -1)])];
 }
 
 function maskIn(text: string, value: string): string {

@@ -5,7 +5,8 @@ import { decodeBody } from "../http/decode.js";
 import { failureOf } from "../http/failure.js";
 import { isRecord } from "../json.js";
 import { type Failure, Refusal, type Secrets } from "../transport.js";
-import { BEARER, basicSecrets, formsOf, NO_SECRETS, tokenSecrets } from "./secrets.js";
+import { formsOf } from "./scrub.js";
+import { BEARER, basicSecrets, NO_SECRETS, tokenSecrets } from "./secrets.js";
 
 const TOKEN_TIMEOUT_MS = 30_000;
 const MAX_RENEWAL_LEAD_MS = 60_000;

@@ -25,6 +25,16 @@ export function scrubError<T>(value: T, secrets: Pick<Secrets, "values">): T {
 }
 
 /** Gives the value itself where it holds no secret, which callers rely on to tell. */
+/** A secret as an upstream may echo it: as it is, from a URL or a form, and inside JSON text. */
+export function formsOf(secret: string): string[] {
+  if (/^[\w.-]*$/.test(secret)) return [secret];
+  const inForm = new URLSearchParams({ "": secret }).toString().slice(1);
+  // Half a character would make encodeURIComponent throw.
+  const inUrl = encodeURIComponent(secret.replace(/\p{Surrogate}/gu, "\ufffd"));
+  const inJson = JSON.stringify(secret).slice(1, -1);
+  return [...new Set([secret, inUrl, inForm, inForm.replaceAll("+", "%20"), inJson, inJson.replaceAll("/", "\\/")])];
+}
+
 function redact<T>(value: T, secrets: string[]): T {
   if (secrets.length === 0) return value;
   secrets.sort((a, b) => b.length - a.length);

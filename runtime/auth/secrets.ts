@@ -1,20 +1,13 @@
 import type { TokenCredential } from "../contract/index.js";
 import { isCookieText, isHeaderText } from "../http/headers.js";
 import { Refusal, type Secrets } from "../transport.js";
+import { formsOf } from "./scrub.js";
 
 export const NO_SECRETS: Secrets = { headers: {}, query: {}, cookies: {}, values: [] };
 
 type Placement = Pick<TokenCredential, "header" | "query" | "cookie" | "prefix">;
 
 export const BEARER: Placement = { header: "authorization", prefix: "Bearer " };
-
-/** A secret as an upstream may echo it: as it is, from a URL or a form, and inside JSON text. */
-export function formsOf(secret: string): string[] {
-  if (/^[\w.-]*$/.test(secret)) return [secret];
-  const inForm = new URLSearchParams({ "": secret }).toString().slice(1);
-  const inJson = JSON.stringify(secret).slice(1, -1);
-  return [...new Set([secret, encodeURIComponent(secret), inForm, inJson, inJson.replaceAll("/", "\\/")])];
-}
 
 /** `source` names where the token came from, since a message may not show it. */
 export function tokenSecrets(given: string, placement: Placement, source: string): Secrets {

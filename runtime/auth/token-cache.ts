@@ -1,5 +1,5 @@
 import { createHttpClient } from "../http/client.js";
-import { unlessAborted } from "../pipeline/signals.js";
+import { unlessAborted } from "../signals.js";
 import { NOT_BEGUN, type Secrets } from "../transport.js";
 import { type Grant, requestToken, type Token, TokenUnavailable } from "./oauth2.js";
 

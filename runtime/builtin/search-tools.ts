@@ -23,7 +23,7 @@ export const searchTools = (services: Services) =>
     },
     async run({ query, limit }, { context }) {
       const { search } = await import("../search/search.js");
-      const tools = search(services, query, context, { limit }).map(summaryOf);
+      const tools = (await search(services, query, context, { limit })).map(summaryOf);
       if (tools.length > 0) return { tools };
       return { tools, advice: "Nothing matched. Try other words, in the language of the tools' descriptions." };
     },

@@ -68,5 +68,5 @@ function soleKey(context: Context): AuthOptions {
 
 /** Its shape is checked where it is used. */
 async function readAuth(file: string): Promise<AuthOptions> {
-  return (await import("../files/yaml.js")).readYaml(file).value as AuthOptions;
+  return (await import("../files/read-yaml.js")).readYaml(file).value as AuthOptions;
 }

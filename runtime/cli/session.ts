@@ -1,7 +1,5 @@
-import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
-import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import type { Context } from "../context.js";
 import { type Catalog, LOCK_FILE } from "../contract/catalog.js";
 import { isRecord } from "../json.js";
@@ -9,10 +7,11 @@ import { readLock } from "../lock.js";
 import { parseJson } from "../lossless.js";
 import type { ReachOptions } from "../options.js";
 import { createReach, type Reach } from "../reach.js";
+import { DEFAULT_STORE } from "../store/location.js";
 import { messageOf } from "../text.js";
 import { type GlobalFlags, UsageError } from "./command.js";
-
-const CONFIG_FILES = ["reach.config.ts", "reach.config.mts", "reach.config.js", "reach.config.mjs"];
+import { CONFIG_FILES, loadConfig } from "./config.js";
+import { findInProject } from "./project.js";
 
 /** Runs a command's work with the Reach and the caller that the flags name. */
 export async function withReach<T>(
@@ -21,11 +20,14 @@ export async function withReach<T>(
   { needsTools = true } = {},
 ): Promise<T> {
   const context = contextOf(flags.context);
-  const options = await loadConfig(flags.config);
+  // From another folder, the project's rules and its record of writes must still hold.
+  const config = flags.config ?? findInProject(CONFIG_FILES, flags.from);
+  const options = config === undefined ? {} : await loadConfig(config);
+  const store = options.store || (options.env ?? process.env).REACH_STORE || findInProject([DEFAULT_STORE], flags.from);
   const catalog = options.catalog ?? loadCatalog(flags.from, needsTools && !options.tools?.length);
-  const reach = createReach({ ...options, catalog });
+  const reach = createReach({ ...options, catalog, store });
   try {
-    return await work(reach, context, { ...options, catalog });
+    return await work(reach, context, { ...options, catalog, store });
   } finally {
     await reach.close();
   }
@@ -43,24 +45,13 @@ function loadCatalog(folder: string, required: boolean): Catalog | undefined {
   throw new UsageError(`There is no ${file}. Run reach-gen first, or name its output folder with --from.`);
 }
 
-async function loadConfig(named: string | undefined): Promise<ReachOptions> {
-  const file = named ?? CONFIG_FILES.find((name) => existsSync(name));
-  if (file === undefined) return {};
-  if (!existsSync(file)) throw new UsageError(`There is no ${file}.`);
-  const { createJiti } = await import("jiti");
-  // The config gets this very runtime, even where Reach is not installed beside it.
-  const runtime = await import("../index.js");
-  const jiti = createJiti(fileURLToPath(import.meta.url), {
-    fsCache: false,
-    interopDefault: false,
-    virtualModules: { "reach-gen/runtime": runtime },
-  });
-  const loaded = await jiti.import<{ default?: unknown }>(resolve(file)).catch((error: unknown) => {
-    throw new UsageError(`${file} cannot be loaded: ${messageOf(error)}`);
-  });
-  if (!isRecord(loaded.default)) throw new UsageError(`${file} must export the options of createReach as its default.`);
-  return loaded.default;
-}
+const MISSPELT_KEYS = {
+  userId: "user_id",
+  appId: "app_id",
+  sessionId: "session_id",
+  idempotencyKey: "idempotency_key",
+  role: "roles",
+};
 
 function contextOf(text: string | undefined): Context {
   if (text === undefined) return { user_id: systemUser() };
@@ -71,10 +62,15 @@ function contextOf(text: string | undefined): Context {
     throw new UsageError(`--context is not valid JSON: ${messageOf(error)}`);
   }
   if (!isRecord(context)) throw new UsageError(`--context must be a JSON object, such as '{"user_id":"u_1"}'.`);
+  // Other keys are the host's own, so only a near miss can be told.
+  for (const [written, meant] of Object.entries(MISSPELT_KEYS)) {
+    if (written in context && !(meant in context))
+      console.error(`--context has "${written}". Did you mean "${meant}"?`);
+  }
   return context;
 }
 
-export function systemUser(): string {
+function systemUser(): string {
   try {
     return userInfo().username;
   } catch {

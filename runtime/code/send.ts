@@ -1,6 +1,6 @@
 import type { Context } from "../context.js";
-import { unlessAborted } from "../pipeline/signals.js";
 import { Stop } from "../result.js";
+import { unlessAborted } from "../signals.js";
 import { messageOf } from "../text.js";
 import type { Failure, Send } from "../transport.js";
 import { type CodeTool, ToolError } from "./define.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { pathText } from "../files/read.js";
-import { readYaml } from "../files/yaml.js";
+import { readYaml } from "../files/read-yaml.js";
 import { isRecord } from "../json.js";
+import { formatPath } from "../path.js";
 import type { Registry } from "../registry.js";
 import { didYouMean } from "../suggest.js";
 
@@ -44,7 +44,7 @@ export function readEvalFile(file: string, registry: Registry): EvalCase[] {
   const problems = parsed.success ? [...misfits(parsed.data, registry)] : parsed.error.issues.flatMap(problemsOf);
   if (!parsed.success || problems.length > 0) {
     const lines = problems.map(
-      ([path, message]) => `${file}:${lineOf(path)}: ${path.length > 0 ? `${pathText(path)}: ` : ""}${message}`,
+      ([path, message]) => `${file}:${lineOf(path)}: ${path.length > 0 ? `${formatPath(path)}: ` : ""}${message}`,
     );
     throw new Error(lines.slice(0, 20).join("\n"));
   }

@@ -32,8 +32,5 @@ export function readJson<T>(file: string, schema: z.ZodType<T>, what: string): T
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const [{ path, message }] = parsed.error.issues as [z.core.$ZodIssue];
-  throw new Error(`${file}: This is not ${what}. ${pathText(path) || "The whole"}: ${message}`);
+  throw new Error(`${file}: This is not ${what}. ${formatPath(path) || "The whole"}: ${message}`);
 }
-
-export const pathText = (path: readonly PropertyKey[]): string =>
-  formatPath(path.filter((step) => typeof step !== "symbol"));

@@ -1,53 +1,32 @@
-import { CORE_SCHEMA, load, Type, YAMLException } from "js-yaml";
-import { takeArguments } from "../arguments/intake.js";
-import { readText } from "./read.js";
+import { CORE_SCHEMA, type LoadOptions, load, type Schema, Type } from "js-yaml";
+import { MAX_ALIASED_VALUES, MAX_NESTING } from "./limits.js";
 
-const MAX_MIB = 16;
+function numberType(tag: string, accepts: (text: string) => boolean): Type {
+  return new Type(`tag:yaml.org,2002:${tag}`, {
+    kind: "scalar",
+    resolve: (text: string | null) => text !== null && /^[-+.\d]/.test(text) && accepts(text),
+    construct: Number,
+  });
+}
 
-const isExact = (data: string) => String(Number(data)) === data && Math.abs(Number(data)) <= Number.MAX_SAFE_INTEGER;
-const SCALARS = { int: isExact, float: () => false, merge: (data: string) => data === "<<" };
-/** `007`, `1.10`, a date and a long id stay text, as they are written. */
-const SCHEMA = CORE_SCHEMA.extend({
-  implicit: Object.entries(SCALARS).map(
-    ([tag, resolve]) =>
-      new Type(`tag:yaml.org,2002:${tag}`, { kind: "scalar", resolve, construct: tag === "int" ? Number : undefined }),
-  ),
-});
+const survives = (text: string): boolean => String(Number(text)) === text;
+// `007` and 9007199254740993 stay text: as numbers they would be sent as something else.
+const integer = numberType("int", (text) => survives(text) && Number.isSafeInteger(Number(text)));
+const merge = new Type("tag:yaml.org,2002:merge", { kind: "scalar", resolve: (text) => text === "<<" });
+const withFloats = (accepts: (text: string) => boolean): Schema =>
+  CORE_SCHEMA.extend({
+    implicit: [integer, numberType("float", (text) => /[.e]/i.test(text) && accepts(text)), merge],
+  });
 
-/** An operator's YAML file. An error names the file and the line, and quotes none of it, since it may hold a key. */
-export function readYaml(file: string): { value: unknown; lineOf(path: readonly PropertyKey[]): number } {
-  const source = readText(file, MAX_MIB);
-  // For each map and list, the first line of each key and value directly in it.
-  const lines = new Map<unknown, Map<unknown, number>>();
-  const open = [new Map<unknown, number>()];
-  let value: unknown;
-  try {
-    value = load(source, {
-      schema: SCHEMA,
-      listener(event, { result, line }) {
-        if (event === "open") return void open.push(new Map());
-        const inside = open.pop() ?? new Map<unknown, number>();
-        if (typeof result === "object" && !lines.has(result)) lines.set(result, inside);
-        if (!open.at(-1)?.has(result)) open.at(-1)?.set(result, inside.values().next().value ?? line + 1);
-      },
-    });
-    // It holds the limits on size and nesting, which aliases could otherwise pass.
-    takeArguments({ value });
-  } catch (error) {
-    if (error instanceof YAMLException) {
-      const hint = error.mark?.snippet?.includes("\u00a0") ? " Replace the no-break space near it." : "";
-      throw new Error(`${file}:${(error.mark?.line ?? 0) + 1}: Invalid YAML: ${error.reason}.${hint}`);
-    }
-    throw new Error(`${file}: With its aliases expanded it has over 100,000 values or 64 levels. Split or flatten it.`);
-  }
-  const lineOf = (path: readonly PropertyKey[]): number => {
-    let [holder, line] = [value, 1];
-    for (const key of path) {
-      const member = (Object(holder) as Record<PropertyKey, unknown>)[key];
-      line = lines.get(holder)?.get(Array.isArray(holder) ? member : key) ?? line;
-      holder = member;
-    }
-    return line;
-  };
-  return { value, lineOf };
+/** For specs, where `1.10` may be a version: it stays text until a schema's type says that it is a number. */
+export const SPEC_YAML = withFloats(survives);
+/** For Reach's own files, where `1.50` is a number. */
+export const SETTINGS_YAML = withFloats((text) => Number.isFinite(Number(text)));
+/** For the operator's files, whose values are arguments and ids: a decimal stays text, as it is written. */
+export const OPERATOR_YAML = withFloats(() => false);
+
+export function loadYaml(text: string, options: LoadOptions): unknown {
+  // The parser counts a level for a scalar too, and two for a flow collection inside a block.
+  const limits = { maxDepth: MAX_NESTING + 3, maxTotalMergeKeys: MAX_ALIASED_VALUES };
+  return load(text, { ...limits, ...options });
 }

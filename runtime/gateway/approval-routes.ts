@@ -2,10 +2,10 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { z } from "zod";
 import type { Reach } from "../reach.js";
 import { bodyOf, callerOf, type Door } from "./guard.js";
-import { checked, Refusal } from "./refusal.js";
+import { checked, HttpRefusal } from "./refusal.js";
 
 const answer = z.strictObject({ context: z.unknown().optional() }).default({});
-const STATUS: Readonly<Record<string, Refusal["status"]>> = { denied: 403, invalid_arguments: 404 };
+const STATUS: Readonly<Record<string, HttpRefusal["status"]>> = { denied: 403, invalid_arguments: 404 };
 
 export function approvalRoutes(reach: Reach, admit: MiddlewareHandler<Door>): Hono<Door> {
   const routes = new Hono<Door>()
@@ -20,7 +20,7 @@ export function approvalRoutes(reach: Reach, admit: MiddlewareHandler<Door>): Ho
         (await reach.approvals({ approver: context })).some(({ approval_id }) => approval_id === approval?.approval_id);
       if (isTheirs || (approval && (await mayGive()))) return exchange.json(approval);
       // Another's approval and one that never existed look the same.
-      throw new Refusal(404, "You have no approval with this id.");
+      throw new HttpRefusal(404, "You have no approval with this id.");
     });
 
   for (const action of ["approve", "reject"] as const) {
@@ -28,7 +28,7 @@ export function approvalRoutes(reach: Reach, admit: MiddlewareHandler<Door>): Ho
       const { context } = checked(answer, await bodyOf(exchange), "The body");
       const decision = await reach[action](exchange.req.param("id"), callerOf(exchange, context));
       if (decision.ok) return exchange.json(decision);
-      throw new Refusal(STATUS[decision.error.code] ?? 503, decision.error.message);
+      throw new HttpRefusal(STATUS[decision.error.code] ?? 503, decision.error.message);
     });
   }
   return routes;

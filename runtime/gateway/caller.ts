@@ -5,7 +5,7 @@ import type { Context } from "../context.js";
 import { isRecord, own, setOwn } from "../json.js";
 import { clip } from "../text.js";
 import { toJson } from "../values.js";
-import { checked, Refusal } from "./refusal.js";
+import { checked, HttpRefusal } from "./refusal.js";
 
 const id = z.union([z.string().min(1).max(256), z.int().transform(String)], "must be a text of 1 to 256 characters");
 const owners = z.array(z.union([z.string(), z.int()]));
@@ -41,10 +41,13 @@ export function contextFor({ context, trusted }: Principal, ...claims: readonly 
     for (const [key, value] of Object.entries(checked(contextSchema, plainCopy(given ?? {}), "The context"))) {
       const fixed = own(known, key);
       if (fixed !== undefined && !isDeepStrictEqual(fixed, value)) {
-        throw new Refusal(403, `context.${clip(key, 80)} is already set, by the credential or a header. Leave it out.`);
+        throw new HttpRefusal(
+          403,
+          `context.${clip(key, 80)} is already set, by the credential or a header. Leave it out.`,
+        );
       }
       if (fixed === undefined && !trusted && !OPEN_KEYS.has(key)) {
-        throw new Refusal(403, `Only a trusted application may set context.${clip(key, 80)}. Leave it out.`);
+        throw new HttpRefusal(403, `Only a trusted application may set context.${clip(key, 80)}. Leave it out.`);
       }
       setOwn(known, key, value);
     }
@@ -58,6 +61,6 @@ function plainCopy(given: unknown): unknown {
   try {
     return Object.fromEntries(Object.entries(toJson(takeArguments(given))).filter(([, value]) => value !== null));
   } catch {
-    throw new Refusal(400, "The context is too large, or nested too deeply.");
+    throw new HttpRefusal(400, "The context is too large, or nested too deeply.");
   }
 }

@@ -5,7 +5,7 @@ import { isRecord, mapValues, own } from "../json.js";
 import type { Variables } from "../transport.js";
 import { type AuthOptions, authSchema, type JwtOptions, keySchema } from "./auth-options.js";
 import { contextSchema, type Principal } from "./caller.js";
-import { faultsOf, Refusal } from "./refusal.js";
+import { faultsOf, HttpRefusal } from "./refusal.js";
 
 const MIN_SECRET_BYTES = 32;
 const CLOCK_TOLERANCE_SECONDS = 5;
@@ -31,13 +31,13 @@ export function createAuthentication(options: AuthOptions, env: Variables): (hea
     const key = headers.get("x-api-key");
     const given = key ?? bearer;
     if (given === undefined)
-      throw new Refusal(401, "Send an API key in X-API-Key, or a bearer token in Authorization.");
+      throw new HttpRefusal(401, "Send an API key in X-API-Key, or a bearer token in Authorization.");
     const digest = digestOf(given);
     // Every key is compared, so that the time taken says nothing of which one matched.
     const [match] = known.filter((each) => timingSafeEqual(each.digest, digest));
     if (match) return match.principal;
     if (verify && key === null) return { context: await verify(given), trusted: false, kind: "jwt" };
-    throw new Refusal(401, "The API key is not valid.");
+    throw new HttpRefusal(401, "The API key is not valid.");
   };
 }
 
@@ -81,9 +81,9 @@ function verifierFor(jwt: JwtOptions, env: Variables): (token: string) => Promis
     const found = mapValues<string, unknown>(claims, (name) => claimOf(payload, name) ?? undefined);
     if (typeof found.roles === "string") found.roles = found.roles.split(" ");
     const context = contextSchema.required({ user_id: true }).safeParse({ ...found, app_id: found.app_id ?? app_id });
-    if (!context.success) throw new Refusal(401, `The token's claims name no caller. ${faultsOf(context.error)}`);
+    if (!context.success) throw new HttpRefusal(401, `The token's claims name no caller. ${faultsOf(context.error)}`);
     if (Object.values(found).flat().some(wasRounded)) {
-      throw new Refusal(401, "The token has a number above 2^53. Its issuer must write it as text.");
+      throw new HttpRefusal(401, "The token has a number above 2^53. Its issuer must write it as text.");
     }
     return context.data;
   };
@@ -97,10 +97,11 @@ const claimOf = (payload: JWTPayload, name: string): unknown =>
   own(payload, name) ??
   name.split(".").reduce((value: unknown, key) => (isRecord(value) ? own(value, key) : undefined), payload);
 
-function refusalFor(error: unknown, { jwks_url }: JwtOptions): Refusal {
-  if (error instanceof errors.JWTExpired) return new Refusal(401, "The token has expired.");
+function refusalFor(error: unknown, { jwks_url }: JwtOptions): HttpRefusal {
+  if (error instanceof errors.JWTExpired) return new HttpRefusal(401, "The token has expired.");
   const isAboutKeySet = !(error instanceof errors.JOSEError) || /GENERIC|JWKS_TIMEOUT|JWKS_INVALID/.test(error.code);
-  if (jwks_url !== undefined && isAboutKeySet) return new Refusal(503, "The token issuer's keys cannot be fetched.");
+  if (jwks_url !== undefined && isAboutKeySet)
+    return new HttpRefusal(503, "The token issuer's keys cannot be fetched.");
   const claim = error instanceof errors.JWTClaimValidationFailed ? ` Check its ${error.claim} claim.` : "";
-  return new Refusal(401, `The token is not valid.${claim}`);
+  return new HttpRefusal(401, `The token is not valid.${claim}`);
 }

@@ -12,7 +12,7 @@ import type { Variables } from "../transport.js";
 import type { AuthOptions } from "./auth-options.js";
 import { contextFor, type Principal } from "./caller.js";
 import { createAuthentication } from "./credentials.js";
-import { Refusal } from "./refusal.js";
+import { HttpRefusal } from "./refusal.js";
 
 /** The rules of every door on a network. */
 export interface GuardOptions {
@@ -79,10 +79,10 @@ export function guardedApp(reach: Reach, options: GuardOptions, observe?: Observ
     return exchange.json({ ok: true });
   });
   app.notFound(() => {
-    throw new Refusal(404, "There is no such route.");
+    throw new HttpRefusal(404, "There is no such route.");
   });
   app.onError((error, exchange) => {
-    if (!(error instanceof Refusal)) logger.error({ fault: messageOf(error) }, "request failed");
+    if (!(error instanceof HttpRefusal)) logger.error({ fault: messageOf(error) }, "request failed");
     const refusal = refusalOf(error);
     if (refusal.status === 401) exchange.header("www-authenticate", "Bearer");
     return exchange.json(refusal.body, refusal.status);
@@ -91,7 +91,7 @@ export function guardedApp(reach: Reach, options: GuardOptions, observe?: Observ
   const limit = bodyLimit({
     maxSize,
     onError: () => {
-      throw new Refusal(413, `The body is larger than ${maxSize} bytes.`);
+      throw new HttpRefusal(413, `The body is larger than ${maxSize} bytes.`);
     },
   });
   const admit: MiddlewareHandler<Door> = async (exchange, next) => {
@@ -102,10 +102,10 @@ export function guardedApp(reach: Reach, options: GuardOptions, observe?: Observ
   return { app, admit, logger };
 }
 
-function refusalOf(error: Error): Refusal {
-  if (error instanceof Refusal) return error;
-  if (error instanceof StoreError) return new Refusal(503, "The store cannot be used. The log says why.");
-  return new Refusal(500, "The request failed inside Reach. The log says why.");
+function refusalOf(error: Error): HttpRefusal {
+  if (error instanceof HttpRefusal) return error;
+  if (error instanceof StoreError) return new HttpRefusal(503, "The store cannot be used. The log says why.");
+  return new HttpRefusal(500, "The request failed inside Reach. The log says why.");
 }
 
 function webUrl(url: string, given = url): URL {
@@ -120,14 +120,14 @@ function webUrl(url: string, given = url): URL {
 function checkAddress({ url, headers }: Request, hosts: ReadonlySet<string>, origins: readonly string[]): void {
   const { host, hostname = "" } = URL.parse(`http://${headers.get("host") ?? new URL(url).host}`) ?? {};
   if (!hosts.has(hostname) && !isIP(hostname.replace(/^\[|\]$/g, ""))) {
-    throw new Refusal(
+    throw new HttpRefusal(
       403,
       `The host ${clip(hostname, 100)} is not allowed. Its operator can add it with --allow-host.`,
     );
   }
   const origin = headers.get("origin");
   if (origin !== null && !origins.includes(origin) && URL.parse(origin)?.host !== host) {
-    throw new Refusal(403, "This origin is not allowed. Its operator can add it with --allow-origin.");
+    throw new HttpRefusal(403, "This origin is not allowed. Its operator can add it with --allow-origin.");
   }
 }
 
@@ -135,7 +135,7 @@ function jsonOf(bytes: ArrayBuffer | Uint8Array, what: string): unknown {
   try {
     return parseJson(new TextDecoder("utf-8", { fatal: true }).decode(bytes), "bigint");
   } catch {
-    throw new Refusal(400, `${what} is not JSON in UTF-8.`);
+    throw new HttpRefusal(400, `${what} is not JSON in UTF-8.`);
   }
 }
 

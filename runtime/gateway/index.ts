@@ -4,7 +4,7 @@ import { type GuardOptions, guardedApp } from "./guard.js";
 import { type Listening, type ListenOptions, listen } from "./listen.js";
 import { createMetrics } from "./metrics.js";
 import openapi from "./openapi.json" with { type: "json" };
-import { Refusal } from "./refusal.js";
+import { HttpRefusal } from "./refusal.js";
 import { toolRoutes } from "./tool-routes.js";
 
 export type { AuthOptions } from "./auth-options.js";
@@ -18,7 +18,7 @@ export function createGateway(reach: Reach, options: GuardOptions): (request: Re
   );
   app.get("/openapi.json", (exchange) => exchange.json(openapi));
   app.get("/metrics", admit, async (exchange) => {
-    if (exchange.var.principal.kind !== "key") throw new Refusal(403, "The metrics are for API keys only.");
+    if (exchange.var.principal.kind !== "key") throw new HttpRefusal(403, "The metrics are for API keys only.");
     return exchange.text(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
   });
   app.route("/api/v1/tools", toolRoutes(reach, admit, metrics));

@@ -13,7 +13,7 @@ const CODES = {
 } as const;
 
 /** Thrown to turn a request away before it becomes a call. */
-export class Refusal extends Error {
+export class HttpRefusal extends Error {
   constructor(
     readonly status: keyof typeof CODES,
     message: string,
@@ -31,7 +31,7 @@ export const faultsOf = ({ issues }: z.ZodError): string =>
   issues
     .slice(0, 5)
     .map(({ path, message }) => {
-      const place = formatPath(path.filter((step) => typeof step !== "symbol"));
+      const place = formatPath(path);
       return clip(place ? `${place}: ${message}` : message, 200);
     })
     .join("; ");
@@ -39,5 +39,5 @@ export const faultsOf = ({ issues }: z.ZodError): string =>
 export function checked<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  throw new Refusal(400, `${what} is not valid. ${faultsOf(parsed.error)}`);
+  throw new HttpRefusal(400, `${what} is not valid. ${faultsOf(parsed.error)}`);
 }

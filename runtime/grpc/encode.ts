@@ -1,5 +1,6 @@
 import protojson from "protobufjs/ext/protojson.js";
 import { isRecord, own } from "../json.js";
+import { holdsBigint } from "../lossless.js";
 import type { Step } from "../path.js";
 import { didYouMean } from "../suggest.js";
 import { listOf } from "../text.js";
@@ -76,9 +77,6 @@ function wellKnown(type: string, json: unknown, at: Position): WireMessage {
     throw new Misfit(at.path, `must be ${FORMS[type] ?? `a valid ${scalar ?? type}`}.`);
   }
 }
-
-const holdsBigint = (value: unknown): boolean =>
-  typeof value === "object" && value !== null ? Object.values(value).some(holdsBigint) : typeof value === "bigint";
 
 function plainBytes(json: unknown, at: Position): Uint8Array {
   if (typeof json === "string") return Buffer.from(json);

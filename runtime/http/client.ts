@@ -2,6 +2,7 @@ import type { SecureContext } from "node:tls";
 import type { Agent } from "undici";
 import { scrubError } from "../auth/scrub.js";
 import type { Api } from "../contract/index.js";
+import { inDoubt, notApplied } from "../failures.js";
 import type { Attempt, Failure, TransportOptions } from "../transport.js";
 import { INTERNAL_ADDRESS, isInternalLiteral, isPublic, lookupPublic } from "./addresses.js";
 import { exchange, type Hop, type Received } from "./exchange.js";
@@ -58,7 +59,7 @@ export function createHttpClient({ maxReplyBytes }: TransportOptions): HttpClien
       if (reply.status !== INTERNAL_ADDRESS) return reply;
     }
     const message = `The redirect to ${hop.origin} was not followed, because it leads from a public address to an internal one.`;
-    return { ok: false, status: INTERNAL_ADDRESS, message, applied: "no", transient: false };
+    return notApplied(INTERNAL_ADDRESS, message);
   }
 
   async function follow(outgoing: Outgoing, attempt: Sending): Promise<Received | Failure> {
@@ -130,5 +131,5 @@ function resultOfWrite(reply: Received | Failure, { secrets }: Sending): Receive
   else if (reply.status >= 300) reason = failureOf(reply, secrets).message;
   else if (essenceOf(headerOf(reply.headers, "content-type") ?? "") !== "text/html") return reply;
   const message = `The upstream took the request and pointed to a result (303) that could not be read. ${reason}`;
-  return { ok: false, status: "303", message, applied: "maybe", transient: false };
+  return inDoubt("303", message);
 }

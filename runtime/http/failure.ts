@@ -1,14 +1,13 @@
 import { STATUS_CODES } from "node:http";
 import { decodeHTML } from "entities/decode";
 import { scrubError } from "../auth/scrub.js";
+import { boundedDetails, excerptOf } from "../failures.js";
 import { isRecord, own } from "../json.js";
 import type { Failure, Secrets } from "../transport.js";
 import { decodeBody } from "./decode.js";
 import type { Received } from "./exchange.js";
 import { headerOf, type ReplyHeaders } from "./headers.js";
 
-const MAX_MESSAGE_LENGTH = 500;
-const MAX_DETAILS_LENGTH = 4096;
 const MAX_PAGE_LENGTH = 65_536;
 
 /** Gateways also send these after the request has gone on to the service. */
@@ -39,7 +38,7 @@ export function failureOf(received: Received, secrets: Secrets): Failure {
   // Scrubbed before anything is cut, since half a secret would no longer be recognised.
   const data = scrubError(decodeBody(received).data, secrets);
   const said = typeof data === "string" ? scrubError(plainText(data), secrets) : messageIn(data, 0);
-  const account = cut(said.replace(/[\s\p{Cc}]+/gu, " ").trim(), MAX_MESSAGE_LENGTH);
+  const account = excerptOf(said);
   const label = `HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim();
   const retryAfterMs = retryAfterOf(headers);
   const failure: Failure = {
@@ -49,10 +48,7 @@ export function failureOf(received: Received, secrets: Secrets): Failure {
     applied: status >= 400 && status < 500 && !TIMED_OUT.has(status) ? "no" : "maybe",
     transient: isTransient(status, headers, retryAfterMs !== undefined),
   };
-  if (typeof data === "object" && data !== null && !("base64" in data)) {
-    const text = JSON.stringify(data);
-    failure.details = text.length > MAX_DETAILS_LENGTH ? cut(text, MAX_DETAILS_LENGTH) : data;
-  }
+  if (typeof data === "object" && data !== null && !("base64" in data)) failure.details = boundedDetails(data);
   if (retryAfterMs !== undefined) failure.retryAfterMs = retryAfterMs;
   if (status === 401) failure.unauthenticated = true;
   return failure;
@@ -105,8 +101,4 @@ function plainText(text: string): string {
   if (!/^\s*</.test(text)) return text;
   const page = text.slice(0, MAX_PAGE_LENGTH).replace(/<(script|style|svg)\b.*?(?:<\/\1>|$)|<!--.*?(?:-->|$)/gis, " ");
   return decodeHTML(page.replace(/<[^<>]*>/g, " "));
-}
-
-function cut(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length).replace(/\p{Surrogate}$/u, "")}…`;
 }

@@ -1,4 +1,5 @@
 import type { Api, Tool } from "../contract/index.js";
+import { inDoubt } from "../failures.js";
 import { resolve, typesOf } from "../schema/schema.js";
 import { type Answer, Refusal, type Reply, type Secrets, type Transport, type TransportOptions } from "../transport.js";
 import type { HttpBinding } from "./binding.js";
@@ -76,8 +77,7 @@ function replyOf(received: Received, tool: Tool, expected: Expected, secrets: Se
   if (fault === undefined) return answer;
 
   // With a `success` rule the verdict is in the body, so the status alone proves nothing.
-  if (tool.success && !flaw)
-    return { ok: false, status: answer.status, message: fault, applied: "maybe", transient: false };
+  if (tool.success && !flaw) return inDoubt(answer.status, fault);
   if (!flaw) return noting(answer, fault);
   if (events && Array.isArray(data) && data.length > 0 && !tool.success) {
     return noting(answer, `${fault} These are the events that came before.`);

@@ -2,15 +2,14 @@ import type { Invocation } from "../code/define.js";
 import { idOf } from "../context.js";
 import { callerDigest, leaseMsOf } from "../pipeline/call.js";
 import { permit } from "../pipeline/permissions.js";
-import { pause } from "../pipeline/signals.js";
 import { Stop } from "../result.js";
 import type { Services } from "../services.js";
+import { pause, pollingPauses } from "../signals.js";
 import { askToCancel, findJob, type JobRow } from "../store/jobs.js";
 import { pendingOf } from "./pending.js";
 import { recover } from "./recover.js";
 import { type JobStatus, statusOf } from "./status.js";
 
-const POLL_MS = { first: 10, most: 250 };
 const MAX_CANCEL_WAIT_MS = 5000;
 
 /** Another's job and one that never existed look the same. */
@@ -27,12 +26,13 @@ async function ownJob(services: Services, id: string, { context }: Invocation): 
 async function awaitJob(services: Services, first: JobRow, waitMs: number, signal: AbortSignal): Promise<JobStatus> {
   const store = await services.store.open();
   const deadline = Date.now() + waitMs;
-  for (let job = first, ms = POLL_MS.first; ; ms = Math.min(ms * 2, POLL_MS.most)) {
+  const pauses = pollingPauses();
+  for (let job = first; ; ) {
     if (job.state === "running") await recover(services, job);
     job = (await findJob(store.db, job.id)) ?? job;
     const status = await statusOf(store, job);
     if (status.status !== "running" || Date.now() >= deadline || signal.aborted) return status;
-    await pause(ms, signal);
+    await pause(pauses.next().value, signal);
   }
 }
 

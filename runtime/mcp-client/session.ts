@@ -11,8 +11,6 @@ import { type Wire, WireFailure } from "./wire.js";
 const CONNECT_TIMEOUT_MS = 120_000;
 const GOODBYE_MS = 2000;
 
-export type { Wire };
-
 /** One connection to an MCP server. It offers the server nothing: no roots, no sampling, no questions to the user. */
 export class Session {
   /** Rejects if the server cannot be reached. */

@@ -4,8 +4,8 @@ import { compileBody } from "../http/body.js";
 import { createHttpClient, type HttpClient } from "../http/client.js";
 import { fixedHeadersOf } from "../http/request.js";
 import { parseJson } from "../lossless.js";
-import { unlessAborted } from "../pipeline/signals.js";
 import { surroundingsOf } from "../process/group.js";
+import { MAX_TIMER_MS, unlessAborted } from "../signals.js";
 import {
   type Attempt,
   NOT_BEGUN,
@@ -27,7 +27,6 @@ import type { Wire } from "./wire.js";
 
 /** Past this many, those that are idle are closed, oldest first. */
 const MAX_SESSIONS = 100;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Where an API's calls go. */
 interface Server {

@@ -4,7 +4,7 @@ import {
   type Server,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
-import { Refusal } from "../gateway/refusal.js";
+import { HttpRefusal } from "../gateway/refusal.js";
 
 const MAX_SESSIONS = 2000;
 const MAX_SESSIONS_EACH = 200;
@@ -35,7 +35,7 @@ export class Sessions {
 
   resume(id: string, owner: string, request: Request, options: McpHandlerRequestOptions): Promise<Response> {
     const session = this.#open.get(id);
-    if (session?.owner !== owner) throw new Refusal(404, "You have no such session. Initialize a new one.");
+    if (session?.owner !== owner) throw new HttpRefusal(404, "You have no such session. Initialize a new one.");
     this.#open.delete(id);
     this.#open.set(id, session);
     return session.transport.handleRequest(request, options);

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { approvalOf } from "../policy/access.js";
 import { Stop } from "../result.js";
 import { reachableNames } from "../schema/schema.js";
+import { unlessAborted } from "../signals.js";
 import {
   type ApprovalDetail,
   type ApprovalRow,
@@ -15,7 +16,6 @@ import { cached, toJson } from "../values.js";
 import { type Call, callerDigest, cancelled, fingerprintOf, requestOf } from "./call.js";
 import { denied } from "./permissions.js";
 import { withoutCredentials } from "./record.js";
-import { unlessAborted } from "./signals.js";
 import type { Concern } from "./write-repeats.js";
 
 const DEFAULT_TTL_MS = 3_600_000;
@@ -63,7 +63,7 @@ export async function obtainApproval(call: Call, concern?: Concern, held?: Grant
   trail.approval = { id: approval_id, by: [] };
   const who = kind === "dual" ? "two other people" : "the user";
   if (concern?.cause === "repeat") {
-    const message = `${reason} It was not sent again; its result is in previous. Only if a second one is really wanted, ask ${who} to approve it, then make the same call again.`;
+    const message = `${reason} It was not sent again; its result is in previous. Only if a second one is really wanted, or a later write has undone the first, ask ${who} to approve it, then make the same call again.`;
     throw new Stop("repeated_call", message, { previous: concern.previous, approval_id }).by(rule);
   }
   const message = `${reason} Nothing was sent. Ask ${who} to approve it, then make the same call again.`;

@@ -4,11 +4,12 @@ import { takeArguments } from "../arguments/intake.js";
 import { formatProblems } from "../arguments/problems.js";
 import { applyRules, type Pins } from "../arguments/rules.js";
 import type { Context } from "../context.js";
+import type { Fields } from "../json.js";
 import { readPath } from "../path.js";
 import type { Entry } from "../registry.js";
 import { Stop } from "../result.js";
 import { stepsOf } from "../steps.js";
-import type { Call, Fields } from "./call.js";
+import type { Call } from "./call.js";
 
 /** Coerces and validates the caller's arguments, and turns them into the operation's. */
 export function checkArguments(entry: Entry, taken: Fields, context: Context): Pick<Call, "given" | "args"> {

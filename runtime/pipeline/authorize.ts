@@ -1,7 +1,7 @@
 import { Stop } from "../result.js";
+import { unlessAborted, withDeadline } from "../signals.js";
 import { type Call, cancelled, requestOf, timeoutOf } from "./call.js";
 import { denied } from "./permissions.js";
-import { unlessAborted, withDeadline } from "./signals.js";
 
 /** Asks the host's own rules. A hook that fails or hangs denies. */
 export async function askHost(call: Call): Promise<void> {

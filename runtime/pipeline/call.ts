@@ -3,6 +3,7 @@ import { maskerFor } from "../audit/mask.js";
 import type { Context } from "../context.js";
 import type { Tool } from "../contract/index.js";
 import type { Job } from "../jobs/job.js";
+import type { Fields } from "../json.js";
 import type { CallOptions, CallRequest } from "../options.js";
 import type { Entry } from "../registry.js";
 import { Stop } from "../result.js";
@@ -11,8 +12,6 @@ import { fieldsOf } from "../steps.js";
 import type { Cipher } from "../store/cipher.js";
 import { mapMembers, toJson, withField } from "../values.js";
 import type { Trail } from "./trail.js";
-
-export type Fields = Readonly<Record<string, unknown>>;
 
 /** A call as it arrives. */
 export interface Arrival extends CallOptions {

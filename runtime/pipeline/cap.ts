@@ -4,7 +4,7 @@ import { fitValue } from "../results/fit.js";
 import { clip } from "../text.js";
 import { jsonBytes } from "../values.js";
 
-export const DEFAULT_MAX_RETURN_BYTES = 16_384;
+const DEFAULT_MAX_RETURN_BYTES = 16_384;
 /** Data keeps this much room, however large the rest of the result is. */
 const MIN_DATA_BYTES = 200;
 const MAX_CUTS = 8;

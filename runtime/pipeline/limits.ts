@@ -1,10 +1,10 @@
 import { readPath } from "../path.js";
 import { Stop } from "../result.js";
+import { pause } from "../signals.js";
 import { stepsOf } from "../steps.js";
 import { bookTurn, giveUpTurn } from "../store/turns.js";
 import { canonical } from "../values.js";
 import { type Call, cancelled, timeoutOf } from "./call.js";
-import { pause } from "./signals.js";
 
 /** Tells the upstream's breaker how the call went. */
 export type Report = (failed: boolean) => void;

@@ -1,14 +1,14 @@
 import { checkerFor } from "../arguments/checker.js";
 import { applyRules, callerName } from "../arguments/rules.js";
 import type { ResourcePolicy } from "../contract/index.js";
-import { own } from "../json.js";
+import { type Fields, own } from "../json.js";
 import { readPath } from "../path.js";
 import { Stop } from "../result.js";
 import { fieldsOf, stepsOf } from "../steps.js";
 import { withField } from "../values.js";
 import { pinsFrom } from "./arguments.js";
 import { arriveWithin } from "./arrive.js";
-import { type Call, cancelled, type Fields } from "./call.js";
+import { type Call, cancelled } from "./call.js";
 import { passLimits } from "./limits.js";
 import { prepareRequest } from "./prepare.js";
 import { recorded } from "./record.js";

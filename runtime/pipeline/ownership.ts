@@ -1,11 +1,11 @@
-import { callerName, cannotBeGiven } from "../arguments/rules.js";
+import { callerName, cannotBeGiven, sameValue } from "../arguments/rules.js";
 import { idOf } from "../context.js";
 import type { DataScope, ResourcePolicy } from "../contract/index.js";
 import { isRecord, own } from "../json.js";
 import type { Step } from "../path.js";
 import { allowedOwners } from "../policy/owners.js";
 import { filterReply, type OwnedAmong } from "../policy/reply-filter.js";
-import { pinnedPaths, sameValue, secondValue } from "../policy/second-values.js";
+import { pinnedPaths, secondValue } from "../policy/second-values.js";
 import { Stop } from "../result.js";
 import { stepsOf } from "../steps.js";
 import { cached } from "../values.js";

@@ -4,10 +4,10 @@ import { isCodeTool } from "../code/define.js";
 import { prepareCode } from "../code/send.js";
 import type { Context } from "../context.js";
 import { Stop } from "../result.js";
+import { unlessAborted, withDeadline } from "../signals.js";
 import { type Failure, Refusal, type Secrets, type Send } from "../transport.js";
 import type { Protocol } from "../transports.js";
 import { type Call, cancelled, timeoutOf, withUpstreamKey } from "./call.js";
-import { unlessAborted, withDeadline } from "./signals.js";
 
 const served = new WeakMap<Context, Call>();
 

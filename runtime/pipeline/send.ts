@@ -1,12 +1,12 @@
 import { scrub, scrubError } from "../auth/index.js";
 import { Stop } from "../result.js";
 import { judgeAnswer } from "../results/success.js";
+import { pause, withDeadline } from "../signals.js";
 import type { Answer, Failure, Reply, Secrets, Send } from "../transport.js";
 import { type Call, cancelled, timeoutOf } from "./call.js";
 import { isOutage, stopForFailure } from "./failure.js";
 import type { Report } from "./limits.js";
 import { fetchSecrets } from "./prepare.js";
-import { pause, withDeadline } from "./signals.js";
 
 const DEFAULT_RETRY = { attempts: 3, delay_ms: 1000 };
 /** A `Retry-After` is waited out up to this, or the tool's time-out if that is longer. */

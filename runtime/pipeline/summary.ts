@@ -1,11 +1,11 @@
 import { Audit } from "../audit/audit.js";
 import type { Output } from "../result.js";
 import { inventedValue } from "../results/exact.js";
+import { unlessAborted, withDeadline } from "../signals.js";
 import { messageOf } from "../text.js";
 import { jsonBytes } from "../values.js";
 import type { Call } from "./call.js";
 import { maxReturnBytes, summarized } from "./cap.js";
-import { unlessAborted, withDeadline } from "./signals.js";
 
 const TIMEOUT_MS = 30_000;
 /** A model would refuse more, or read only a part. */

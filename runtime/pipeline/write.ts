@@ -1,4 +1,5 @@
 import { Stop, type Succeeded } from "../result.js";
+import { pause, pollingPauses } from "../signals.js";
 import type { Grant } from "../store/approvals.js";
 import type { OpenStore } from "../store/open.js";
 import type { WriteIdentity } from "../store/writes.js";
@@ -9,10 +10,8 @@ import { Claim } from "./claim.js";
 import { passLimits, type Report } from "./limits.js";
 import { fetchSecrets, prepareRequest } from "./prepare.js";
 import { retryOf, sendRequest } from "./send.js";
-import { pause } from "./signals.js";
 import { identityOf, judgeWrite } from "./write-repeats.js";
 
-const POLL_MS = { first: 10, most: 250 };
 /** Enough for the lease of a dead process to run out. */
 const EXTRA_WAIT_MS = 15_000;
 
@@ -57,7 +56,7 @@ export async function sendWrite(call: Call, prepared: Send): Promise<Answer | Su
 async function awaitVerdict({ db, cipher }: OpenStore, call: Call, write: WriteIdentity) {
   const { attempts, delayMs } = retryOf(call);
   const deadline = Date.now() + timeoutOf(call.tool) * attempts + delayMs * 3 ** (attempts - 1) + EXTRA_WAIT_MS;
-  for (let ms = POLL_MS.first; ; ms = Math.min(ms * 2, POLL_MS.most)) {
+  for (const pauses = pollingPauses(); ; ) {
     const verdict = await db.transaction({ lock: write.caller }, async (tx) =>
       judgeWrite(tx, await tx.now(), cipher, call, write),
     );
@@ -69,7 +68,7 @@ async function awaitVerdict({ db, cipher }: OpenStore, call: Call, write: WriteI
         "The same write is still running, so this one was not sent. Make the same call later for its result.";
       throw new Stop("timeout", message, { retryable: true }).by("repeat:running");
     }
-    await pause(ms, call.signal);
+    await pause(pauses.next().value, call.signal);
     if (call.signal?.aborted) throw new Stop("cancelled", "This call was cancelled. The same write is still running.");
   }
 }

@@ -1,10 +1,8 @@
 import { eachRule, isPinned, sameValue } from "../arguments/rules.js";
 import type { Tool } from "../contract/index.js";
-import { isRecord, own } from "../json.js";
+import { type Fields, isRecord, own } from "../json.js";
 import type { Step } from "../path.js";
 import { cached } from "../values.js";
-
-type Fields = Readonly<Record<string, unknown>>;
 
 /** Upstreams may ignore case and separators in a name, and read `id[]` as `id`. */
 const foldName = (name: string): string =>
@@ -12,8 +10,6 @@ const foldName = (name: string): string =>
     .replace(/(?<=.)\[\d*\]$/, "")
     .toLowerCase()
     .replace(/[-_]/g, "");
-
-export { sameValue };
 
 const pins = new WeakMap<Tool, Step[][]>();
 

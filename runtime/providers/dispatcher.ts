@@ -2,9 +2,9 @@ import type { Context } from "../context.js";
 import type { ListedTool, OfferOptions } from "../listing.js";
 import type { ApprovalRequest } from "../operator/approvals.js";
 import type { CallOptions } from "../options.js";
-import { unlessAborted } from "../pipeline/signals.js";
 import type { Reach } from "../reach.js";
 import type { CallResult } from "../result.js";
+import { unlessAborted } from "../signals.js";
 import type { ToolCall } from "./provider.js";
 
 /** Shows the caller an approval that they can give. `true` gives it, `false` rejects it, and anything else leaves it open. */

@@ -1,14 +1,12 @@
 import { callerName, callerWord, isPinned } from "../arguments/rules.js";
 import type { Paging, Tool } from "../contract/index.js";
-import { isRecord, own } from "../json.js";
+import { type Fields, isRecord, own } from "../json.js";
 import { readPath } from "../path.js";
 import type { Place } from "../schema/place.js";
 import { fieldsOf, stepsOf } from "../steps.js";
 import type { Answer } from "../transport.js";
 import { withField } from "../values.js";
 import { decodeBytes } from "./bytes.js";
-
-type Fields = Readonly<Record<string, unknown>>;
 
 /** The caller's arguments with the changes for the next page, not yet coerced. Undefined on the last page. */
 export function nextArguments(tool: Tool, input: Place, given: Fields, answer: Answer): Fields | undefined {

@@ -23,13 +23,18 @@ export interface SearchHit extends ListedTool {
 /** The most that producers may take of the places, so that they never crowd out what was asked for. */
 const PRODUCER_SHARE = 0.4;
 
-const indexes = new WeakMap<Registry, ToolIndex>();
+const indexes = new WeakMap<Registry, Promise<ToolIndex>>();
 
-export function search(services: Services, text: string, context: Context, options: SearchOptions): SearchHit[] {
+export async function search(
+  services: Services,
+  text: string,
+  context: Context,
+  options: SearchOptions,
+): Promise<SearchHit[]> {
   const { limit = DEFAULT_SEARCH_LIMIT, producers = true } = options;
   if (!Number.isInteger(limit) || limit < 1) throw new RangeError("limit must be a whole number, 1 or more.");
   const { registry } = services;
-  const index = cached(indexes, registry, () => new ToolIndex(registry.all().filter(({ builtin }) => !builtin)));
+  const index = await cached(indexes, registry, () => ToolIndex.of(registry.all().filter(({ builtin }) => !builtin)));
   const allowed = new Map<Entry, boolean>();
   const mayUse = (entry: Entry) => cached(allowed, entry, () => accessFor(services, entry, context).allowed);
 

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import MiniSearch from "minisearch";
 import type { Entry } from "../registry.js";
 import { cached } from "../values.js";
@@ -16,6 +17,7 @@ const BOOST: Record<keyof Texts, number> = {
 const WEIGHT = { kin: 0.5, misspelt: 0.4, deprecated: 0.5 };
 /** Shorter words have too many neighbours to guess at. */
 const MIN_GUESSED_LENGTH = 6;
+const TOOLS_PER_TURN = 20;
 
 /** The words and ids of every tool. Whose tools they are is the searcher's concern. */
 export class ToolIndex {
@@ -31,15 +33,25 @@ export class ToolIndex {
   readonly #ids = new Map<Entry, Ids>();
   readonly #sources = new Map<string, Entry[]>();
 
-  constructor(private readonly entries: readonly Entry[]) {
+  private constructor(private readonly entries: readonly Entry[]) {}
+
+  /** Thousands of tools take seconds, so other calls get their turn meanwhile. */
+  static async of(entries: readonly Entry[]): Promise<ToolIndex> {
+    const index = new ToolIndex(entries);
     for (const [id, entry] of entries.entries()) {
-      const result = resultFieldsOf(entry);
-      this.#words.add({ id, ...textsOf(entry, result) });
-      const ids = idsOf(entry, result, this.#termsOfName);
-      this.#ids.set(entry, ids);
-      if (entry.tool.effect !== "read") continue;
-      for (const thing of ids.gives.keys()) cached(this.#sources, thing, (): Entry[] => []).push(entry);
+      if (id > 0 && id % TOOLS_PER_TURN === 0) await setImmediate();
+      index.#add(id, entry);
     }
+    return index;
+  }
+
+  #add(id: number, entry: Entry): void {
+    const result = resultFieldsOf(entry);
+    this.#words.add({ id, ...textsOf(entry, result) });
+    const ids = idsOf(entry, result, this.#termsOfName);
+    this.#ids.set(entry, ids);
+    if (entry.tool.effect !== "read") return;
+    for (const thing of ids.gives.keys()) cached(this.#sources, thing, (): Entry[] => []).push(entry);
   }
 
   /** How well each tool's words match, for those that match at all. */

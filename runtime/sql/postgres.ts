@@ -1,5 +1,5 @@
 import pg from "pg";
-import { unlessAborted } from "../pipeline/signals.js";
+import { unlessAborted } from "../signals.js";
 import { clip } from "../text.js";
 import type { Answer, Failure } from "../transport.js";
 import { LOSSLESS_TYPES, PLAIN_OUTPUT, toParameter } from "./postgres-values.js";

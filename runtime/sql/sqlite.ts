@@ -1,7 +1,7 @@
 import { fork } from "node:child_process";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { unlessAborted } from "../pipeline/signals.js";
+import { unlessAborted } from "../signals.js";
 import { type Attempt, type Failure, NOT_BEGUN, type Reply } from "../transport.js";
 import type { Engine, Statement } from "./statement.js";
 

@@ -52,7 +52,7 @@ const MIGRATIONS: readonly string[] = [
   CREATE INDEX reach_jobs_due ON reach_jobs (lease_until) WHERE state <> 'ended'`,
 ];
 
-export const STORE_VERSION = MIGRATIONS.length;
+const STORE_VERSION = MIGRATIONS.length;
 
 /** Brings the store to this release's version, unless `check` throws. Gives what `check` gave. */
 export function migrate<T>(db: Database, check: (tx: Sql) => Promise<T>): Promise<T> {

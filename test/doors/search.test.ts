@@ -16,6 +16,20 @@ const names = (tools) => tools.map(({ name }) => name);
 const many = (count) => Array.from({ length: count }, (_, at) => read(`get_thing_${at}`));
 
 describe("search", () => {
+  test("lets other work go on while it builds its index, and a second search waits for the whole of it", async () => {
+    await (await setUp(SHOP)).reach.search("loads the modules");
+    const { reach } = await setUp([...many(400), ...SHOP]);
+    let turns = 0;
+    let next = setImmediate(function count() {
+      turns++;
+      next = setImmediate(count);
+    });
+    const found = await Promise.all([reach.search("ticket"), reach.search("ticket")]);
+    clearImmediate(next);
+    expect(found.map(names)).toEqual([["create_ticket"], ["create_ticket"]]);
+    expect(turns).toBeGreaterThanOrEqual(19);
+  });
+
   test.each([
     ["making new tickets", "create_ticket"],
     ["createTicket", "create_ticket"],

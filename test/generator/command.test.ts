@@ -173,3 +173,23 @@ test("the schema for editors is current, and accepts the worked example", () => 
   ).toBe(true);
   expect(validate({ apis: { shop: { tool: {} } } })).toBe(false);
 });
+
+test.each([
+  "reach.overrides.yaml",
+  "specs/reach-overrides.yml",
+  "specs/overrides.yaml",
+  "specs/x/reach.overrides.yaml",
+])("overrides in %s are not passed over", async (file) => {
+  const user = project({ ...both, [file]: "apis: { shop: { include: [] } }", "none.yaml": "" });
+  expect(await user.reachGen("specs")).toMatchObject({
+    status: 2,
+    stderr: `${file}: These overrides would be ignored. Move them to specs/reach.overrides.yaml, or name them with --overrides.\n1 error. Nothing was written.\n`,
+  });
+  expect((await user.reachGen("specs", "--overrides", "none.yaml")).status).toBe(0);
+});
+
+test("the summary names the tools that no role may use", async () => {
+  const overrides = `{ roles: { staff: { permissions: ["order:*"] } }, apis: { shop: { defaults: { permissions: ["oder:read"] } } } }`;
+  const { stdout } = await project({ ...both, "specs/reach.overrides.yaml": overrides }).reachGen("specs");
+  expect(stdout).toContain('No role may use get_order. Check "permissions" and "resource_policy".\n');
+});

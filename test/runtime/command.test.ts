@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { runNode } from "../helpers/project.js";
 import { dist, project } from "./command.js";
 import { integer, read, scratch, setUp, write } from "./support.js";
 
@@ -44,6 +45,37 @@ test("reach.config.ts adds options", async () => {
     export default { confirm: () => !ToolError } satisfies ReachOptions;`;
   writeFileSync(join(cwd, "reach.config.ts"), config);
   expect((await reach("call", "post")).json().error.code).toBe("denied");
+});
+
+test("a misspelt option in the config is an error", async () => {
+  const { write, reach } = project((await setUp(tools)).catalog);
+  write({ "reach.config.js": "export default { authorise: () => false };" });
+  expect(await reach("call", "get")).toMatchObject({
+    status: 2,
+    stderr: 'reach.config.js: "authorise" is not an option. Did you mean "authorize"?\n',
+  });
+});
+
+test("from another folder, the project's config and store still hold", async () => {
+  const { catalog, requests } = await setUp(tools);
+  const { cwd, write, reach } = project(catalog);
+  write({ "reach.config.js": 'export default { authorize: ({ tool }) => tool.name !== "get" };' });
+  const elsewhere = async (...args) => {
+    const options = { cwd: scratch(), env: {} };
+    const { stdout } = await runNode(dist("runtime/bin.js"), [...args, "--from", join(cwd, "generated")], options);
+    return JSON.parse(stdout).error.code;
+  };
+  expect((await reach("call", "post", "--yes")).status).toBe(0);
+  expect([await elsewhere("call", "post", "--yes"), await elsewhere("call", "get")]).toEqual([
+    "repeated_call",
+    "denied",
+  ]);
+  expect(requests).toHaveLength(1);
+});
+
+test("a near miss in --context is pointed out", async () => {
+  const { stderr } = await project((await setUp(tools)).catalog).reach("list", "--all", "--context", '{"userId":"u"}');
+  expect(stderr).toBe('--context has "userId". Did you mean "user_id"?\n');
 });
 
 test.each([

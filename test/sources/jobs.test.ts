@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { agentTool } from "../../runtime/agent/agent-tool.js";
 import { chatModel } from "../../runtime/agent/index.js";
 import { runAgent } from "../../runtime/agent/run.js";
-import { agentTool } from "../../runtime/jobs/agent-tool.js";
 import { completion, plays, resultsIn, scriptedEndpoint } from "../helpers/model.js";
 import { built, project, repository } from "../helpers/project.js";
 import { ann, codeOf, collect } from "../runtime/suite/harness.js";

@@ -1,7 +1,8 @@
 import { isRecord, own } from "../../../runtime/json.js";
+import { SpecFault } from "../../faults.js";
+import { list, type Raw, record, text } from "../../source/raw.js";
 import { append, compareText } from "../../util.js";
-import { list, type Raw, record, text } from "../raw.js";
-import { type Spec, SpecFault } from "../spec.js";
+import type { Spec } from "../spec.js";
 import { collectFacets, targetOf } from "./facets.js";
 
 /** A subtype, as the nodes that make it up: its schema, and the value that selects it where that doesn't say. */

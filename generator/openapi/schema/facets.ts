@@ -1,6 +1,6 @@
 import { isRecord } from "../../../runtime/json.js";
 import { MAX_NESTING } from "../../limits.js";
-import { flag, list, type Raw } from "../raw.js";
+import { flag, list, type Raw } from "../../source/raw.js";
 import type { Spec, Target } from "../spec.js";
 import { CONSTRAINT_KEYS } from "./keywords.js";
 

@@ -3,8 +3,8 @@ import { isRecord, type Json } from "../../../runtime/json.js";
 import type { Schema, SchemaType } from "../../../runtime/schema/schema.js";
 import { plainText, sentences } from "../../prose.js";
 import type { Direction } from "../../schemas.js";
+import { flag, list, type Raw, text } from "../../source/raw.js";
 import { unique } from "../../util.js";
-import { flag, list, type Raw, text } from "../raw.js";
 import { portablePattern } from "./pattern.js";
 
 const COUNTS = ["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"] as const;

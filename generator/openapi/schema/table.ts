@@ -1,13 +1,14 @@
 import { basename, dirname } from "node:path";
 import { reachableNames, refTo, resolve, type Schema } from "../../../runtime/schema/schema.js";
+import { SpecFault } from "../../faults.js";
 import { MAX_NESTING, MAX_SCHEMAS_PER_VALUE } from "../../limits.js";
 import { typeName } from "../../naming/type-names.js";
 import { BadInput } from "../../problems.js";
 import { type Direction, orNull } from "../../schemas.js";
+import { type Raw, record } from "../../source/raw.js";
 import { fileStem } from "../../source/workspace.js";
 import { append, claim, compareText } from "../../util.js";
-import { type Raw, record } from "../raw.js";
-import { type Spec, SpecFault, type Target } from "../spec.js";
+import type { Spec, Target } from "../spec.js";
 import { cutBareCycles } from "./cycles.js";
 import { Discriminators } from "./discriminator.js";
 import { asAlias, collectFacets, isNullable } from "./facets.js";

@@ -173,3 +173,28 @@ test("a spec's text stays text in every format", async () => {
   const outsideCode = render(report, "markdown").replace(/(`+)(?!`).*?(?<!`)\1(?!`)/g, "");
   expect(outsideCode).not.toMatch(/img|@team|`/);
 });
+
+test("diff between two checkouts goes by the names in their locks", async () => {
+  const withId = (operationId) => inFolder(shop({ "GET /a": { operationId } }));
+  const [base, head] = await Promise.all([generated(withId("getA")), generated(withId("getA"))]);
+  for (const { write, reachGen } of [base, head]) {
+    write(withId("readA"));
+    await reachGen("specs");
+  }
+  const changesWith = async (name) => {
+    head.write({ "specs/reach.overrides.yaml": `apis: { shop: { tools: { readA: { name: ${name} } } } }` });
+    await head.reachGen("specs");
+    const { stdout } = await head.reachGen("diff", join(base.cwd, "specs"), "specs", "--format", "json");
+    return JSON.parse(stdout).changes.map(({ rule }) => rule);
+  };
+  expect(await changesWith("get_a")).toEqual([]);
+  expect(await changesWith("read_a")).toEqual(["tool-renamed"]);
+});
+
+test("an acceptance without a tool covers each that its finding touches", async () => {
+  const { write, check } = await generated();
+  write(specs({ id: string, total: string }));
+  const [{ id }] = (await check()).changes;
+  write({ "specs/reach.overrides.yaml": `accept: [{ rule: result-type-changed, id: ${id}, reason: Agreed. }]` });
+  expect(await check()).toMatchObject({ status: 0, accepted: [{ tools: ["get_order", "list_orders"] }] });
+});

@@ -282,7 +282,7 @@ describe("an acceptance", () => {
     const later = await drift(spec(string), spec({ type: "boolean" }, { tool: "*", id }));
     expect(later.worst).toBe("breaking");
     expect(later.notes).toEqual([
-      'The acceptance of result-type-changed for * matches no finding. Remove it from "accept".',
+      'The acceptance of result-type-changed for * matches no finding. Remove it from "accept" once its change is merged.',
     ]);
   });
 

@@ -1,5 +1,5 @@
 /** Node's timers fire at once when given more. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs `work` with a signal that fires after `ms`, or with the caller's own. */
 export async function withDeadline<T>(
@@ -34,6 +34,11 @@ export function unlessAborted<T>(
       .then(resolve, reject)
       .finally(() => signal?.removeEventListener("abort", abort));
   });
+}
+
+/** The pauses between looks at something that another process is doing: short at first, and without end. */
+export function* pollingPauses(): Generator<number, never> {
+  for (let ms = 10; ; ms = Math.min(ms * 2, 250)) yield ms;
 }
 
 /** Waits `ms`, or until the signal fires. */

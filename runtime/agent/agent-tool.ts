@@ -1,7 +1,7 @@
-import { type AgentOptions, type AgentResult, runAgent } from "../agent/run.js";
 import { Audit } from "../audit/audit.js";
 import { type CodeTool, checkToolName, type Invocation, ToolError } from "../code/define.js";
 import type { Callback, Effect, JobTicket, ToolSettings } from "../contract/index.js";
+import { pendingOf } from "../jobs/pending.js";
 import { listTools, offerTools } from "../listing.js";
 import { arrive } from "../pipeline/arrive.js";
 import type { Call, Delegation } from "../pipeline/call.js";
@@ -9,7 +9,7 @@ import { callServedIn } from "../pipeline/prepare.js";
 import { runCall } from "../pipeline/run.js";
 import type { Reach } from "../reach.js";
 import type { ErrorCode } from "../result.js";
-import { pendingOf } from "./pending.js";
+import { type AgentOptions, type AgentResult, runAgent } from "./run.js";
 
 const DEFAULT_MAX_DEPTH = 3;
 const DEFAULT_TIMEOUT_MS = 600_000;

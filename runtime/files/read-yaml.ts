@@ -1,0 +1,26 @@
+import { YAMLException } from "js-yaml";
+import { takeArguments } from "../arguments/intake.js";
+import { type KeyPath, lineFinder, Positions } from "./positions.js";
+import { readText } from "./read.js";
+import { loadYaml, OPERATOR_YAML } from "./yaml.js";
+
+const MAX_MIB = 16;
+
+/** An operator's YAML file. An error names the file and the line, and quotes none of it, since it may hold a key. */
+export function readYaml(file: string): { value: unknown; lineOf(path: KeyPath): number } {
+  const source = readText(file, MAX_MIB);
+  let value: unknown;
+  try {
+    value = loadYaml(source, { schema: OPERATOR_YAML });
+    // It holds the limits on size and nesting, which aliases could otherwise pass.
+    takeArguments({ value });
+  } catch (error) {
+    if (error instanceof YAMLException) {
+      const hint = error.mark?.snippet?.includes("\u00a0") ? " Replace the no-break space near it." : "";
+      throw new Error(`${file}:${(error.mark?.line ?? 0) + 1}: Invalid YAML: ${error.reason}.${hint}`);
+    }
+    throw new Error(`${file}: With its aliases expanded it has over 100,000 values or 64 levels. Split or flatten it.`);
+  }
+  const [positions, positionAt] = [new Positions(source), lineFinder(source)];
+  return { value, lineOf: (path) => positionAt(positions.offsetOf(path)).line };
+}
