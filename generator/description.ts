@@ -23,13 +23,13 @@ const PLUMBING = new RegExp(
 
 const MAY_HAVE_PLUMBING = /scope|media type|application\/|text\/|s(?:e|s) this endpoint|authenticated users? must/i;
 
+const PIECE = /(?<![^\n])- [^\n]*\n*|(?!$)[^\n]*?(?:[.!?] |[。！？]|\n+|$)/g;
+
 /** A list item or a code block is one piece; other text is a piece for each sentence. */
 function piecesOf(text: string): string[] {
   return text.split(/(```[^`]*```\n*)/).flatMap((part, index) => {
     if (index % 2 === 1) return part;
-    return part
-      .split(/(?<=\n)(?!\n)/)
-      .flatMap((line) => (line.startsWith("- ") ? line : line.split(/(?<=[.!?] |[。！？])/)));
+    return part.match(PIECE) ?? [];
   });
 }
 
@@ -65,11 +65,9 @@ const stems = (text: string): string[] =>
 
 /** A tool's description from a summary and a longer text, whose first sentence often says the summary again. */
 export function describe(summary: string, text: string, fallback: string): { description: string; details?: string } {
-  const opening =
-    text
-      .slice(0, Math.max(200, summary.length * 2))
-      .split(/[.\n]\s/, 1)[0]
-      ?.toLowerCase() ?? "";
+  const start = text.slice(0, Math.max(200, summary.length * 2));
+  const end = start.search(/[.\n]\s/);
+  const opening = (end === -1 ? start : start.slice(0, end)).toLowerCase();
   const repeats = text.startsWith(summary) || stems(summary).every((stem) => opening.includes(stem));
   const whole = (text && !repeats ? `${asSentence(summary)} ${text}` : text || summary) || fallback;
   const description = abridge(whole);

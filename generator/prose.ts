@@ -78,14 +78,14 @@ const cleaned = memoised((source: string): string => {
   if (text.includes("**")) text = text.replace(/(?<![\w*/`])\*\*([\w`][^*\n]{0,200})\*\*/g, "$1");
   if (!text.includes("\n")) return text.trim();
   return text
-    .replace(/ *\n */g, "\n")
+    .replace(/ +\n *|\n +/g, "\n")
     .replace(/^(?:> ?)+/gm, "")
     .replace(/^#{1,6} /gm, "")
     .replace(
       /\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]\n?/g,
       (_, kind: string) => `${kind[0]}${kind.slice(1).toLowerCase()}: `,
     )
-    .replace(/(?<=[a-z,]) ?\n(?=[a-z])/g, " ")
+    .replace(/\n(?<=[a-z,]\n)(?=[a-z])/g, " ")
     .replace(/\n{3,}/g, "\n\n")
     .trim();
 });

@@ -1,10 +1,9 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** Orders by code unit, so that output is the same in every locale. */
 export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
-export const digest = (text: string, length: number): string =>
-  createHash("sha256").update(text).digest("hex").slice(0, length);
+export const digest = (content: string | Buffer, length: number): string => hash("sha256", content).slice(0, length);
 
 export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
 

@@ -1,4 +1,4 @@
-// Runs after tsc. Both steps only shorten reach-gen's start, which is a quarter of a run on GitHub's description.
+// Runs after tsc. Both steps only shorten reach-gen's start, which is a large part of most runs.
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import Handlebars from "handlebars";

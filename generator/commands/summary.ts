@@ -1,12 +1,11 @@
-import type { Catalog, Effect, SchemaTable, Tool } from "../../runtime/contract/index.js";
+import type { Catalog, Effect, Schema, SchemaTable, Tool } from "../../runtime/contract/index.js";
 import { accessTo, approvalOf } from "../../runtime/policy/access.js";
 import { DEFAULT_MAX_INPUT_BYTES } from "../../runtime/schema/fold.js";
 import { directRefs } from "../../runtime/schema/standalone.js";
-import { jsonBytes } from "../../runtime/values.js";
 import type { Build } from "../build.js";
 import type { BuiltApi } from "../build-api.js";
 import { formatProblem, printable } from "../problems.js";
-import { counted, grouped, sample } from "../util.js";
+import { counted, grouped, memoised, sample } from "../util.js";
 
 const BYTES_PER_TOKEN = 4.5;
 /** Past this, tool definitions crowd out the conversation, and models choose worse. */
@@ -14,16 +13,18 @@ const MANY_TOKENS = 20_000;
 
 /** What a model pays to see these tools. It stops counting where an input would be folded. */
 function estimateTokens(tools: readonly Tool[], table: SchemaTable): number {
-  const sizes = new Map<string, number>();
+  const sizeOf = (schema: Schema) => {
+    const json = JSON.stringify(schema);
+    return { bytes: Buffer.byteLength(json), refs: json.includes('"$ref"') ? directRefs(schema) : [] };
+  };
+  const sizeOfNamed = memoised((name: string) => sizeOf(table[name] ?? {}));
   const bytes = tools.map(({ name, description, input, max_input_bytes: most = DEFAULT_MAX_INPUT_BYTES }) => {
-    let size = jsonBytes(input);
-    const used = new Set(directRefs(input));
+    let { bytes: size, refs } = sizeOf(input);
+    const used = new Set(refs);
     for (const next of used) {
       if (size >= most) break;
-      const schema = table[next] ?? {};
-      if (!sizes.has(next)) sizes.set(next, jsonBytes(schema));
-      size += sizes.get(next) ?? 0;
-      for (const inner of directRefs(schema)) used.add(inner);
+      size += sizeOfNamed(next).bytes;
+      for (const inner of sizeOfNamed(next).refs) used.add(inner);
     }
     return Buffer.byteLength(name + description) + Math.min(size, most);
   });

@@ -14,9 +14,9 @@ function isOpenApi(file: string, workspace: Workspace): boolean {
 
 function declaresTools(file: string, workspace: Workspace): boolean {
   if (!DATA_FILE.test(file) || isReachFile(file)) return false;
-  if (!/\bprotocol["']?\s*:\s*["']?(http|sql|command)\b/.test(workspace.text(file))) return false;
-  const { value } = workspace.document(file);
-  return list(record(value).tools ?? value).some((tool) => record(tool).protocol && record(tool).name);
+  const value = workspace.candidate(file, /\bprotocol["']?\s*:\s*["']?(http|sql|command)\b/);
+  const tools = list(record(value).tools ?? value).map(record);
+  return tools.some(({ protocol, name }) => name && /^(http|sql|command)$/.test(String(protocol)));
 }
 
 /** `NAME.tools.yaml`, or any file at the top that lists tools with a `protocol`. */

@@ -19,7 +19,8 @@ export function fileChanges(out: string, { files }: Lock): Change[] {
   return Object.entries(files).flatMap(([path, digest]): Change | [] => {
     const file = resolve(out, path);
     if (!isInside(resolve(out), file) || !isFile(file)) return missingFile(file);
-    if (fileDigest(new TextDecoder().decode(readBytes(file))) === digest) return [];
+    // Git may change line ends on checkout, which is no edit.
+    if (fileDigest(new TextDecoder().decode(readBytes(file)).replaceAll("\r\n", "\n")) === digest) return [];
     const text = `The generated file ${displayPath(file)} is not as reach-gen wrote it.`;
     return { rule: "file-edited", text, at: { file }, sites: [] };
   });
@@ -28,7 +29,7 @@ export function fileChanges(out: string, { files }: Lock): Change[] {
 /** The modules that generating would write or remove. The lock changes only if one of them does. */
 export function outdatedFiles(rendered: OutputFiles, { files }: Lock): string[] {
   return unique([...rendered.keys(), ...Object.keys(files)]).filter((path) => {
-    const text = rendered.get(path);
-    return path !== LOCK_FILE && (text === undefined || fileDigest(text) !== own(files, path));
+    const content = rendered.get(path);
+    return path !== LOCK_FILE && (content === undefined || fileDigest(content) !== own(files, path));
   });
 }

@@ -10,12 +10,10 @@ import { docComment, identifier, literal } from "./syntax.js";
 import { fill } from "./templates.js";
 import { schemaComment, TypePrinter } from "./types.js";
 
-/** Text by path, relative to the output folder and with forward slashes. The lock comes last. */
-export type OutputFiles = Map<string, string>;
+/** Content by path, relative to the output folder and with forward slashes. The lock comes last. */
+export type OutputFiles = Map<string, Buffer>;
 
-/** Git may change line ends on checkout, which is no edit. */
-export const fileDigest = (text: string): string =>
-  digest(text.includes("\r") ? text.replaceAll("\r\n", "\n") : text, 16);
+export const fileDigest = (content: string | Buffer): string => digest(content, 16);
 
 const REFUSED_BY_WINDOWS = /^(con|prn|aux|nul|com\d|lpt\d)$/;
 
@@ -33,7 +31,7 @@ function names(list: readonly string[], [open, close]: "{}" | "[]", indent = "")
 
 function toolsModule(tools: readonly Tool[], api: Api, identifiers: ReadonlyMap<Tool, string>): string {
   const printer = new TypePrinter("types.");
-  const entries = tools.map((tool) => {
+  const typed = tools.map((tool) => {
     const name = identifiers.get(tool) ?? "";
     const [argsType, resultType] = [`${capitalised(name)}Args`, `${capitalised(name)}Result`];
     const shape = shapeOf(tool);
@@ -46,9 +44,9 @@ function toolsModule(tools: readonly Tool[], api: Api, identifiers: ReadonlyMap<
       argsDeclaration: printer.declaration(argsType, tool.input),
       resultDeclaration: printer.declaration(resultType, result),
       comment: docComment(`${tool.description}\n\n\`${tool.operation}\``, tool.deprecated ? ["@deprecated"] : []),
-      data: literal(tool),
     };
   });
+  const entries = typed.map((entry, index) => Object.assign(entry, { data: literal(tools[index]) }));
   return fill("tools", { tools: entries, usesTable: printer.usesTable });
 }
 
@@ -64,6 +62,8 @@ function typesModule(api: Api): string {
 /** Renders a catalog as TypeScript modules and the lock. */
 export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">): OutputFiles {
   const files: OutputFiles = new Map();
+  // At once, so that the many pieces of a text die young.
+  const add = (path: string, text: string) => files.set(path, Buffer.from(text));
   // Compared with a capital first, as the names of their types will be.
   const taken = new Set<string>();
   const claimIdentifier = (name: string): string => name.charAt(0) + claim(taken, capitalised(name), "_").slice(1);
@@ -80,13 +80,13 @@ export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">)
     const apiIdentifier = claimIdentifier(identifier(`${slug}_api`));
     apiIdentifiers.push(apiIdentifier);
     imports.push({ names: `{ ${apiIdentifier} }`, path: `${folder}/api` });
-    files.set(`${folder}/api.ts`, fill("api", { identifier: apiIdentifier, data: literal(api) }));
+    add(`${folder}/api.ts`, fill("api", { identifier: apiIdentifier, data: literal(api) }));
     if (!isEmpty(api.schemas)) {
       typeModules.push({
         namespace: capitalised(claimIdentifier(identifier(`${slug}_types`))),
         path: `${folder}/types`,
       });
-      files.set(`${folder}/types.ts`, typesModule(api));
+      add(`${folder}/types.ts`, typesModule(api));
     }
     const groups = [...groupBy(made, ({ operation }) => fileName(operation.group))].sort(([a], [b]) =>
       compareText(a, b),
@@ -102,16 +102,16 @@ export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">)
         ),
         path,
       });
-      files.set(`${path}.ts`, toolsModule(tools, api, identifiers));
+      add(`${path}.ts`, toolsModule(tools, api, identifiers));
     }
   }
   const lists = { apis: names(apiIdentifiers, "[]", "  "), tools: names([...identifiers.values()], "[]", "  ") };
-  files.set(
+  add(
     "index.ts",
     fill("index", { imports, toolModules, typeModules, ...lists, policy: literal(catalog.policy, "  ") }),
   );
 
-  const digests = Object.fromEntries([...files].map(([path, text]) => [path, fileDigest(text)]));
+  const digests = Object.fromEntries([...files].map(([path, content]) => [path, fileDigest(content)]));
   const lock: Lock = { format_version: LOCK_FORMAT_VERSION, ...catalog, files: digests };
-  return files.set(LOCK_FILE, `${JSON.stringify(lock, null, "\t")}\n`);
+  return add(LOCK_FILE, `${JSON.stringify(lock, null, "\t")}\n`);
 }

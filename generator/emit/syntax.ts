@@ -5,6 +5,7 @@ import { memoised } from "../util.js";
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 const NEEDS_ESCAPE = /[^ !#-[\]-~]/;
 const LINE_WIDTH = 100;
+const MAX_JOINED = 16_384;
 
 /** A key in a type. */
 export const typeKey = memoised((name: string): string => (IDENTIFIER.test(name) ? name : JSON.stringify(name)));
@@ -12,45 +13,48 @@ export const typeKey = memoised((name: string): string => (IDENTIFIER.test(name)
 /** TypeScript takes the type of these keys from Object, and would widen the literals under them. */
 const INHERITED_KEYS = new Set(Object.getOwnPropertyNames(Object.prototype));
 
-function member(key: string, value: unknown, indent: string): string {
-  if (!INHERITED_KEYS.has(key)) return `${typeKey(key)}: ${literal(value, indent)}`;
-  // Even in quotes, `__proto__` would set the prototype.
-  return `${key === "__proto__" ? '["__proto__"]' : key}: ${literal(value, indent)}${value === null ? "" : " as const"}`;
-}
+// Even in quotes, `__proto__` would set the prototype.
+const labelOf = memoised((key: string): string => `${key === "__proto__" ? '["__proto__"]' : typeKey(key)}: `);
 
 /** JSON data as an expression, with short maps and lists on one line. `indent` is that of the line it starts on. */
 export function literal(value: unknown, indent = ""): string {
   if (typeof value === "string") return NEEDS_ESCAPE.test(value) ? JSON.stringify(value) : `"${value}"`;
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   const inner = `${indent}  `;
-  const isList = Array.isArray(value);
-  const parts: string[] = isList ? value.map((item) => literal(item, inner)) : [];
-  if (!isList) {
-    for (const key in value) {
-      const item = (value as Record<string, unknown>)[key];
-      if (item !== undefined) parts.push(member(key, item, inner));
-    }
+  if (Array.isArray(value)) {
+    const items = value.map((item) => literal(item, inner));
+    return items.length === 0 ? "[]" : enclosed("[", items, "]", indent);
   }
-  if (parts.length === 0) return isList ? "[]" : "{}";
+  const members: string[] = [];
+  for (const key in value) {
+    const item = (value as Record<string, unknown>)[key];
+    if (item === undefined) continue;
+    const member = labelOf(key) + literal(item, inner);
+    members.push(INHERITED_KEYS.has(key) && item !== null ? `${member} as const` : member);
+  }
+  return members.length === 0 ? "{}" : enclosed("{", members, "}", indent);
+}
+
+function enclosed(open: "[" | "{", parts: readonly string[], close: string, indent: string): string {
   let length = indent.length;
-  for (const part of parts) length += part.length + 2;
+  for (let index = 0; index < parts.length; index++) length += (parts[index] as string).length + 2;
   // A part that was broken is itself too long, so no line break can end up in here.
-  if (length <= LINE_WIDTH) return isList ? `[${parts.join(", ")}]` : `{ ${parts.join(", ")} }`;
-  // Joining would copy the inner text again at every level.
-  let lines = "";
-  for (const part of parts) lines += `${inner}${part},\n`;
-  return isList ? `[\n${lines}${indent}]` : `{\n${lines}${indent}}`;
+  if (length <= LINE_WIDTH) return open === "[" ? `[${parts.join(", ")}]` : `{ ${parts.join(", ")} }`;
+  const gap = `,\n${indent}  `;
+  // Joining is quicker, but copies the inner text again at every level.
+  const lines = length < MAX_JOINED ? parts.join(gap) : parts.reduce((text, part) => text + gap + part);
+  return `${open}\n${indent}  ${lines},\n${indent}${close}`;
 }
 
 const NOT_PLAIN = /\*\/|@|[\r\u2028\u2029]/;
 
 /** A doc comment on lines of its own, or nothing. `tags` are Reach's own, such as `@deprecated`. */
 export function docComment(text: string | undefined, tags: readonly string[], indent = ""): string {
-  if (!text && tags.length === 0) return "";
-  if (tags.length === 0 && text && !/[\n\r\u2028\u2029]/.test(text)) return `${indent}/** ${inert(text)} */\n`;
-  const lines = [...(text ? inert(text).split("\n") : []), ...tags];
-  if (lines.length === 1) return `${indent}/** ${lines[0]} */\n`;
-  return `${indent}/**\n${lines.map((line) => `${indent} * ${line}`.trimEnd()).join("\n")}\n${indent} */\n`;
+  const plain = text ? inert(text) : "";
+  const body = tags.length === 0 ? plain : [plain, ...tags].filter(Boolean).join("\n");
+  if (!body.includes("\n")) return body && `${indent}/** ${body} */\n`;
+  const lines = body.split("\n").map((line) => `${indent} * ${line}`.trimEnd());
+  return `${indent}/**\n${lines.join("\n")}\n${indent} */\n`;
 }
 
 /** Text that can neither end its comment nor be read as a tag or a compiler directive. */

@@ -98,7 +98,8 @@ export class TypePrinter {
     const inner = `${indent}  `;
     const required = new Set(schema.required);
     let members = "";
-    for (const [name, property] of Object.entries(properties)) {
+    for (const name in properties) {
+      const property = properties[name] as Schema;
       const optional = required.has(name) ? "" : "?";
       members += `${schemaComment(property, inner)}${inner}${typeKey(name)}${optional}: ${this.#print(property, inner).text};\n`;
     }

@@ -21,8 +21,8 @@ export function verifyOutput(out: string, files: OutputFiles): Problem[] {
       paths: { "reach-gen/runtime": [packageFile("dist", "runtime", "contract", "index.d.ts")] },
     },
   });
-  for (const [path, text] of files) {
-    if (path.endsWith(".ts")) project.createSourceFile(resolve(out, path), text, { overwrite: true });
+  for (const [path, content] of files) {
+    if (path.endsWith(".ts")) project.createSourceFile(resolve(out, path), content.toString(), { overwrite: true });
   }
   return project.getPreEmitDiagnostics().map(({ compilerObject: { file, start = 0, messageText } }) => {
     const position = file?.getLineAndCharacterOfPosition(start);

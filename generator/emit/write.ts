@@ -25,12 +25,12 @@ const isGenerated = (content: Buffer): boolean =>
 export function writeOutput(folder: string, files: OutputFiles, previous: Lock | undefined): Written {
   const out = resolve(folder);
   const problems: Problem[] = [];
-  const changed = [...files].filter(([path, text]) => {
+  const changed = [...files].filter(([path, wanted]) => {
     const file = join(out, path);
     const entry = entryAt(file);
     if (!entry) return true;
     const content = entry.isFile() ? onFile(file, () => readFileSync(file)) : undefined;
-    if (content && (path === LOCK_FILE || isGenerated(content))) return !content.equals(Buffer.from(text));
+    if (content && (path === LOCK_FILE || isGenerated(content))) return !content.equals(wanted);
     problems.push({
       at: { file },
       message: "reach-gen did not write this, and will not overwrite it. Move it, or choose another --out.",
@@ -43,7 +43,7 @@ export function writeOutput(folder: string, files: OutputFiles, previous: Lock |
     .filter((path) => !files.has(path))
     .map((path) => resolve(out, path))
     .filter((file) => isInside(out, file) && entryAt(file)?.isFile() && isGenerated(readFileSync(file)));
-  const writes = changed.map(([path, text]) => [join(out, path), text] as const);
+  const writes = changed.map(([path, content]) => [join(out, path), content] as const);
   onFile(out, () => replaceFiles(out, writes, stale));
   return { changed: changed.length, removed: stale.length };
 }

@@ -47,8 +47,8 @@ function unitsOf(workspace: Workspace, problems: Problem[]): Unit[] {
   const isIntrospection = (file: string): boolean =>
     /\.json$/i.test(file) &&
     !isReachFile(file) &&
-    attempt([], () => workspace.text(file).includes('"__schema"')) === true &&
-    attempt(problems, () => introspectedSchema(workspace.document(file).value)) !== undefined;
+    attempt([], () => workspace.text(file)) !== undefined &&
+    attempt(problems, () => introspectedSchema(workspace.candidate(file, /"__schema"/))) !== undefined;
   const readable = workspace.files.filter(
     (file) => GRAPHQL_FILE.test(file) && attempt(problems, () => workspace.text(file)) !== undefined,
   );

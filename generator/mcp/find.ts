@@ -14,8 +14,9 @@ export const findMcpApis: FindApis = (workspace) => {
     DATA_FILE.test(file) &&
     !isReachFile(file) &&
     !/\.tools\.\w+$/i.test(file) &&
-    workspace.text(file).includes("inputSchema") &&
-    listedTools(workspace.document(file).value).some((tool) => record(tool).inputSchema && !record(tool).protocol);
+    listedTools(workspace.candidate(file, /inputSchema/)).some(
+      (tool) => record(tool).inputSchema && !record(tool).protocol,
+    );
   return workspace.files
     .filter((file) => /\.mcp\.json$/i.test(file) || attempt([], () => isList(file)))
     .map((path) => ({

@@ -31,7 +31,8 @@ export function nameArguments<T extends ArgumentName>(
   items: readonly T[],
   prefixes: readonly string[],
 ): Map<T, string> {
-  const plain = new Map(items.map((item) => [item, safeName(item.name)]));
+  const plain = new Map<T, string>();
+  for (const item of items) plain.set(item, safeName(item.name));
   if (new Set(plain.values()).size === items.length) return plain;
   const ranked = items.toSorted(
     (a, b) =>

@@ -1,5 +1,9 @@
-import pluralize from "pluralize";
+import { createRequire } from "node:module";
+import type Pluralize from "pluralize";
 import { memoised } from "../util.js";
+
+// To import a CommonJS module, Node first starts a parser that takes longer than the module.
+const pluralize = createRequire(import.meta.url)("pluralize") as typeof Pluralize;
 
 // Capitals inside these are not word breaks.
 const ONE_WORD = /OAuth|GraphQL|GitHub|GitLab|OpenAPI|OpenID|IPv[46]|MySQL|PostgreSQL|[A-Z]{2,}s(?![a-z])/g;

@@ -45,33 +45,27 @@ function bodyArguments({ flat, schema, required }: Body): Argument[] {
 
 /** Lays an operation's parameters and body side by side as a tool's arguments. */
 export function buildInput(parameters: readonly Parameter[], body: Body | undefined): Input {
-  const all = [
-    ...parameters.map(
-      ({ name, schema, required, wire }): Argument => ({ name, prefix: wire.in, schema, required, wire }),
-    ),
-    ...(body ? bodyArguments(body) : []),
-  ];
-  const named = [...nameArguments(all, PRECEDENCE)].map(([{ name, schema, required, wire, role }, key]) => ({
-    key,
-    name,
-    schema,
-    required,
-    wire,
-    role,
-  }));
+  const all = parameters.map(
+    ({ name, schema, required, wire }): Argument => ({ name, prefix: wire.in, schema, required, wire }),
+  );
+  const keys = nameArguments(body ? all.concat(bodyArguments(body)) : all, PRECEDENCE);
 
   const properties: Record<string, Schema> = {};
   const sources: Record<string, ArgumentSource> = {};
   const wires: Record<string, HttpParameter> = {};
-  for (const { key, name, schema, wire, role } of named) {
+  const required: string[] = [];
+  const inBody: (Pick<Argument, "name" | "role"> & { key: string })[] = [];
+  keys.forEach((key, { name, schema, required: isRequired, wire, role }) => {
     // A name in another script is all that some specs say about a field.
-    properties[key] = isAscii(name) ? schema : { ...schema, description: sentences(name, schema.description) };
+    properties[key] =
+      key === name || isAscii(name) ? schema : { ...schema, description: sentences(name, schema.description) };
     const place = wire?.in === "path" || wire?.in === "querystring" ? undefined : wire?.in;
     const open = role === "whole" || role === "extra" || wire?.in === "querystring";
     sources[key] = { name, place, open: open || undefined };
+    if (isRequired) required.push(key);
     if (wire) wires[key] = key === name ? wire : { ...wire, name };
-  }
-  const required = named.filter((argument) => argument.required).map(({ key }) => key);
+    else inBody.push({ key, name, role });
+  });
   const input = defined<ObjectSchema>({
     type: "object",
     properties,
@@ -79,7 +73,6 @@ export function buildInput(parameters: readonly Parameter[], body: Body | undefi
     additionalProperties: false,
   });
 
-  const inBody = named.filter(({ role }) => role !== undefined);
   if (!body || (inBody.length === 0 && !body.required))
     return { input, sources, wire: { parameters: unlessEmpty(wires) } };
 

@@ -1,8 +1,9 @@
-import { compareText } from "../util.js";
+import { essenceOf } from "../../runtime/http/headers.js";
+import { compareText, memoised } from "../util.js";
 
 export type MediaKind = "json" | "form" | "multipart" | "text" | "binary";
 
-const essence = (type: string): string => (type.split(";")[0] ?? "").trim().toLowerCase();
+const essence = memoised(essenceOf);
 
 export function mediaKind(type: string): MediaKind {
   const bare = essence(type);

@@ -1,25 +1,22 @@
 import { isDeepStrictEqual } from "node:util";
 import type { HttpBinding } from "../../runtime/http/binding.js";
-import { describe } from "../description.js";
 import { isAscii } from "../naming/words.js";
 import { inferPaging } from "../paging.js";
-import { plainText } from "../prose.js";
 import type { Operation, OperationLabel, ReadContext } from "../reader.js";
-import { flag, type Raw, text } from "../source/raw.js";
+import { flag, type Raw } from "../source/raw.js";
 import { defined } from "../util.js";
 import { readBody } from "./body.js";
-import { effectOf } from "./effect.js";
 import { type Endpoint, pathPrefix } from "./endpoint.js";
 import { buildInput } from "./input.js";
-import { candidateNames } from "./naming.js";
 import { declaredParameters, isArgument, type Parameter } from "./parameters.js";
-import { readResponses } from "./responses.js";
+import { type Result, readResponses } from "./responses.js";
 import { readRoute } from "./route.js";
 import type { SchemaTableBuilder } from "./schema/table.js";
 import type { Security } from "./security.js";
 import type { Servers } from "./servers.js";
 import type { Spec } from "./spec.js";
 import { upgradeBody } from "./swagger2.js";
+import type { WordedOperation } from "./wording.js";
 
 export interface DeclaredOperation extends Endpoint {
   label: OperationLabel;
@@ -33,7 +30,6 @@ export interface Reading extends Pick<ReadContext, "lockedTool"> {
   schemas: SchemaTableBuilder;
   security: Security;
   servers: Servers;
-  allMechanical: boolean;
   /** Reads each parameter once, however many operations share it. */
   parameter(raw: Raw): Parameter;
 }
@@ -47,13 +43,15 @@ function requestBodyOf({ method, raw }: DeclaredOperation, parameters: readonly 
   return isIgnored ? undefined : body;
 }
 
+type Request = ReturnType<typeof readRequest>;
+
+const hintOf = ({ names }: WordedOperation): string => names[0]?.join(" ") ?? "";
+
 /** Throws a SpecFault. */
-export function readOperation(declared: DeclaredOperation, reading: Reading): Operation {
-  const { method, raw, pathItem, label } = declared;
-  const { spec, schemas, security, servers } = reading;
-  const { names, moreNames } = candidateNames(declared, reading.allMechanical);
-  const hint = names[0]?.join(" ") ?? "";
-  const effect = effectOf(declared, text(raw.summary ?? raw.description)?.slice(0, 40) ?? "");
+export function readRequest(worded: WordedOperation, reading: Reading) {
+  const { declared, effect } = worded;
+  const { raw, pathItem, label } = declared;
+  const { spec, schemas, security } = reading;
   const auth = security.choices(raw.security);
 
   const listed = declaredParameters([pathItem, raw], spec);
@@ -66,22 +64,31 @@ export function readOperation(declared: DeclaredOperation, reading: Reading): Op
     .map(reading.parameter);
   const locked = reading.lockedTool(label.operation)?.binding;
   const rawBody = requestBodyOf(declared, listed, spec);
-  const { input, choices, sources, wire } = buildInput(
+  const built = buildInput(
     parameters,
     rawBody &&
       readBody(
         rawBody,
-        `${hint} body`,
+        `${hintOf(worded)} body`,
         spec,
         schemas,
         locked?.protocol === "http" ? locked.body?.content_type : undefined,
       ),
   );
-  const { output, accept } = readResponses(raw, `${hint} reply`, spec, schemas);
-  const server = servers.own(raw, pathItem);
+  return { worded, auth, path: route.path, keyHeader, built };
+}
 
-  const prose = raw.summary === undefined && raw.description === undefined ? pathItem : raw;
-  const { description, details } = describe(plainText(prose.summary), plainText(prose.description), label.operation);
+/** Throws a SpecFault. */
+export const readReply = ({ worded }: Request, { spec, schemas }: Reading): Result =>
+  readResponses(worded.declared.raw, `${hintOf(worded)} reply`, spec, schemas);
+
+export function operationOf(request: Request, { output, accept }: Result, reading: Reading): Operation {
+  const { declared, names, moreNames, effect, description, details } = request.worded;
+  const { method, raw, pathItem, label } = declared;
+  const { auth, path, keyHeader } = request;
+  const { input, choices, sources, wire } = request.built;
+  const { schemas, security, servers } = reading;
+  const server = servers.own(raw, pathItem);
   return {
     names,
     moreNames,
@@ -106,7 +113,7 @@ export function readOperation(declared: DeclaredOperation, reading: Reading): Op
       binding: defined<HttpBinding>({
         protocol: "http",
         method,
-        path: route.path,
+        path,
         server: server?.url,
         parameters: wire.parameters,
         body: wire.body,

@@ -7,14 +7,14 @@ import type { Document } from "../source/document.js";
 import { type Raw, record, text, texts } from "../source/raw.js";
 import type { Workspace } from "../source/workspace.js";
 import { compareText, defined, memoised, unlessEmpty } from "../util.js";
-import { isMechanical } from "./endpoint.js";
-import { type DeclaredOperation, readOperation } from "./operation.js";
+import { type DeclaredOperation, operationOf, readReply, readRequest } from "./operation.js";
 import { readParameter } from "./parameters.js";
 import { SchemaTableBuilder } from "./schema/table.js";
 import { Security } from "./security.js";
 import { Servers } from "./servers.js";
 import { Spec } from "./spec.js";
 import { upgradeParameter } from "./swagger2.js";
+import { readWords } from "./wording.js";
 
 const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 const PATH_ITEM_KEY = /^(summary|description|servers|parameters|additionalOperations|x-.*)$/;
@@ -47,26 +47,18 @@ function readSpec(spec: Spec, context: ReadContext): ReadApi {
     context.envPrefix,
   );
   const servers = new Servers(spec, context);
-  const allMechanical = declared.length >= 10 && declared.filter(isMechanical).length >= declared.length * 0.8;
   const parameter = memoised((raw: Raw) =>
     readParameter(spec.version === "2.0" ? upgradeParameter(raw) : raw, spec, schemas),
   );
-  const read = declared.flatMap((one, index) => {
-    context.progress(index, declared.length);
-    return (
-      guard(one.label, () =>
-        readOperation(one, {
-          spec,
-          schemas,
-          security,
-          servers,
-          allMechanical,
-          parameter,
-          lockedTool: context.lockedTool,
-        }),
-      ) ?? []
-    );
-  });
+  const reading = { spec, schemas, security, servers, parameter, lockedTool: context.lockedTool };
+  // Step by step for all, as in readWords.
+  const read = readWords(declared)
+    .flatMap((worded) => guard(worded.declared.label, () => readRequest(worded, reading)) ?? [])
+    .flatMap((request, index) => {
+      context.progress(index, declared.length);
+      return guard(request.worded.declared.label, () => ({ request, reply: readReply(request, reading) })) ?? [];
+    })
+    .map(({ request, reply }) => operationOf(request, reply, reading));
   if (brokenFiles.length > 0) throw new BadInput(...brokenFiles);
   servers.checkVariables();
 

@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { isRecord, own } from "../../runtime/json.js";
 import { didYouMean } from "../../runtime/suggest.js";
+import { cached } from "../../runtime/values.js";
 import { SpecFault } from "../faults.js";
 import { MAX_NESTING } from "../limits.js";
 import { BadInput, type Location } from "../problems.js";
@@ -89,10 +90,10 @@ export class Spec {
   /** Resolves `ref` as written in `holder`. Throws a SpecFault. */
   target(holder: Raw, ref: string): Target {
     const home = this.#homes.get(holder) ?? this.document;
-    const known = this.#targets.get(home) ?? new Map<string, Target>();
-    const cached = known.get(ref);
-    if (cached) return cached;
+    return this.#targets.get(home)?.get(ref) ?? this.#find(holder, ref, home);
+  }
 
+  #find(holder: Raw, ref: string, home: Document): Target {
     const hash = ref.includes("#") ? ref.indexOf("#") : ref.length;
     const [address, fragment] = [ref.slice(0, hash), decode(ref.slice(hash + 1))];
     const fail = (cause: string): never => {
@@ -110,7 +111,7 @@ export class Spec {
         file: document.file,
         pointer: pointer.length > 0 ? pointer : (document.pathOf(base) ?? []),
       };
-      this.#targets.set(home, known.set(ref, target));
+      cached(this.#targets, home, () => new Map<string, Target>()).set(ref, target);
       return target;
     }
     // JSON Schema also lets a fragment name an anchor, or start at the schema that encloses it.

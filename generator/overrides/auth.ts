@@ -53,10 +53,10 @@ export class Auth {
     this.#replaces = [overrides.auth?.replaces ?? []].flat();
     if (overrides.auth) this.#override(overrides.auth, envPrefix, scope.at("auth"));
 
-    const known = read.operations.flatMap((operation) =>
-      Object.keys(operation.tool.input.properties).map((name) => specName(operation, name)),
-    );
     for (const [index, name] of this.#replaces.entries()) {
+      const known = read.operations.flatMap((operation) =>
+        Object.keys(operation.tool.input.properties).map((key) => specName(operation, key)),
+      );
       if (!known.includes(name))
         scope.at("auth", "replaces", index).stale(`No operation has a parameter "${name}".${didYouMean(name, known)}`);
     }
@@ -118,8 +118,9 @@ export class Auth {
       .flat()
       .flatMap((name) => own(this.#credentials, name) ?? []);
     const filled = Object.entries(operation.sources ?? {}).filter(([, { name, place }]) => {
+      if (place === undefined) return false;
       const names = [
-        ...used.map((one) => (one.type === "token" && place ? one[place] : undefined)),
+        ...used.map((one) => (one.type === "token" ? one[place] : undefined)),
         ...(place === "header" ? this.#fixedHeaders : []),
       ];
       return names.some((other) => (place === "header" ? other?.toLowerCase() === name.toLowerCase() : other === name));

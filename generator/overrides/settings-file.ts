@@ -1,10 +1,9 @@
-import { SETTINGS_YAML } from "../../runtime/files/yaml.js";
 import { isRecord, own, setOwn } from "../../runtime/json.js";
 import { Document } from "../source/document.js";
 
 /** Parses the overrides or a tools file. Throws BadInput. */
 export function readSettings(file: string, text: string): Document {
-  const document = new Document(file, text, SETTINGS_YAML);
+  const document = new Document(file, text, "settings");
   keepSpelling(document.value, new Document(file, text).value);
   return document;
 }

@@ -1,8 +1,7 @@
 import { createRequire } from "node:module";
-import { YAMLException, type Schema as YamlSchema } from "js-yaml";
 import type * as Jsonc from "jsonc-parser";
 import { type KeyPath, lineFinder, Positions } from "../../runtime/files/positions.js";
-import { loadYaml, SPEC_YAML } from "../../runtime/files/yaml.js";
+import { isYamlError, loadYaml, type YamlKind } from "../../runtime/files/yaml.js";
 import { MAX_ALIASED_VALUES, MAX_NESTING } from "../limits.js";
 import { BadInput, type Location, type Problem } from "../problems.js";
 import { grouped } from "../util.js";
@@ -25,9 +24,9 @@ export class Document {
   constructor(
     readonly file: string,
     readonly text: string,
-    yamlSchema: YamlSchema = SPEC_YAML,
+    yamlKind: YamlKind = "spec",
   ) {
-    this.value = /\.json$/i.test(file) ? this.#parseJson() : this.#parseYaml(yamlSchema);
+    this.value = /\.json$/i.test(file) ? this.#parseJson() : this.#parseYaml(yamlKind);
     const past = typeof this.value === "object" && this.value !== null ? this.#pastLimit(this.value, 0) : undefined;
     if (past) throw new BadInput({ at: this.locate(past.keys.reverse()), message: past.message });
   }
@@ -84,16 +83,16 @@ export class Document {
     }
   }
 
-  #parseYaml(schema: YamlSchema, lastKeyWins = false): unknown {
+  #parseYaml(kind: YamlKind, lastKeyWins = false): unknown {
     try {
-      return loadYaml(this.text, { schema, json: lastKeyWins });
+      return loadYaml(this.text, kind, { json: lastKeyWins });
     } catch (error) {
-      if (!(error instanceof YAMLException)) throw error;
+      if (!isYamlError(error)) throw error;
       const offset = error.mark?.position ?? 0;
       const at = this.#at(offset);
       if (error.reason.startsWith("duplicated mapping key")) {
         this.duplicates.push({ at, message: "This key is repeated, which hides the earlier one. Keep one of them." });
-        return this.#parseYaml(schema, true);
+        return this.#parseYaml(kind, true);
       }
       if (error.reason.includes("maxDepth")) throw new BadInput({ at, message: TOO_DEEP });
       if (error.reason.includes("maxTotalMergeKeys")) throw new BadInput({ at, message: TOO_MANY_ALIASES });
@@ -107,14 +106,13 @@ export class Document {
   /** Gives the keys down to where a limit is passed, last first, and which limit that is. */
   #pastLimit(node: object, depth: number): { keys: PropertyKey[]; message: string } | undefined {
     if (depth >= MAX_NESTING) return { keys: [], message: TOO_DEEP };
-    const children: unknown[] = Array.isArray(node) ? node : Object.values(node);
-    this.size += children.length;
     // Without aliases, a value takes at least one character.
     if (this.size > this.text.length + MAX_ALIASED_VALUES) return { keys: [], message: TOO_MANY_ALIASES };
-    for (let index = 0; index < children.length; index++) {
-      const child = children[index];
+    for (const key in node) {
+      const child = (node as Record<string, unknown>)[key];
+      this.size++;
       const found = typeof child === "object" && child !== null ? this.#pastLimit(child, depth + 1) : undefined;
-      found?.keys.push(Object.keys(node)[index] ?? "");
+      found?.keys.push(key);
       if (found) return found;
     }
     return undefined;

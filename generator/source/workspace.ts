@@ -76,6 +76,11 @@ export class Workspace {
     return cached(this.#documents, file, () => new Document(file, this.text(file)));
   }
 
+  /** The file's value if it may be of the kind that `marker` is a sign of. Parsing takes longer than the search. */
+  candidate(file: string, marker: RegExp): unknown {
+    return this.#documents.has(file) || marker.test(this.text(file)) ? this.document(file).value : undefined;
+  }
+
   /** The documents that have been read so far. */
   get documents(): Document[] {
     return [...this.#documents.values()];

@@ -1,4 +1,4 @@
-import { loadYaml, SPEC_YAML } from "./yaml.js";
+import { loadYaml } from "./yaml.js";
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -34,8 +34,7 @@ export class Positions {
   constructor(private readonly text: string) {
     const open = [this.#root];
     try {
-      loadYaml(text, {
-        schema: SPEC_YAML,
+      loadYaml(text, "spec", {
         json: true,
         listener: (event, state) => {
           if (event === "open") return void open.push({ offset: state.position, children: [] });

@@ -1,8 +1,7 @@
-import { YAMLException } from "js-yaml";
 import { takeArguments } from "../arguments/intake.js";
 import { type KeyPath, lineFinder, Positions } from "./positions.js";
 import { readText } from "./read.js";
-import { loadYaml, OPERATOR_YAML } from "./yaml.js";
+import { isYamlError, loadYaml } from "./yaml.js";
 
 const MAX_MIB = 16;
 
@@ -11,11 +10,11 @@ export function readYaml(file: string): { value: unknown; lineOf(path: KeyPath):
   const source = readText(file, MAX_MIB);
   let value: unknown;
   try {
-    value = loadYaml(source, { schema: OPERATOR_YAML });
+    value = loadYaml(source, "operator");
     // It holds the limits on size and nesting, which aliases could otherwise pass.
     takeArguments({ value });
   } catch (error) {
-    if (error instanceof YAMLException) {
+    if (isYamlError(error)) {
       const hint = error.mark?.snippet?.includes("\u00a0") ? " Replace the no-break space near it." : "";
       throw new Error(`${file}:${(error.mark?.line ?? 0) + 1}: Invalid YAML: ${error.reason}.${hint}`);
     }

@@ -1,32 +1,49 @@
-import { CORE_SCHEMA, type LoadOptions, load, type Schema, Type } from "js-yaml";
+import { createRequire } from "node:module";
+import type * as Yaml from "js-yaml";
+import { cached } from "../values.js";
 import { MAX_ALIASED_VALUES, MAX_NESTING } from "./limits.js";
 
-function numberType(tag: string, accepts: (text: string) => boolean): Type {
-  return new Type(`tag:yaml.org,2002:${tag}`, {
-    kind: "scalar",
-    resolve: (text: string | null) => text !== null && /^[-+.\d]/.test(text) && accepts(text),
-    construct: Number,
-  });
-}
+/** Loaded on first use, since many projects have only JSON. */
+const yaml = () => createRequire(import.meta.url)("js-yaml") as typeof Yaml;
 
 const survives = (text: string): boolean => String(Number(text)) === text;
-// `007` and 9007199254740993 stay text: as numbers they would be sent as something else.
-const integer = numberType("int", (text) => survives(text) && Number.isSafeInteger(Number(text)));
-const merge = new Type("tag:yaml.org,2002:merge", { kind: "scalar", resolve: (text) => text === "<<" });
-const withFloats = (accepts: (text: string) => boolean): Schema =>
-  CORE_SCHEMA.extend({
-    implicit: [integer, numberType("float", (text) => /[.e]/i.test(text) && accepts(text)), merge],
+
+/** Which decimals are numbers, in each kind of file. The others stay text, as they are written. */
+const DECIMALS = {
+  /** `1.10` may be a version, until a schema's type says that it is a number. */
+  spec: survives,
+  /** In the overrides and in tools files, `1.50` is a number. */
+  settings: (text: string) => Number.isFinite(Number(text)),
+  /** The values in the operator's files are arguments and ids. */
+  operator: () => false,
+};
+
+export type YamlKind = keyof typeof DECIMALS;
+
+function schemaOf(kind: YamlKind): Yaml.Schema {
+  const { CORE_SCHEMA, Type } = yaml();
+  const numberType = (tag: string, accepts: (text: string) => boolean) =>
+    new Type(`tag:yaml.org,2002:${tag}`, {
+      kind: "scalar",
+      resolve: (text: string | null) => text !== null && /^[-+.\d]/.test(text) && accepts(text),
+      construct: Number,
+    });
+  return CORE_SCHEMA.extend({
+    implicit: [
+      // `007` and 9007199254740993 stay text: as numbers they would be sent as something else.
+      numberType("int", (text) => survives(text) && Number.isSafeInteger(Number(text))),
+      numberType("float", (text) => /[.e]/i.test(text) && DECIMALS[kind](text)),
+      new Type("tag:yaml.org,2002:merge", { kind: "scalar", resolve: (text) => text === "<<" }),
+    ],
   });
+}
 
-/** For specs, where `1.10` may be a version: it stays text until a schema's type says that it is a number. */
-export const SPEC_YAML = withFloats(survives);
-/** For Reach's own files, where `1.50` is a number. */
-export const SETTINGS_YAML = withFloats((text) => Number.isFinite(Number(text)));
-/** For the operator's files, whose values are arguments and ids: a decimal stays text, as it is written. */
-export const OPERATOR_YAML = withFloats(() => false);
+const schemas = new Map<YamlKind, Yaml.Schema>();
 
-export function loadYaml(text: string, options: LoadOptions): unknown {
+export function loadYaml(text: string, kind: YamlKind, options?: Yaml.LoadOptions): unknown {
   // The parser counts a level for a scalar too, and two for a flow collection inside a block.
   const limits = { maxDepth: MAX_NESTING + 3, maxTotalMergeKeys: MAX_ALIASED_VALUES };
-  return load(text, { ...limits, ...options });
+  return yaml().load(text, { ...limits, schema: cached(schemas, kind, () => schemaOf(kind)), ...options });
 }
+
+export const isYamlError = (error: unknown): error is Yaml.YAMLException => error instanceof yaml().YAMLException;

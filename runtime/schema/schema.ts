@@ -102,16 +102,15 @@ const HOLDS = new Map<string, "one" | "many">([
   ...[...LIST_KEYS, ...MAP_KEYS].map((key) => [key, "many"] as const),
 ]);
 
-/** The schemas directly inside this one. */
-export function childrenOf(schema: Schema): Schema[] {
-  const children: Schema[] = [];
+/** The schemas directly inside this one, added to `children`. */
+export function childrenOf(schema: Schema, children: Schema[] = []): Schema[] {
   // Most schemas have two or three keys, so this is quicker than asking each for every keyword.
   for (const key in schema) {
     const holds = HOLDS.get(key);
     const value = holds && schema[key as keyof Schema];
     if (typeof value !== "object" || value === null) continue;
     if (holds === "one") children.push(value as Schema);
-    else for (const child of Object.values(value)) children.push(child as Schema);
+    else for (const name in value) children.push((value as Record<string, Schema>)[name] as Schema);
   }
   return children;
 }
@@ -138,7 +137,7 @@ export function reachableNames(roots: Iterable<Schema>, table: SchemaTable): Set
       names.add(name);
       pending.push(own(table, name) ?? {});
     }
-    for (const child of childrenOf(schema)) pending.push(child);
+    childrenOf(schema, pending);
   }
   return names;
 }

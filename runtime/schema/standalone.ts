@@ -57,7 +57,7 @@ export function directRefs(schema: Schema): string[] {
     const pending = [schema];
     for (const node of pending) {
       if (node.$ref !== undefined) names.push(refName(node.$ref));
-      for (const child of childrenOf(node)) pending.push(child);
+      childrenOf(node, pending);
     }
     return names;
   });

@@ -107,6 +107,14 @@ test.each([
   [[], "Name the specs"],
   [["nowhere"], "nowhere: There is no such file or folder."],
   [["specs", "--fast"], "Unknown argument: fast"],
+  [["specs", "--chek"], 'Did you mean "check"?'],
+  [["specs", "--out"], "--out"],
+  [["generate", "specs"], "Too many arguments: generate specs. The form is: reach-gen specs/"],
+  [["diff", "specs"], "Name the specs, as in: reach-gen diff before/ after/"],
+  [["init", "specs", "--check"], "init does not take --check."],
+  [["lint", "specs", "--fail-on", "risky"], "--fail-on takes any, warning, error or never."],
+  [["specs", "--check", "--format", "xml"], "--format takes text, json, markdown or github."],
+  [["specs", "--fail-on", "any"], "--fail-on needs --check."],
   [["specs", "--overrides", "gone.yaml"], "gone.yaml: There is no such file or folder."],
   [["specs", "--out", "package.json"], "package.json"],
   [["specs", "--out", "merged"], "merged/reach.lock.json: The lock cannot be read"],
@@ -121,6 +129,13 @@ test.each([
   expect(status).toBe(2);
   expect(stderr).toContain(message);
   expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test("--help lists the commands, or the flags of one", async () => {
+  const user = project();
+  expect((await user.reachGen("--help")).stdout).toContain("reach-gen diff BEFORE AFTER");
+  const { status, stdout } = await user.reachGen("pull", "--help");
+  expect([status, stdout.match(/--\w+/g)]).toEqual([0, ["--out", "--overrides", "--help", "--version"]]);
 });
 
 test("init writes a file that changes nothing, whose lines work once uncommented, and never overwrites it", async () => {

@@ -91,7 +91,7 @@ function addBeside<K extends "multipleOf" | "pattern">(schema: Schema, key: K, v
   else schema.allOf = [...(schema.allOf ?? []), { [key]: value }];
 }
 
-const isFormat = (format: unknown, type: unknown): format is string =>
+export const isFormat = (format: unknown, type: unknown): format is string =>
   typeof format === "string" && format !== "enum" && format !== type;
 
 const BOUND_KEY = /^(m[aiu]|exclusiveM|uniqueItems$|pattern$)/;
@@ -175,39 +175,4 @@ export function addNotes(
     const examples = schema.examples || schema.enum ? [] : examplesOf(node, types);
     if (examples.length > 0) schema.examples = examples;
   }
-}
-
-const SCALAR_KEYS = new Set([
-  "type",
-  "format",
-  "description",
-  "nullable",
-  "example",
-  "readOnly",
-  "default",
-  "enum",
-  "deprecated",
-]);
-
-/** Most of a spec is a scalar with a description, which needs no merging. Gives undefined for anything else. */
-export function plainScalar(node: unknown, direction: Direction): Schema | undefined {
-  if (!isRecord(node)) return undefined;
-  for (const key in node) if (!SCALAR_KEYS.has(key)) return undefined;
-  const { type, format, nullable = false } = node;
-  const isScalar = type === "string" || type === "integer" || type === "boolean" || type === "number";
-  if (!isScalar || format === "byte" || typeof nullable !== "boolean") return undefined;
-
-  const schema: Schema = { type: nullable ? [type, "null"] : type };
-  const description = plainText(node.description);
-  if (description) schema.description = description;
-  if (node.enum !== undefined) {
-    const values = list(node.enum);
-    const isClean =
-      type === "string" && !nullable && values.length > 0 && values.every((value) => typeof value === "string");
-    if (!isClean) return undefined;
-    schema.enum = unique(values);
-  }
-  if (isFormat(format, type)) schema.format = format;
-  if (direction === "request" || node.deprecated) addNotes(schema, [node], [type], direction);
-  return schema;
 }

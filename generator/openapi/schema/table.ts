@@ -12,8 +12,9 @@ import type { Spec, Target } from "../spec.js";
 import { cutBareCycles } from "./cycles.js";
 import { Discriminators } from "./discriminator.js";
 import { asAlias, collectFacets, isNullable } from "./facets.js";
-import { addNotes, declaredTypes, descriptionOf, plainScalar } from "./keywords.js";
+import { addNotes, declaredTypes, descriptionOf } from "./keywords.js";
 import { mergeFacets } from "./merge.js";
+import { plainContainer, plainScalar } from "./plain.js";
 
 /** A schema that is met again is repeated up to this many parts, and named beyond, so that output cannot multiply. */
 const MAX_REPEATED_PARTS = 40;
@@ -155,12 +156,15 @@ export class SchemaTableBuilder {
   }
 
   #build(nodes: readonly unknown[], direction: Direction, hint: string): Schema {
+    const convert = (parts: readonly unknown[], step: string): Schema =>
+      this.#convert(parts, direction, `${hint} ${step}`);
+    const context = { spec: this.spec, direction, discriminators: this.#discriminators, convert };
+    const parent = record(nodes[0]);
+    const plain = nodes.length === 1 && plainContainer(parent, context);
+    if (plain) return plain;
     const alias = asAlias(nodes, this.spec);
     if (alias) return this.#reference(alias.target, alias.notes, direction);
 
-    const convert = (parts: readonly unknown[], step: string): Schema =>
-      this.#convert(parts, direction, `${hint} ${step}`);
-    const parent = record(nodes[0]);
     const subtypes = nodes.length === 1 && parent.discriminator ? this.#discriminators.subtypes(parent) : [];
     if (subtypes.length > 0) {
       const description = descriptionOf(parent);
@@ -170,7 +174,6 @@ export class SchemaTableBuilder {
       };
       return isNullable(parent) ? orNull(union) : union;
     }
-    const context = { spec: this.spec, direction, discriminators: this.#discriminators, convert };
     const facets = collectFacets(nodes, this.spec);
     if (!facets.some((facet) => facet.inherited)) return mergeFacets(facets, context);
     if (this.#extensions === MAX_INLINE_EXTENSIONS) {
