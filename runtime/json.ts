@@ -22,5 +22,7 @@ export function mapValues<T, U>(
   record: Readonly<Record<string, T>>,
   change: (value: T, key: string) => U,
 ): Record<string, U> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
+  const changed: Record<string, U> = {};
+  for (const key of Object.keys(record)) setOwn(changed, key, change(record[key] as T, key));
+  return changed;
 }

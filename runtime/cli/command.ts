@@ -9,8 +9,8 @@ export interface GlobalFlags {
 /** 0 is fine, 1 a finding or a failed call, 2 bad input or usage. */
 export type ExitStatus = 0 | 1 | 2;
 
-/** Adds a subcommand to the parser, which reports its status through `done`. */
-export type Command = (parser: Argv<GlobalFlags>, done: (status: ExitStatus) => void) => void;
+/** Adds a subcommand to the parser. If it is the one that is named, it hands its work to `chosen`. */
+export type Command = (parser: Argv<GlobalFlags>, chosen: (work: () => Promise<ExitStatus>) => void) => void;
 
 export function defineCommand<Flags>(definition: {
   usage: string;
@@ -19,7 +19,8 @@ export function defineCommand<Flags>(definition: {
   run(flags: ArgumentsCamelCase<Flags>): Promise<ExitStatus>;
 }): Command {
   const { usage, summary, flags, run } = definition;
-  return (parser, done) => parser.command(usage, summary, flags, async (given) => done(await run(given)));
+  // For a handler that returns a promise, yargs would first lay out the whole help.
+  return (parser, chosen) => parser.command(usage, summary, flags, (given) => chosen(() => run(given)));
 }
 
 /** Bad input or usage: its message is printed, with exit status 2. */

@@ -10,7 +10,7 @@ const yargs = require("yargs/yargs") as typeof Yargs;
 
 export async function main(argv: readonly string[]): Promise<ExitStatus> {
   const { version } = require("reach-gen/package.json") as { version: string };
-  let status: ExitStatus = 0;
+  let work = async (): Promise<ExitStatus> => 0;
   const parser = yargs(argv)
     .scriptName("reach")
     .version(version)
@@ -28,13 +28,13 @@ export async function main(argv: readonly string[]): Promise<ExitStatus> {
       throw error ?? new UsageError(`${message}\nRun reach --help for usage.`);
     });
   for (const add of COMMANDS) {
-    add(parser, (result) => {
-      status = result;
+    add(parser, (chosen) => {
+      work = chosen;
     });
   }
   try {
     await parser.parseAsync();
-    return status;
+    return await work();
   } catch (error) {
     console.error(messageOf(error));
     return 2;

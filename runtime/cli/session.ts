@@ -81,8 +81,8 @@ function systemUser(): string {
 
 /** An empty list looks like a fault, when it is only the caller who has no role. */
 export function noteHiddenTools(reach: Reach, context: Context): void {
-  const hidden = reach.list(context, { all: true }).length;
-  if (hidden === 0 || reach.list(context).length > 0) return;
+  const hidden = reach.list(context).length > 0 ? 0 : reach.list(context, { all: true }).length;
+  if (hidden === 0) return;
   console.error(
     `This caller may use none of the ${hidden} tools. Name its roles with --context '{"user_id":"…","roles":["…"]}'.`,
   );

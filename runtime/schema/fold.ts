@@ -39,6 +39,9 @@ export function foldSchema<S extends Schema>(
   table: SchemaTable,
   maxBytes = DEFAULT_MAX_INPUT_BYTES,
 ): Standalone<S> {
+  // Most inputs stand alone already, and only need to be copied.
+  const json = JSON.stringify(schema);
+  if (Buffer.byteLength(json) <= maxBytes && !/"(\$ref|oneOf)":/.test(json)) return JSON.parse(json);
   if (partsFit(schema, table, maxBytes * 2)) {
     const whole = standaloneSchema(schema, table);
     if (jsonBytes(whole) <= maxBytes) return whole;

@@ -5,8 +5,9 @@ import { resolve, type Schema, type SchemaTable } from "./schema.js";
  * It stays a `oneOf` only where each branch requires a key that no other branch knows.
  */
 export function relaxOneOf(schema: Schema, table: SchemaTable): Schema {
+  if (schema.oneOf === undefined || areExclusive(schema.oneOf, table)) return schema;
   const { oneOf, ...rest } = schema;
-  return oneOf === undefined || areExclusive(oneOf, table) ? schema : withAnyOf(rest, oneOf);
+  return withAnyOf(rest, oneOf);
 }
 
 export function withAnyOf(schema: Schema, anyOf: readonly Schema[]): Schema {

@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { buildSync } from "esbuild";
 import { githubSpec, median, peer, REACH_GEN, scratch } from "./support.js";
 
-const ROUNDS = 11;
+const ROUNDS = 21;
 const REACH = join(import.meta.dirname, "../../dist/runtime/bin.js");
 const cwd = scratch();
 const run = (...args) => execFileSync(process.execPath, args, { cwd, stdio: "ignore" });

@@ -1,6 +1,5 @@
 // One process of the fault run. It makes the calls that it is sent, and reports each result.
-import { createReach } from "../../dist/runtime/index.js";
-
+const { createReach } = globalThis.unbundled ?? (await import("../../dist/runtime/index.js"));
 const reach = createReach({ ...JSON.parse(process.argv[2]), env: {} });
 
 process.on("message", async ({ id, request, fromModel }) => {
