@@ -62,8 +62,10 @@ export function exchange(pool: Dispatcher, hop: Hop, signal: AbortSignal, limit:
       if (settled) return;
       settled = true;
       signal.removeEventListener("abort", onAbort);
-      if (head) resolve(inflate({ ...head, body: Buffer.concat(chunks), flaw }, limit));
-      else resolve({ ok: false, ...(flaw ?? ABORTED), applied: writing ? "maybe" : "no" });
+      if (head) {
+        const received = { status: head.status, headers: head.headers, body: Buffer.concat(chunks), flaw };
+        resolve(head.headers["content-encoding"] === undefined ? received : inflate(received, limit));
+      } else resolve({ ok: false, ...(flaw ?? ABORTED), applied: writing ? "maybe" : "no" });
       if (flaw) writing?.abort(new Error(flaw.message));
     }
     const onAbort = (): void => settle(ABORTED);
@@ -72,7 +74,7 @@ export function exchange(pool: Dispatcher, hop: Hop, signal: AbortSignal, limit:
     signal.addEventListener("abort", onAbort);
     const { method, origin, path, body } = hop;
     pool.dispatch(
-      { method, origin, path, body, headers: [...hop.headers].flat(), idempotent: false },
+      { method, origin, path, body, headers: hop.headers, idempotent: false },
       {
         onRequestStart(controller) {
           // A call that ended while connecting was reported as unsent, so it must stay unsent.
@@ -108,7 +110,7 @@ const INFLATERS = new Map([
 
 async function inflate(received: Received, limit: number): Promise<Received> {
   const codings = received.headers["content-encoding"];
-  if (codings === undefined || received.body.length === 0) return received;
+  if (received.body.length === 0) return received;
   let { body } = received;
   try {
     for (const coding of String(codings).toLowerCase().split(",", 4).reverse()) {

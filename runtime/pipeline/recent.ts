@@ -23,6 +23,7 @@ export async function guardAgainstLoops(call: Call): Promise<void> {
   const fingerprint = fingerprintOf(store.cipher, call);
   const since = Date.now() - FAILURE_WINDOW_MS;
   const recent = await recentCalls(store.db, fingerprint, since, 16);
+  if (recent.length === 0) return;
   await refuseRepeatedRead(call, store, recent);
   await coolDown(call, store, recent.slice(0, FAILURES_BEFORE_COOL_DOWN));
 }

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createReach } from "../../dist/runtime/index.js";
 
-const ROUNDS = 15;
+const ROUNDS = 21;
 const CALLS_PER_ROUND = 300;
 const MEMORY_CALLS = 100_000;
 
