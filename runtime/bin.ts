@@ -1,9 +1,14 @@
 #!/usr/bin/env node
-import { main } from "./cli/main.js";
+import { COMMANDS } from "./cli/commands.js";
+import { messageOf } from "./text.js";
+import { runProgram } from "./usage/program.js";
 
 // A reader such as `head` may stop early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
 
-process.exitCode = await main(process.argv.slice(2));
+process.exitCode = await runProgram("reach", COMMANDS, process.argv.slice(2)).catch((error: unknown) => {
+  console.error(messageOf(error));
+  return 2;
+});

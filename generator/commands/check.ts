@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { LOCK_FILE } from "../../runtime/contract/catalog.js";
 import type { Lock } from "../../runtime/contract/index.js";
+import type { ExitStatus } from "../../runtime/usage/command.js";
 import { type Build, build } from "../build.js";
 import { fileChanges, missingFile, outdatedFiles } from "../drift/files.js";
 import { driftReport } from "../drift/report.js";
@@ -23,7 +24,7 @@ function noteRewrites(report: Report, built: Build, locked: Lock): Report {
 }
 
 /** `reach-gen SPECS --check`. Gives the exit status, or throws BadInput. */
-export async function check(options: GenerateOptions): Promise<number> {
+export async function check(options: GenerateOptions): Promise<ExitStatus> {
   const { out } = options;
   const locked = previousLock(out);
   const built = allowingDrift(await withProgress((progress) => build({ ...options, locked, progress })));

@@ -1,5 +1,6 @@
 import { relative, resolve } from "node:path";
 import type { Catalog } from "../../runtime/contract/index.js";
+import type { ExitStatus } from "../../runtime/usage/command.js";
 import { type Build, build } from "../build.js";
 import { driftReport } from "../drift/report.js";
 import { isEmpty } from "../util.js";
@@ -22,7 +23,7 @@ function ownLocks({ before, after, out }: DiffOptions): (Catalog | undefined)[] 
 }
 
 /** `reach-gen diff BEFORE AFTER`. Gives the exit status, or throws BadInput. */
-export async function diff(options: DiffOptions): Promise<number> {
+export async function diff(options: DiffOptions): Promise<ExitStatus> {
   const { overrides, out } = options;
   const { old, after } = await withProgress(async (progress) => {
     const read = async (specs: string, locked?: Catalog): Promise<Build> =>

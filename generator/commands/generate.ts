@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { LOCK_FILE } from "../../runtime/contract/catalog.js";
 import type { Lock } from "../../runtime/contract/index.js";
 import { LockError, readLock } from "../../runtime/lock.js";
+import type { ExitStatus } from "../../runtime/usage/command.js";
 import { type Build, build } from "../build.js";
 import { renderOutput } from "../emit/modules.js";
 import { writeOutput } from "../emit/write.js";
@@ -39,7 +40,7 @@ async function reportDrift(file: string, built: Build, locked: Lock | undefined,
 }
 
 /** `reach-gen SPECS`. Gives the exit status, or throws BadInput. */
-export async function generate(options: GenerateOptions): Promise<number> {
+export async function generate(options: GenerateOptions): Promise<ExitStatus> {
   const { out } = options;
   const { built, typeErrors, written } = await withProgress(async (progress) => {
     const locked = previousLock(out);

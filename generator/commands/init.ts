@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { dirname, relative, sep } from "node:path";
 import { facetsOf } from "../../runtime/schema/schema.js";
+import type { ExitStatus } from "../../runtime/usage/command.js";
 import { build } from "../build.js";
 import type { BuiltApi } from "../build-api.js";
 import { fill } from "../emit/templates.js";
@@ -46,7 +47,7 @@ function apiView({ api, made }: BuiltApi): object {
 }
 
 /** `reach-gen init SPECS`: an overrides file that lists every tool and as yet changes none. */
-export async function init({ specs }: { specs: string }): Promise<number> {
+export async function init({ specs }: { specs: string }): Promise<ExitStatus> {
   const file = overridesPath(new Workspace(specs).root);
   if (isFile(file))
     throw new BadInput({ at: { file }, message: "This file exists already. Edit it, or move it away to start again." });

@@ -1,3 +1,4 @@
+import type { ExitStatus } from "../../runtime/usage/command.js";
 import { build } from "../build.js";
 import { lintReport } from "../lint/report.js";
 import { BadInput } from "../problems.js";
@@ -6,7 +7,7 @@ import { deliver } from "./reporting.js";
 import { withProgress } from "./terminal.js";
 
 /** `reach-gen lint SPECS`. Gives the exit status, or throws BadInput. */
-export async function lint(options: GenerateOptions): Promise<number> {
+export async function lint(options: GenerateOptions): Promise<ExitStatus> {
   const built = await withProgress((progress) => build({ ...options, locked: previousLock(options.out), progress }));
   if (built.problems.length > 0) throw new BadInput(...built.problems);
   return deliver(lintReport(built), options, "any");

@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { Refusal } from "../../runtime/transport.js";
+import type { ExitStatus } from "../../runtime/usage/command.js";
 import { discoverApis, envPrefixOf } from "../discover.js";
 import { loadOverrides, overridesPath } from "../overrides/load.js";
 import type { Source } from "../overrides/schema.js";
@@ -52,7 +53,7 @@ async function pullApi(target: Target, source: Source, options: GenerateOptions,
 }
 
 /** `reach-gen pull SPECS`. Gives the exit status, or throws BadInput. */
-export async function pull(options: GenerateOptions): Promise<number> {
+export async function pull(options: GenerateOptions): Promise<ExitStatus> {
   const workspace = new Workspace(options.specs);
   const file = overridesPath(workspace.root, options.overrides);
   const problems: Problem[] = [];
@@ -64,7 +65,7 @@ export async function pull(options: GenerateOptions): Promise<number> {
     throw new BadInput({ at: { file }, message: 'No API has a "source" to pull from. Add one under apis.NAME.' });
   }
 
-  let status: number = EXIT.fine;
+  let status: ExitStatus = EXIT.fine;
   for (const [name, api = {}] of apis) {
     const target = { name, envPrefix: envPrefixOf(name), overrides: api };
     try {

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, extname, resolve } from "node:path";
 import { own } from "../../runtime/json.js";
+import type { ExitStatus } from "../../runtime/usage/command.js";
 import type { Build } from "../build.js";
 import { BadInput, displayPath } from "../problems.js";
 import { fails, type Report } from "../report/finding.js";
@@ -44,7 +45,7 @@ export function saveReport(report: Report, path: string, format: Format | undefi
 }
 
 /** Prints a report, saves it if asked to, and gives the exit status. */
-export function deliver(report: Report, options: ReportOptions, usualFailOn: string): number {
+export function deliver(report: Report, options: ReportOptions, usualFailOn: string): ExitStatus {
   if (options.report !== undefined) saveReport(report, options.report, formatOfFile(options.report) ?? options.format);
   process.stdout.write(render(report, options.format));
   return fails(report, options.failOn ?? usualFailOn) ? EXIT.finding : EXIT.fine;

@@ -1,3 +1,5 @@
+import type { ExitStatus } from "../../runtime/usage/command.js";
+import { UsageError } from "../../runtime/usage/command.js";
 import { BadInput, formatProblems, type Problem, printable } from "../problems.js";
 import { counted } from "../util.js";
 
@@ -13,12 +15,14 @@ export function printProblems(problems: readonly Problem[], prefix = ""): number
 }
 
 /** Runs a command, and turns bad input into messages and an exit status. */
-export async function reportingBadInput(command: () => Promise<number>): Promise<number> {
+export async function reportingBadInput(command: () => Promise<ExitStatus>): Promise<ExitStatus> {
   try {
     return await command();
   } catch (error) {
-    if (!(error instanceof BadInput)) throw error;
-    console.error(`${counted(printProblems(error.problems), "error")}. Nothing was written.`);
+    if (error instanceof UsageError) console.error(error.message);
+    else if (error instanceof BadInput)
+      console.error(`${counted(printProblems(error.problems), "error")}. Nothing was written.`);
+    else throw error;
     return EXIT.badInput;
   }
 }

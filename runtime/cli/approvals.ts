@@ -1,17 +1,17 @@
 import type { ApprovalRequest } from "../operator/approvals.js";
-import { defineCommand, type ExitStatus, UsageError } from "./command.js";
-import { REPORT_FLAGS } from "./flags.js";
+import { type ExitStatus, UsageError } from "../usage/command.js";
+import { defineCommand, REPORT_FLAGS } from "./command.js";
 import { briefly, formatJson, formatTable, plain, print, printJson, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";
 
 export const approvals = defineCommand({
-  usage: "approvals [action] [id]",
+  name: "approvals",
   summary: "List, show, approve or reject the calls that wait for approval",
-  flags: (parser) =>
-    parser
-      .positional("action", { choices: ["list", "show", "approve", "reject"] as const, default: "list" })
-      .positional("id", { type: "string", describe: "An approval_id" })
-      .options(REPORT_FLAGS),
+  operands: {
+    action: { choices: ["list", "show", "approve", "reject"], default: "list" },
+    id: { describe: "An approval_id" },
+  },
+  flags: REPORT_FLAGS,
   run: ({ action, id, format, reveal, ...flags }) =>
     withReach(
       flags,

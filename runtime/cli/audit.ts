@@ -1,8 +1,8 @@
 import type { Audit } from "../audit/audit.js";
 import type { AuditFilter, AuditRecord } from "../audit/record.js";
 import { ERROR_CODES } from "../result.js";
-import { defineCommand, UsageError } from "./command.js";
-import { numberFlag, REPORT_FLAGS, textFlag } from "./flags.js";
+import { UsageError } from "../usage/command.js";
+import { defineCommand, REPORT_FLAGS } from "./command.js";
 import { type Cell, formatTable, print, printJson, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";
 import { formatTimeline, milliseconds } from "./timeline.js";
@@ -23,26 +23,26 @@ interface Query {
 const VIEWS = { list, show, trace, summary, drift, export: exportLines, prune };
 
 export const audit = defineCommand({
-  usage: "audit [view] [id]",
+  name: "audit",
   summary: "Read, sum, export or prune the record of calls",
-  flags: (parser) =>
-    parser
-      .positional("view", { choices: Object.keys(VIEWS), default: "list" })
-      .positional("id", { type: "string", describe: "A call_id for show, a trace_id for trace" })
-      .options({
-        trace: textFlag("Only this trace"),
-        session: textFlag("Only this session"),
-        app: textFlag("Only this app"),
-        user: textFlag("Only this user"),
-        tool: textFlag("Only this tool"),
-        outcome: { choices: ["ok", "error", "running", ...ERROR_CODES] as const, describe: "Only this outcome" },
-        since: textFlag("From a time, or from an age such as 2h"),
-        until: textFlag("Up to a time or an age"),
-        limit: numberFlag(`Only the newest. Default for text: ${DEFAULT_ROWS}`),
-        "older-than": textFlag("What prune deletes, such as 30d"),
-        reveal: REPORT_FLAGS.reveal,
-        format: { choices: ["text", "json", "jsonl"] as const, default: "text" },
-      }),
+  operands: {
+    view: { choices: Object.keys(VIEWS), default: "list" },
+    id: { describe: "A call_id for show, a trace_id for trace" },
+  },
+  flags: {
+    trace: { describe: "Only this trace" },
+    session: { describe: "Only this session" },
+    app: { describe: "Only this app" },
+    user: { describe: "Only this user" },
+    tool: { describe: "Only this tool" },
+    outcome: { choices: ["ok", "error", "running", ...ERROR_CODES], describe: "Only this outcome" },
+    since: { describe: "From a time, or from an age such as 2h" },
+    until: { describe: "Up to a time or an age" },
+    limit: { type: "number", describe: `Only the newest. Default for text: ${DEFAULT_ROWS}` },
+    "older-than": { describe: "What prune deletes, such as 30d" },
+    reveal: REPORT_FLAGS.reveal,
+    format: { choices: ["text", "json", "jsonl"], default: "text" },
+  },
   async run(flags) {
     const { view, id, format, reveal, limit } = flags;
     if (limit !== undefined && !(Number.isInteger(limit) && limit > 0))

@@ -4,16 +4,13 @@ import { print } from "./print.js";
 import { withReach } from "./session.js";
 
 export const call = defineCommand({
-  usage: "call <tool> [arguments]",
+  name: "call",
   summary: "Call one tool, and print the result as a model would get it",
-  flags: (parser) =>
-    parser
-      .positional("tool", { type: "string", demandOption: true })
-      .positional("arguments", { type: "string", describe: "A JSON object" })
-      .options({
-        yes: { type: "boolean", describe: "Confirm a write" },
-        stdin: { type: "boolean", conflicts: "arguments", describe: "Read the arguments from standard input" },
-      }),
+  operands: { tool: { required: true }, arguments: { describe: "A JSON object" } },
+  flags: {
+    yes: { type: "boolean", describe: "Confirm a write" },
+    stdin: { type: "boolean", conflicts: ["arguments"], describe: "Read the arguments from standard input" },
+  },
   run: (flags) =>
     withReach(flags, async (reach, context) => {
       const request = {

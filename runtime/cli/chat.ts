@@ -2,23 +2,23 @@ import { randomUUID } from "node:crypto";
 import type { Message } from "../agent/model.js";
 import type { AgentEvent, AgentOptions, AgentResult } from "../agent/run.js";
 import { readPath } from "../path.js";
-import { defineCommand, type ExitStatus } from "./command.js";
-import { textFlag } from "./flags.js";
+import type { ExitStatus } from "../usage/command.js";
+import { defineCommand } from "./command.js";
 import { MODEL_FLAGS, modelOf } from "./model-flags.js";
 import { formatJson, plain, print } from "./print.js";
 import { withReach } from "./session.js";
 import { Terminal } from "./terminal.js";
 
 export const chat = defineCommand({
-  usage: "chat [message]",
+  name: "chat",
   summary: "Talk to a model that can use the caller's tools",
-  flags: (parser) =>
-    parser.positional("message", { type: "string", describe: "Say only this. Default: each line of input" }).options({
-      ...MODEL_FLAGS,
-      system: textFlag("The system prompt"),
-      yes: { type: "boolean", describe: "Confirm every write, but no repeated one" },
-      raw: { type: "boolean", describe: "Show the model's calls as it wrote them, sensitive values too" },
-    }),
+  operands: { message: { describe: "Say only this. Default: each line of input" } },
+  flags: {
+    ...MODEL_FLAGS,
+    system: { describe: "The system prompt" },
+    yes: { type: "boolean", describe: "Confirm every write, but no repeated one" },
+    raw: { type: "boolean", describe: "Show the model's calls as it wrote them, sensitive values too" },
+  },
   async run(flags) {
     const model = await modelOf(flags);
     return withReach(flags, async (reach, context) => {

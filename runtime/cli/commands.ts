@@ -1,8 +1,8 @@
+import type { Command } from "../usage/command.js";
 import { approvals } from "./approvals.js";
 import { audit } from "./audit.js";
 import { call } from "./call.js";
 import { chat } from "./chat.js";
-import type { Command } from "./command.js";
 import { evaluate } from "./eval.js";
 import { list } from "./list.js";
 import { mcp } from "./mcp.js";

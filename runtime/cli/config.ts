@@ -5,7 +5,7 @@ import { isRecord } from "../json.js";
 import type { ReachOptions } from "../options.js";
 import { didYouMean } from "../suggest.js";
 import { messageOf } from "../text.js";
-import { UsageError } from "./command.js";
+import { UsageError } from "../usage/command.js";
 
 export const CONFIG_FILES = ["reach.config.ts", "reach.config.mts", "reach.config.js", "reach.config.mjs"];
 

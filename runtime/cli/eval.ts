@@ -5,8 +5,8 @@ import type { CaseResult, ModelSettings } from "../eval/run-case.js";
 import type { Scores } from "../eval/score.js";
 import type { ReachOptions } from "../options.js";
 import { Registry } from "../registry.js";
-import { defineCommand, type ExitStatus, UsageError } from "./command.js";
-import { numberFlag, REPORT_FLAGS, textFlag } from "./flags.js";
+import { type ExitStatus, UsageError } from "../usage/command.js";
+import { defineCommand, REPORT_FLAGS } from "./command.js";
 import { MODEL_FLAGS, modelOf } from "./model-flags.js";
 import { formatTable, print, printJson } from "./print.js";
 import { withReach } from "./session.js";
@@ -19,23 +19,21 @@ interface Suite {
 }
 
 export const evaluate = defineCommand({
-  usage: "eval [file]",
+  name: "eval",
   summary: "Score a model's tool choice and arguments, or check reads against the real upstream",
-  flags: (parser) =>
-    parser.positional("file", { type: "string", describe: "A YAML file of cases" }).options({
-      ...MODEL_FLAGS,
-      baseline: textFlag("Default: NAME.baseline.json beside the file"),
-      "save-baseline": { type: "boolean", describe: "Make these scores the baseline" },
-      tolerance: numberFlag("The drop that passes, from 0 to 1. Default: 0"),
-      live: { type: "boolean", conflicts: ["baseline", "save-baseline"], describe: "Make the expected reads for real" },
-      trace: {
-        type: "string",
-        requiresArg: true,
-        conflicts: ["file", "live"],
-        describe: "Print cases made from a trace",
-      },
-      ...REPORT_FLAGS,
-    }),
+  operands: { file: { describe: "A YAML file of cases" } },
+  flags: {
+    ...MODEL_FLAGS,
+    baseline: { describe: "Default: NAME.baseline.json beside the file" },
+    "save-baseline": { type: "boolean", describe: "Make these scores the baseline" },
+    tolerance: { type: "number", describe: "The drop that passes, from 0 to 1. Default: 0" },
+    live: { type: "boolean", conflicts: ["baseline", "save-baseline"], describe: "Make the expected reads for real" },
+    trace: {
+      conflicts: ["file", "live"],
+      describe: "Print cases made from a trace",
+    },
+    ...REPORT_FLAGS,
+  },
   run: (flags) =>
     withReach(flags, async (reach, caller, options): Promise<ExitStatus> => {
       const { file, format, tolerance = 0 } = flags;

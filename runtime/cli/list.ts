@@ -1,7 +1,8 @@
 import { mcpTool } from "../mcp/tools.js";
 import { anthropic, gemini, openai, openaiResponses } from "../providers/index.js";
 import { defineTools, excessOf, type Provider } from "../providers/provider.js";
-import { defineCommand, UsageError } from "./command.js";
+import { UsageError } from "../usage/command.js";
+import { defineCommand } from "./command.js";
 import { briefly, formatTable, print, printJsonArray } from "./print.js";
 import { noteHiddenTools, withReach } from "./session.js";
 
@@ -13,15 +14,14 @@ const PROVIDERS: Readonly<Record<string, Provider>> = {
 };
 
 export const list = defineCommand({
-  usage: "list",
+  name: "list",
   summary: "List the tools that the caller may use",
-  flags: (parser) =>
-    parser.options({
-      all: { type: "boolean", describe: "Every tool, whoever may use it" },
-      format: { choices: ["text", "json", "mcp", ...Object.keys(PROVIDERS)], default: "text" },
-      strict: { type: "boolean", describe: "In the provider's strict form, where a tool has one" },
-      tools: { choices: ["all", "search"] as const, conflicts: "all", describe: "As offered, with built-in tools" },
-    }),
+  flags: {
+    all: { type: "boolean", describe: "Every tool, whoever may use it" },
+    format: { choices: ["text", "json", "mcp", ...Object.keys(PROVIDERS)], default: "text" },
+    strict: { type: "boolean", describe: "In the provider's strict form, where a tool has one" },
+    tools: { choices: ["all", "search"], conflicts: ["all"], describe: "As offered, with built-in tools" },
+  },
   run: (flags) =>
     withReach(flags, async (reach, context): Promise<0> => {
       const provider = PROVIDERS[flags.format];

@@ -1,26 +1,27 @@
-import { defineCommand, UsageError } from "./command.js";
+import { UsageError } from "../usage/command.js";
+import { defineCommand } from "./command.js";
 import { NETWORK_FLAGS, serveUntilStopped, stopSignal } from "./network.js";
 import { noteHiddenTools, withReach } from "./session.js";
 
 export const mcp = defineCommand({
-  usage: "mcp",
+  name: "mcp",
   summary: "Serve the tools to an MCP client",
-  flags: (parser) =>
-    parser.options({
-      tools: {
-        choices: ["all", "search"] as const,
-        describe: "What a model is offered. Default: search above 40 tools",
-      },
-      http: { type: "boolean", describe: "Serve Streamable HTTP instead of stdio" },
-      ...NETWORK_FLAGS,
-    }),
+  flags: {
+    tools: {
+      choices: ["all", "search"],
+      describe: "What a model is offered. Default: search above 40 tools",
+    },
+    http: { type: "boolean", describe: "Serve Streamable HTTP instead of stdio" },
+    ...NETWORK_FLAGS,
+  },
   async run({ tools, http, ...flags }) {
     if (http) {
       const { serveMcpHttp } = await import("../mcp/http.js");
       return serveUntilStopped(flags, (reach, options) => serveMcpHttp(reach, { ...options, tools }));
     }
-    const stray = Object.keys(NETWORK_FLAGS).find((name) => name in flags);
-    if (stray) throw new UsageError(`--${stray} goes with --http.`);
+    const { host, port, auth, allowHost, allowOrigin, maxBodyBytes } = flags;
+    if ((host ?? port ?? auth ?? allowHost ?? allowOrigin ?? maxBodyBytes) !== undefined)
+      throw new UsageError("--host, --port, --auth, --allow-host, --allow-origin and --max-body-bytes go with --http.");
     // Whatever the config or a tool prints would break the protocol.
     const output = { write: process.stdout.write.bind(process.stdout) };
     process.stdout.write = process.stderr.write.bind(process.stderr);

@@ -1,14 +1,13 @@
 import type { Model } from "../agent/model.js";
-import { UsageError } from "./command.js";
-import { numberFlag, textFlag } from "./flags.js";
+import { UsageError } from "../usage/command.js";
 
 /** The key has no flag, since other users can see a command's arguments. */
 export const MODEL_FLAGS = {
-  endpoint: textFlag("The model's base URL. Default: REACH_MODEL_ENDPOINT"),
-  model: textFlag("The model's name. Default: REACH_MODEL"),
+  endpoint: { describe: "The model's base URL. Default: REACH_MODEL_ENDPOINT" },
+  model: { describe: "The model's name. Default: REACH_MODEL" },
   tools: { choices: ["all", "search"], describe: "Default: search above 40 tools" },
   strict: { type: "boolean", describe: "Offer tools in strict form, where they have one" },
-  "max-steps": numberFlag("The most model requests for one message. Default: 10"),
+  "max-steps": { type: "number", describe: "The most model requests for one message. Default: 10" },
 } as const;
 
 export async function modelOf(flags: { endpoint?: string; model?: string; maxSteps?: number }): Promise<Model> {

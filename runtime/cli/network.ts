@@ -1,19 +1,18 @@
 import { once } from "node:events";
-import type { InferredOptionTypes } from "yargs";
 import type { Context } from "../context.js";
 import type { AuthOptions, GuardOptions, Listening, ListenOptions } from "../gateway/index.js";
 import type { Reach } from "../reach.js";
-import { type GlobalFlags, UsageError } from "./command.js";
-import { numberFlag, textFlag } from "./flags.js";
+import { UsageError, type Values } from "../usage/command.js";
+import type { GlobalFlags } from "./command.js";
 import { withReach } from "./session.js";
 
 export const NETWORK_FLAGS = {
-  host: textFlag("The address to listen on. Default: 127.0.0.1"),
-  port: numberFlag("Default: 8787"),
-  auth: textFlag("A YAML file of API keys and JWT rules. Default: REACH_API_KEY"),
-  "allow-host": textFlag("The names by which clients reach it, with commas between"),
-  "allow-origin": textFlag("The web origins that may call, with commas between"),
-  "max-body-bytes": numberFlag("Default: 4194304"),
+  host: { describe: "The address to listen on. Default: 127.0.0.1" },
+  port: { type: "number", describe: "Default: 8787" },
+  auth: { describe: "A YAML file of API keys and JWT rules. Default: REACH_API_KEY" },
+  "allow-host": { describe: "The names by which clients reach it, with commas between" },
+  "allow-origin": { describe: "The web origins that may call, with commas between" },
+  "max-body-bytes": { type: "number", describe: "Default: 4194304" },
 } as const;
 
 type Serve = (reach: Reach, options: GuardOptions & ListenOptions) => Promise<Listening>;
@@ -29,7 +28,7 @@ export function stopSignal(): AbortSignal {
   return stop.signal;
 }
 
-export function serveUntilStopped(flags: GlobalFlags & InferredOptionTypes<typeof NETWORK_FLAGS>, serve: Serve) {
+export function serveUntilStopped(flags: GlobalFlags & Values<typeof NETWORK_FLAGS>, serve: Serve) {
   if (flags.auth !== undefined && flags.context !== undefined) {
     throw new UsageError("With --auth, each credential says who calls. Leave out --context.");
   }
@@ -42,9 +41,9 @@ export function serveUntilStopped(flags: GlobalFlags & InferredOptionTypes<typeo
       logger,
       host: flags.host,
       port: flags.port,
-      allowedHosts: itemsOf(flags["allow-host"]),
-      allowedOrigins: itemsOf(flags["allow-origin"]),
-      maxBodyBytes: flags["max-body-bytes"],
+      allowedHosts: itemsOf(flags.allowHost),
+      allowedOrigins: itemsOf(flags.allowOrigin),
+      maxBodyBytes: flags.maxBodyBytes,
     });
     const stopped = once(stopSignal(), "abort");
     logger.info({ url: server.url }, "listening");

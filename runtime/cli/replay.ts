@@ -1,20 +1,18 @@
 import type { ReplayReport } from "../replay/replay.js";
 import { clip } from "../text.js";
-import { defineCommand, type ExitStatus, UsageError } from "./command.js";
-import { REPORT_FLAGS } from "./flags.js";
+import { type ExitStatus, UsageError } from "../usage/command.js";
+import { defineCommand, REPORT_FLAGS } from "./command.js";
 import { formatTable, print, printJson } from "./print.js";
 import { withReach } from "./session.js";
 
 export const replay = defineCommand({
-  usage: "replay <trace>",
+  name: "replay",
   summary: "Run a trace again under today's tools, against its recorded replies",
-  flags: (parser) =>
-    parser
-      .positional("trace", { type: "string", demandOption: true, describe: "A trace_id, or an exported file" })
-      .options({
-        export: { type: "boolean", describe: "Print the trace as JSON, and run nothing" },
-        ...REPORT_FLAGS,
-      }),
+  operands: { trace: { required: true, describe: "A trace_id, or an exported file" } },
+  flags: {
+    export: { type: "boolean", describe: "Print the trace as JSON, and run nothing" },
+    ...REPORT_FLAGS,
+  },
   run: ({ trace: source, reveal, ...flags }) =>
     withReach(
       flags,

@@ -2,8 +2,8 @@ import { defineCommand } from "./command.js";
 import { NETWORK_FLAGS, serveUntilStopped } from "./network.js";
 
 export const serve = defineCommand({
-  usage: "serve",
+  name: "serve",
   summary: "Serve the tools over HTTP",
-  flags: (parser) => parser.options(NETWORK_FLAGS),
+  flags: NETWORK_FLAGS,
   run: async (flags) => serveUntilStopped(flags, (await import("../gateway/index.js")).serveGateway),
 });

@@ -9,7 +9,8 @@ import type { ReachOptions } from "../options.js";
 import { createReach, type Reach } from "../reach.js";
 import { DEFAULT_STORE } from "../store/location.js";
 import { messageOf } from "../text.js";
-import { type GlobalFlags, UsageError } from "./command.js";
+import { UsageError } from "../usage/command.js";
+import type { GlobalFlags } from "./command.js";
 import { CONFIG_FILES, loadConfig } from "./config.js";
 import { findInProject } from "./project.js";
 

@@ -1,18 +1,18 @@
 import type { AuditRecord } from "../audit/record.js";
-import { defineCommand, type ExitStatus, UsageError } from "./command.js";
-import { REPORT_FLAGS } from "./flags.js";
+import { type ExitStatus, UsageError } from "../usage/command.js";
+import { defineCommand, REPORT_FLAGS } from "./command.js";
 import { briefly, formatTable, print, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";
 
 export const settle = defineCommand({
-  usage: "settle [call]",
+  name: "settle",
   summary: "List the writes whose outcome is unknown, or record what became of one",
-  flags: (parser) =>
-    parser.positional("call", { type: "string", describe: "The write's call_id" }).options({
-      applied: { type: "boolean", conflicts: "not-applied", describe: "It happened, and will not be sent again" },
-      "not-applied": { type: "boolean", describe: "It did not happen, and may be sent again" },
-      format: REPORT_FLAGS.format,
-    }),
+  operands: { call: { describe: "The write's call_id" } },
+  flags: {
+    applied: { type: "boolean", conflicts: ["not-applied"], describe: "It happened, and will not be sent again" },
+    "not-applied": { type: "boolean", describe: "It did not happen, and may be sent again" },
+    format: REPORT_FLAGS.format,
+  },
   run: ({ call, applied, notApplied, format, ...flags }) =>
     withReach(
       flags,

@@ -104,16 +104,16 @@ test("bad input leaves the previous output as it was", async () => {
 });
 
 test.each([
-  [[], "Name the specs"],
+  [[], "SPECS is missing."],
   [["nowhere"], "nowhere: There is no such file or folder."],
   [["specs", "--fast"], "Unknown argument: fast"],
   [["specs", "--chek"], 'Did you mean "check"?'],
   [["specs", "--out"], "--out"],
-  [["generate", "specs"], "Too many arguments: generate specs. The form is: reach-gen specs/"],
-  [["diff", "specs"], "Name the specs, as in: reach-gen diff before/ after/"],
-  [["init", "specs", "--check"], "init does not take --check."],
-  [["lint", "specs", "--fail-on", "risky"], "--fail-on takes any, warning, error or never."],
-  [["specs", "--check", "--format", "xml"], "--format takes text, json, markdown or github."],
+  [["generate", "specs"], "Too many arguments: generate specs. The form is: reach-gen SPECS"],
+  [["diff", "specs"], "AFTER is missing. The form is: reach-gen diff BEFORE AFTER"],
+  [["init", "specs", "--check"], "Unknown argument: check."],
+  [["lint", "specs", "--fail-on", "risky"], "--fail-on must be any, warning, error or never."],
+  [["specs", "--check", "--format", "xml"], "--format must be text, json, markdown or github."],
   [["specs", "--fail-on", "any"], "--fail-on needs --check."],
   [["specs", "--overrides", "gone.yaml"], "gone.yaml: There is no such file or folder."],
   [["specs", "--out", "package.json"], "package.json"],

@@ -28,7 +28,7 @@ test("reach call needs --yes for a write, and refuses a destructive tool", async
   const { reach } = project(catalog);
   const [get, post, wipe] = await Promise.all([
     reach("call", "get", '{"id":"1"}'),
-    reach("call", "post"),
+    reach("--from", "generated", "call", "post", "--yes=false"),
     reach("call", "wipe", "--yes"),
   ]);
   expect([get.status, get.json().ok]).toEqual([0, true]);
@@ -81,7 +81,14 @@ test("a near miss in --context is pointed out", async () => {
 test.each([
   [["list", "--from", "nowhere"], "There is no nowhere/reach.lock.json. Run reach-gen first"],
   [["list", "--context", "[]"], "--context must be a JSON object"],
-  [["lst"], "Did you mean list?"],
+  [["lst"], 'Unknown command: lst. Did you mean "list"?'],
+  [[], "Name a command."],
+  [["call"], "TOOL is missing. The form is: reach call TOOL [ARGUMENTS]\nRun reach call --help for usage."],
+  [["call", "a", "{}", "--stdin"], "--stdin does not go with the arguments."],
+  [["call", "a", "--yes=no"], "--yes takes no value."],
+  [["--from", "--all", "list"], "--from needs a value."],
+  [["search", "a", "--limit", "few"], "--limit must be a number."],
+  [["approvals", "aprove"], "The action must be list, show, approve or reject."],
 ])("reach %j is bad usage", async (args, message) => {
   const result = await project({ apis: [], tools: [], policy: {} }).reach(...args);
   expect(result).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
