@@ -64,7 +64,7 @@ export async function buildApi({
     progress: (done, total) => progress(`Reading ${name}: ${done} of ${total} operations`),
   });
 
-  const selection = selectOperations(read, overrides, scope, warn);
+  const selection = selectOperations(read, overrides, scope, warn, [...lockedTools.values()]);
   const skipped = selection.skipped.map(({ operation, reason, faulty }) => ({ operation, reason: reason(), faulty }));
   // With nothing left to generate, the faults are the spec's as a whole.
   if (selection.selected.length === 0)

@@ -47,6 +47,7 @@ export function selectOperations(
   overrides: ApiOverrides,
   scope: Scope,
   warn: (problem: Problem) => void,
+  locked: readonly OperationLabel[] = [],
 ): Selection {
   const labels = [...read.operations, ...read.skipped];
   const included = overrides.include && matching(labels, overrides.include, scope.at("include"));
@@ -59,9 +60,11 @@ export function selectOperations(
     const at = scope.at("tools", key);
     const [operation, ...others] = byKey.get(key) ?? [];
     if (!operation) {
-      at.stale(
-        `No operation is called "${key}".${didYouMean(key, byKey.keys()) || ' Use its id, or the form "GET /path".'}`,
-      );
+      const [renamed] = byKey.get(locked.find((tool) => tool.operation_id === key)?.operation ?? "") ?? [];
+      const hint = renamed
+        ? ` ${renamed.operation} had that id. Use "${keysOf(renamed)[0]}" now.`
+        : didYouMean(key, byKey.keys()) || ' Use its id, or the form "GET /path".';
+      at.stale(`No operation is called "${key}".${hint}`);
     } else if (others.length > 0) {
       const options = [operation, ...others].map((label) => `"${label.operation}"`);
       at.stale(`Several operations have the id "${key}". Name one of: ${sample(options)}.`);

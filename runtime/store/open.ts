@@ -34,7 +34,12 @@ async function connect(location: Location, secret: string | undefined): Promise<
     );
   }
   if (location.kind === "file") prepareFiles(location.file);
-  return (await import("./sqlite.js")).openSqlite(location.kind === "file" ? location.file : ":memory:");
+  const { openSqlite } = await import("./sqlite.js").catch((error: unknown) => {
+    // Unlike an outage, this would lose every record.
+    const cause = messageOf(error).split("\n", 1)[0];
+    throw new StoreError(`libsql cannot be loaded (${cause}). Install it, and keep it out of any bundle.`, true);
+  });
+  return openSqlite(location.kind === "file" ? location.file : ":memory:");
 }
 
 /** A new store takes the key that it is given, and from then on no other. */

@@ -67,6 +67,22 @@ test.each([
   expect(await run(cwd, "node_modules/.bin/reach", ["call", "get_order_by_id", '{"id":"7"}'], shop)).toContain(
     "shipped",
   );
+
+  const esbuild = (...flags) =>
+    run(cwd, repository("node_modules/.bin/esbuild"), [
+      "app.ts",
+      "--bundle",
+      "--platform=node",
+      "--format=esm",
+      ...flags,
+    ]);
+  await esbuild("--packages=external", "--outfile=app.mjs");
+  expect(await run(cwd, process.execPath, ["app.mjs"], shop)).toBe("shipped\n");
+  const banner = '--banner:js=const require = (await import("node:module")).createRequire(import.meta.url);';
+  await esbuild("--external:libsql", banner, "--outfile=whole.mjs");
+  expect(await run(cwd, process.execPath, ["whole.mjs"], shop)).toBe("shipped\n");
+  await esbuild(banner, `--outfile=${join(root, "alone.mjs")}`);
+  expect(await run(root, process.execPath, ["alone.mjs"], shop)).toContain("libsql cannot be loaded");
 });
 
 test("publint and Are the Types Wrong find nothing", async () => {
@@ -75,7 +91,7 @@ test("publint and Are the Types Wrong find nothing", async () => {
   await run(root, join(bin, "attw"), [tarball, "--profile", "esm-only", "--no-definitely-typed"]);
 });
 
-test("a bundle that imports one tool holds no other", async () => {
+test("a bundle that imports one tool holds no other, and no schema that it does not use", async () => {
   const { outputFiles } = await build({
     stdin: { contents: 'export { getOrder } from "./generated/index.ts";', resolveDir: repository() },
     bundle: true,
@@ -83,4 +99,5 @@ test("a bundle that imports one tool holds no other", async () => {
     write: false,
   });
   expect(outputFiles[0].text.match(/(?<=^ {2}name: ")\w+/gm)).toEqual(["get_order"]);
+  expect(outputFiles[0].text.match(/^var \w+/gm)).toEqual(["var getOrder"]);
 });

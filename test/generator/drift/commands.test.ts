@@ -198,3 +198,13 @@ test("an acceptance without a tool covers each that its finding touches", async 
   write({ "specs/reach.overrides.yaml": `accept: [{ rule: result-type-changed, id: ${id}, reason: Agreed. }]` });
   expect(await check()).toMatchObject({ status: 0, accepted: [{ tools: ["get_order", "list_orders"] }] });
 });
+
+test("overrides for an operation whose id has changed are pointed to the new id", async () => {
+  const withId = (operationId) => inFolder(shop({ "GET /a": { operationId }, "GET /b": { operationId: "getAs" } }));
+  const overrides = { "specs/reach.overrides.yaml": "apis: { shop: { tools: { getA: {} } } }" };
+  const { write, check } = await generated({ ...withId("getA"), ...overrides });
+  write({ ...withId("readA"), ...overrides });
+  expect((await check()).changes[0].message).toBe(
+    'No operation is called "getA". GET /a had that id. Use "readA" now.',
+  );
+});
