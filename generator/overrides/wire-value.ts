@@ -9,7 +9,7 @@ import { sample, unique } from "../util.js";
 import type { Scope } from "./scope.js";
 
 /** A number with a point or an exponent, which the overrides keep as it was spelled. */
-const DECIMAL = /^(?=.*[.e])[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+const DECIMAL = /^(?=.*[.e])[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
 
 /** The values that a schema lists, if it allows no others. */
 export function listedValues(schema: Schema, table: SchemaTable): Json[] | undefined {
@@ -41,7 +41,7 @@ export function wireValue(value: Json, schema: Schema, table: SchemaTable, scope
   };
   const readings = [value];
   if (typeof value === "number" || typeof value === "boolean") readings.push(String(value));
-  if (typeof value === "string" && DECIMAL.test(value)) readings.push(Number(value));
+  if (typeof value === "string" && DECIMAL.test(value) && Number.isFinite(Number(value))) readings.push(Number(value));
   const typed = readings.find(fits);
   if (typed === undefined) {
     return scope.stale(`${JSON.stringify(value)} does not fit here: the spec wants ${types.join(" or ")}.`) ?? value;

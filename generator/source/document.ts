@@ -7,6 +7,12 @@ import { BadInput, type Location, type Problem } from "../problems.js";
 import { grouped } from "../util.js";
 import { likelyCause } from "./causes.js";
 
+/** The keys down to where a limit is passed, last first, and which limit that is. */
+interface PastLimit {
+  keys: PropertyKey[];
+  message: string;
+}
+
 const TOO_DEEP = `This is nested more than ${MAX_NESTING} levels deep, or a YAML alias refers to itself. Move the inner part to a $ref.`;
 const TOO_MANY_ALIASES = `YAML aliases expand to more than ${grouped(MAX_ALIASED_VALUES)} values. Use $ref for repeated parts.`;
 
@@ -24,7 +30,7 @@ export class Document {
   constructor(
     readonly file: string,
     readonly text: string,
-    yamlKind: YamlKind = "spec",
+    yamlKind: YamlKind = "spelled",
   ) {
     this.value = /\.json$/i.test(file) ? this.#parseJson() : this.#parseYaml(yamlKind);
     const past = typeof this.value === "object" && this.value !== null ? this.#pastLimit(this.value, 0) : undefined;
@@ -103,18 +109,29 @@ export class Document {
     }
   }
 
-  /** Gives the keys down to where a limit is passed, last first, and which limit that is. */
-  #pastLimit(node: object, depth: number): { keys: PropertyKey[]; message: string } | undefined {
+  #pastLimit(node: object, depth: number): PastLimit | undefined {
     if (depth >= MAX_NESTING) return { keys: [], message: TOO_DEEP };
     // Without aliases, a value takes at least one character.
     if (this.size > this.text.length + MAX_ALIASED_VALUES) return { keys: [], message: TOO_MANY_ALIASES };
+    // `for in` is quickest on a map, but would make a text of each index in a list.
+    if (Array.isArray(node)) {
+      for (let index = 0; index < node.length; index++) {
+        const found = this.#pastLimitAt(index, node[index], depth);
+        if (found) return found;
+      }
+      return undefined;
+    }
     for (const key in node) {
-      const child = (node as Record<string, unknown>)[key];
-      this.size++;
-      const found = typeof child === "object" && child !== null ? this.#pastLimit(child, depth + 1) : undefined;
-      found?.keys.push(key);
+      const found = this.#pastLimitAt(key, (node as Record<string, unknown>)[key], depth);
       if (found) return found;
     }
     return undefined;
+  }
+
+  #pastLimitAt(key: PropertyKey, child: unknown, depth: number): PastLimit | undefined {
+    this.size++;
+    const found = typeof child === "object" && child !== null ? this.#pastLimit(child, depth + 1) : undefined;
+    found?.keys.push(key);
+    return found;
   }
 }

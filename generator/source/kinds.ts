@@ -1,5 +1,5 @@
 export const DATA_FILE = /\.(json|ya?ml)$/i;
 export const GRAPHQL_FILE = /\.(graphqls?|gql)$/i;
 
-/** Such as the overrides and the lock, which can hold what looks like a spec. */
-export const isReachFile = (file: string): boolean => /[/\\]reach\.\w+\.\w+$/.test(file);
+/** The overrides and the lock, which can hold what looks like a spec. */
+export const isReachFile = (file: string): boolean => /[/\\]reach\.(overrides|lock)\.\w+$/.test(file);

@@ -24,7 +24,6 @@ export function scrubError<T>(value: T, secrets: Pick<Secrets, "values">): T {
   return redact(value, longEnough);
 }
 
-/** Gives the value itself where it holds no secret, which callers rely on to tell. */
 /** A secret as an upstream may echo it: as it is, from a URL or a form, and inside JSON text. */
 export function formsOf(secret: string): string[] {
   if (/^[\w.-]*$/.test(secret)) return [secret];
@@ -35,6 +34,7 @@ export function formsOf(secret: string): string[] {
   return [...new Set([secret, inUrl, inForm, inForm.replaceAll("+", "%20"), inJson, inJson.replaceAll("/", "\\/")])];
 }
 
+/** Gives the value itself where it holds no secret, which callers rely on to tell. */
 function redact<T>(value: T, secrets: string[]): T {
   if (secrets.length === 0) return value;
   secrets.sort((a, b) => b.length - a.length);

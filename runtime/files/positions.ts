@@ -34,7 +34,7 @@ export class Positions {
   constructor(private readonly text: string) {
     const open = [this.#root];
     try {
-      loadYaml(text, "spec", {
+      loadYaml(text, "spelled", {
         json: true,
         listener: (event, state) => {
           if (event === "open") return void open.push({ offset: state.position, children: [] });

@@ -10,7 +10,7 @@ export function readYaml(file: string): { value: unknown; lineOf(path: KeyPath):
   const source = readText(file, MAX_MIB);
   let value: unknown;
   try {
-    value = loadYaml(source, "operator");
+    value = loadYaml(source, "spelled");
     // It holds the limits on size and nesting, which aliases could otherwise pass.
     takeArguments({ value });
   } catch (error) {

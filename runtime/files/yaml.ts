@@ -10,12 +10,10 @@ const survives = (text: string): boolean => String(Number(text)) === text;
 
 /** Which decimals are numbers, in each kind of file. The others stay text, as they are written. */
 const DECIMALS = {
-  /** `1.10` may be a version, until a schema's type says that it is a number. */
-  spec: survives,
+  /** In specs and the operator's files, `1.10` may be a version, until a schema's type says that it is a number. */
+  spelled: survives,
   /** In the overrides and in tools files, `1.50` is a number. */
   settings: (text: string) => Number.isFinite(Number(text)),
-  /** The values in the operator's files are arguments and ids. */
-  operator: () => false,
 };
 
 export type YamlKind = keyof typeof DECIMALS;

@@ -96,3 +96,8 @@ test("a file past the size limit is refused unread", async () => {
   truncateSync(join(user.cwd, "specs/shop.json"), 129 * 2 ** 20);
   expect((await user.reachGen("specs")).stderr).toContain("specs/shop.json: The file is larger than 128 MiB.");
 });
+
+test("an API may be called reach", async () => {
+  const { errors, names } = await built({ "reach.openapi.json": openapi({ "GET /things": {} }) });
+  expect([errors, names]).toEqual([[], ["list_things"]]);
+});

@@ -52,6 +52,33 @@ test("a decimal in a tools file keeps its spelling where its schema wants text",
   expect(input("add_note").properties).toMatchObject({ usual: { enum: ["2.0", "2.10"] }, price: { maximum: 1.5 } });
 });
 
+test("a decimal in a tools file is a number where its schema does not want text", async () => {
+  const { sent, input } = await connected({
+    "crm.tools.yaml": `
+      - name: add_note
+        description: Adds a note.
+        protocol: http
+        method: POST
+        endpoint: /notes
+        input_schema:
+          required: [weights, size, ratio, versions]
+          properties:
+            speed: { enum: [1.0, 2.50] }
+            weights: { type: array, items: { type: number }, default: [1.0, 0.50] }
+            size: { type: object, properties: { width: { type: number } }, default: { width: 1.0 } }
+            ratio: { anyOf: [{ type: number }, { type: "null" }], default: 1.0 }
+            versions: { type: array, items: { type: string }, default: [1.10] }`,
+  });
+  expect(input("add_note").properties).toMatchObject({ weights: { default: [1, 0.5] }, ratio: { default: 1 } });
+  expect((await sent("add_note", { speed: 2.5 })).json()).toEqual({
+    speed: 2.5,
+    weights: [1, 0.5],
+    size: { width: 1 },
+    ratio: 1,
+    versions: ["1.10"],
+  });
+});
+
 test("a schema that is a branch of itself is read", async () => {
   const tool = command("say", ["echo", "--", "{word}"], { word: { $ref: "#/$defs/Word" } });
   tool.input_schema.$defs = { Word: { anyOf: [{ $ref: "#/$defs/Word" }, { type: "string" }] } };

@@ -51,6 +51,11 @@ test.each(["12e45", "01.5", ".5", "1e3"])("%s keeps its spelling too", async (sp
   expect((await sent("create_thing")).json()).toEqual({ a: spelling, b: Number(spelling) });
 });
 
+test("a pin that is too large for a number is refused", async () => {
+  const { errors } = await built(create({ b: { type: "number" } }, "params: { b: { value: 1e999 } }"));
+  expect(errors).toEqual([expect.stringContaining('"1e999" does not fit here: the spec wants number.')]);
+});
+
 test("a policy may use a name that the defaults give, beside the tool's own params", async () => {
   const { errors, tool } = await built(
     shop(

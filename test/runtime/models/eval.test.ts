@@ -131,6 +131,11 @@ test("files are read as people save them, and values as they are written", () =>
   expect(reading(text)[0].expect.map((call) => call.arguments.id)).toEqual(values);
 });
 
+test("a decimal that loses nothing as a number is one", () => {
+  const [{ expect: calls }] = reading(CASES.replace("{ state: due }", "{ price: 9.5, rate: 1e-7, version: 1.10 }"));
+  expect(calls[0].returns).toEqual({ price: 9.5, rate: 1e-7, version: "1.10" });
+});
+
 const bomb = [..."bcdefghi"].map((key, at) => `x-${key}: &${key} [${Array(9).fill(`*${"abcdefgh"[at]}`)}]`).join("\n");
 
 test.each([
