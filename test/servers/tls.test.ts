@@ -3,7 +3,8 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { answering, refusalOf, send, serve } from "../runtime/http/harness.js";
+import { serve } from "../helpers/upstream.js";
+import { answering, refusalOf, send } from "../runtime/http/harness.js";
 
 // Here rather than among the unit tests, because making a certificate takes openssl.
 const folder = mkdtempSync(join(tmpdir(), "reach-tls-"));

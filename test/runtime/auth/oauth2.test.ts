@@ -1,6 +1,7 @@
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { createAuthenticator, TokenUnavailable } from "../../../runtime/auth/index.js";
-import { answering, apiOf, serve, toolOf } from "../http/harness.js";
+import { serve } from "../../helpers/upstream.js";
+import { answering, apiOf, toolOf } from "../http/harness.js";
 
 afterEach(() => vi.useRealTimers());
 

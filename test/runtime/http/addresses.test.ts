@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { answering, send, serve } from "./harness.js";
+import { serve } from "../../helpers/upstream.js";
+import { answering, send } from "./harness.js";
 
 // Makes the API seem to be on the internet. Every connection still goes to the test's own loopback servers.
 vi.mock("node:dns/promises", () => ({ lookup: async () => [{ address: "203.0.113.1" }] }));

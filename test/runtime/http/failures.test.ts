@@ -1,6 +1,7 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { answering, replyTo, send, serve } from "./harness.js";
+import { serve } from "../../helpers/upstream.js";
+import { answering, replyTo, send } from "./harness.js";
 
 const POST = { method: "POST" };
 const json = (status, body) => answering(status, { "content-type": "application/json" }, JSON.stringify(body));

@@ -2,7 +2,7 @@ import { onTestFinished } from "vitest";
 import { NO_SECRETS } from "../../../runtime/auth/index.js";
 import { createHttpTransport } from "../../../runtime/http/transport.js";
 import { Refusal } from "../../../runtime/transport.js";
-import { type Handler, startUpstream } from "../../helpers/upstream.js";
+import { type Handler, serve } from "../../helpers/upstream.js";
 
 export const apiOf = (fields = {}) => ({ name: "shop", env_prefix: "REACH_SHOP", schemas: {}, ...fields });
 
@@ -16,13 +16,6 @@ export const toolOf = (binding = {}, fields = {}) => ({
   binding: { protocol: "http", method: "GET", path: "/x", ...binding },
   ...fields,
 });
-
-/** An upstream that ends with the test. */
-export async function serve(handler?: Handler, tls?) {
-  const upstream = await startUpstream(handler, tls);
-  onTestFinished(upstream.close);
-  return upstream;
-}
 
 export const answering =
   (status: number, headers = {}, body: string | Buffer = ""): Handler =>

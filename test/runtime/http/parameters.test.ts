@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { compileRoute } from "../../../runtime/http/route.js";
 import { Refusal } from "../../../runtime/transport.js";
-import { refusalOf, send, serve, wire } from "./harness.js";
+import { serve } from "../../helpers/upstream.js";
+import { refusalOf, send, wire } from "./harness.js";
 
 const one = (place, encoding = {}) => ({
   path: place === "path" ? "/x/{p}" : "/x",

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { answering, send, serve } from "./harness.js";
+import { serve } from "../../helpers/upstream.js";
+import { answering, send } from "./harness.js";
 
 const POST = { method: "POST", body: { content_type: "application/json", required: true } };
 const KEYED = {
