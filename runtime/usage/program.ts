@@ -1,4 +1,4 @@
-// On Node's own parser: loading yargs took a tenth of an MCP server's start.
+// On Node's own parser, since loading a library for it would be a tenth of an MCP server's start.
 import { createRequire } from "node:module";
 import { parseArgs } from "node:util";
 import { own } from "../json.js";
@@ -11,7 +11,7 @@ type Value = string | number | boolean | undefined;
 
 /** Runs the command that the arguments name. Throws UsageError. */
 export async function runProgram(program: string, commands: readonly Command[], args: string[]): Promise<ExitStatus> {
-  const { positionals, options } = tokensOf(commands, args);
+  const { positionals, options } = tokensOf(commands, args[0] === "help" ? args.with(0, "--help") : args);
   const named = commands.find(({ name }) => name !== "" && name === positionals[0]);
   const command = named ?? commands.find(({ name }) => name === "");
   if (options.has("help") || options.has("version")) {
@@ -62,12 +62,15 @@ function tokensOf(commands: readonly Command[], args: string[]) {
     Object.keys(flags).filter((name) => flags[name]?.type !== "boolean"),
   );
   const known = Object.fromEntries(valued.map((name) => [name, { type: "string" } as const]));
-  const { positionals, tokens } = parseArgs({ args, options: known, strict: false, tokens: true });
+  // No flag begins as a negative number or a list item does, but the parser would split such a word into letters.
+  const masked = args.map((word) => (/^-[\d\s]/.test(word) ? "word" : word));
+  const positionals: string[] = [];
   const options = new Map<string, string | undefined>();
-  for (const token of tokens) {
+  for (const token of parseArgs({ args: masked, options: known, strict: false, tokens: true }).tokens) {
+    if (token.kind === "positional") positionals.push(args[token.index] ?? "");
     if (token.kind !== "option") continue;
-    const tookNextFlag = !token.inlineValue && token.value?.startsWith("--");
-    options.set(token.name, tookNextFlag ? undefined : token.value);
+    const next = token.inlineValue === false ? args[token.index + 1] : undefined;
+    options.set(token.name, next?.startsWith("--") ? undefined : (next ?? token.value));
   }
   return { positionals, options };
 }

@@ -94,6 +94,17 @@ test.each([
   expect(result).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
 });
 
+test("reach help is --help, and a negative number is no flag", async () => {
+  const { reach } = project((await setUp(tools)).catalog);
+  const [word, flag, search] = await Promise.all([
+    reach("help", "call"),
+    reach("call", "--help"),
+    reach("search", "-15 a-b", "post", "--limit", "1"),
+  ]);
+  expect([word.status, word.stdout]).toEqual([0, flag.stdout]);
+  expect(search.stdout).toMatch(/^TOOL.*\npost .*\n$/);
+});
+
 test("importing the runtime and listing tools loads no heavy library", () => {
   const folder = scratch();
   const hooks = `export const resolve = (name, context, next) => {
