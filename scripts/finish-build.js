@@ -1,5 +1,5 @@
 // Runs after tsc. Both steps only shorten the start, which is a large part of most runs.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import Handlebars from "handlebars";
 
@@ -13,6 +13,7 @@ for (const file of readdirSync("templates")) {
 
 // Node takes a millisecond to load a module, and each half has a hundred. Lazy imports stay lazy, and libraries stay out.
 function bundle(folder, entryPoints, core) {
+  rmSync(`dist/${folder}/chunks`, { recursive: true, force: true });
   return build({
     entryPoints,
     outbase: folder,
