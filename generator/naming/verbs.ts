@@ -52,6 +52,9 @@ export function mainVerbIndex(name: readonly string[]): number {
   return isNoun ? 0 : plain;
 }
 
+/** The word that says what an operation does, or "". */
+export const mainVerb = (name: readonly string[]): string => name[mainVerbIndex(name)] ?? "";
+
 export function stricter(a: Effect, b: Effect): Effect {
   return EFFECTS.indexOf(a) >= EFFECTS.indexOf(b) ? a : b;
 }
@@ -78,7 +81,7 @@ export function inferEffect(declared: Effect | undefined, ...names: (readonly st
   const known = [declared, ...names.map(effectOfName)].filter((effect) => effect !== undefined);
   // With no method to go by, an export is as likely to send data as to fetch it.
   const isUnknown =
-    known.length === 0 || (declared === undefined && names.some((name) => name[mainVerbIndex(name)] === "export"));
+    known.length === 0 || (declared === undefined && names.some((name) => mainVerb(name) === "export"));
   const effect = known.reduce(stricter, isUnknown ? "write" : "read");
   // In `list_member_delete` the first verb is a noun. Only a name that ends in the act says so.
   const endsDestructively = names.some((name) => PLAIN.get(name.at(-1) ?? "") === "destructive");

@@ -41,6 +41,12 @@ export function pathPrefix(path: string): string {
   return first?.words.join("-") ?? "";
 }
 
+/** The words of the call that a path such as `/?Action=StopServer` selects. */
+export function actionOf(path: string): string[] | undefined {
+  const action = /[?#&]Action=(\w+)/.exec(path)?.[1];
+  return action === undefined ? undefined : words(action);
+}
+
 const wordsOfId = memoised(words);
 
 /** Whether the id only spells the method and the path, as `PostChargesChargeRefunds` and `put_files_id` do. */
@@ -60,6 +66,8 @@ export function isMechanical({ method, path, operationId = "" }: Endpoint): bool
 /** The id's words, without what frameworks add to it. */
 export function idWords({ method, path, operationId = "" }: Endpoint): readonly string[] {
   const all = wordsOfId(operationId);
+  // An action that is offered under two methods has the ids `GET_StopServer` and `POST_StopServer`.
+  if (operationId.startsWith(`${method}_`) && actionOf(path)) return all.slice(1);
   const id = all.join(" ");
   const route = id.endsWith(method.toLowerCase()) && ` ${[...words(path), method.toLowerCase()].join(" ")}`;
   const bare = (route && id.endsWith(route) ? id.slice(0, -route.length) : id)

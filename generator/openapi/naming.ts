@@ -2,7 +2,7 @@ import { verbFirst } from "../naming/phrases.js";
 import { effectOfName, isPlainVerb, isVerb, mainVerbIndex } from "../naming/verbs.js";
 import { isPlural, singular, singularPhrase } from "../naming/words.js";
 import type { Operation } from "../reader.js";
-import { type Endpoint, idWords, isMechanical, partsOf, type Segment, segmentsOf } from "./endpoint.js";
+import { actionOf, type Endpoint, idWords, isMechanical, partsOf, type Segment, segmentsOf } from "./endpoint.js";
 
 const METHOD_VERBS = new Map(
   Object.entries({ GET: "get", POST: "create", PUT: "update", PATCH: "update", DELETE: "delete", HEAD: "check" }),
@@ -49,7 +49,7 @@ export function candidateNames(endpoint: Endpoint, allMechanical: boolean): Pick
     id.every((word) => word === method.toLowerCase() || /^\d/.test(word)) ||
     (isMechanical(endpoint) && (allMechanical || method === "POST" || path.includes("{")));
   const isList = method === "GET" && !path.endsWith("}") && isPlural(id.at(-1) ?? "");
-  const defaultVerb = method === "POST" ? undefined : isList ? "list" : METHOD_VERBS.get(method);
+  const defaultVerb = method === "POST" || actionOf(path) ? undefined : isList ? "list" : METHOD_VERBS.get(method);
   const fromPath = saysNothing ? nameFromPath(endpoint) : [];
   const [short, full] = saysNothing ? [fromPath, fromPath] : verbFirst(id, defaultVerb);
 
@@ -67,5 +67,6 @@ function namesWithPath(name: readonly string[], { method, path }: Endpoint): str
   const last = segmentsOf(path).at(-1);
   const by = last?.isParameter ? ["by", ...last.words] : [];
   const spelled = [method.toLowerCase(), ...partsOf(path).flatMap((part) => part.words)];
+  if (actionOf(path)) return [[...name, "via", method.toLowerCase()], spelled];
   return [[...name, ...literals], [...name, ...by], [...name, ...literals, ...by], spelled];
 }

@@ -2,7 +2,6 @@ import type { Effect } from "../../runtime/contract/index.js";
 import { describe } from "../description.js";
 import { plainText } from "../prose.js";
 import type { Operation } from "../reader.js";
-import { text } from "../source/raw.js";
 import { effectOf } from "./effect.js";
 import { isMechanical } from "./endpoint.js";
 import { candidateNames } from "./naming.js";
@@ -22,13 +21,14 @@ export function readWords(all: readonly DeclaredOperation[]): WordedOperation[] 
   return all
     .map((declared) => ({ declared, naming: candidateNames(declared, allMechanical) }))
     .map(({ declared, naming }) => {
-      const { summary, description } = declared.raw;
-      return { declared, naming, effect: effectOf(declared, text(summary ?? description)?.slice(0, 40) ?? "") };
-    })
-    .map(({ declared, naming, effect }) => {
       const { raw, pathItem } = declared;
       const prose = raw.summary === undefined && raw.description === undefined ? pathItem : raw;
-      return { declared, naming, effect, summary: plainText(prose.summary), rest: plainText(prose.description) };
+      const [summary, rest] = [plainText(prose.summary), plainText(prose.description)];
+      // A path's text is about all of its methods, so it says nothing of this one's effect.
+      return { declared, naming, summary, rest, opening: prose === raw ? summary || rest : "" };
+    })
+    .map(({ declared, naming, summary, rest, opening }) => {
+      return { declared, naming, summary, rest, effect: effectOf(declared, opening) };
     })
     .map(({ declared, naming: { names, moreNames }, effect, summary, rest }) => {
       const { description, details } = describe(summary, rest, declared.label.operation);
