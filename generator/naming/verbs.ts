@@ -80,8 +80,7 @@ export function effectOfName(name: readonly string[]): Effect | undefined {
 export function inferEffect(declared: Effect | undefined, ...names: (readonly string[])[]): Effect {
   const known = [declared, ...names.map(effectOfName)].filter((effect) => effect !== undefined);
   // With no method to go by, an export is as likely to send data as to fetch it.
-  const isUnknown =
-    known.length === 0 || (declared === undefined && names.some((name) => mainVerb(name) === "export"));
+  const isUnknown = known.length === 0 || (declared === undefined && names.some((name) => mainVerb(name) === "export"));
   const effect = known.reduce(stricter, isUnknown ? "write" : "read");
   // In `list_member_delete` the first verb is a noun. Only a name that ends in the act says so.
   const endsDestructively = names.some((name) => PLAIN.get(name.at(-1) ?? "") === "destructive");

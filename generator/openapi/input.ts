@@ -86,7 +86,7 @@ export function buildInput(parameters: readonly Parameter[], body: Body | undefi
     renamed: unlessEmpty(
       Object.fromEntries([...fields].filter(([name, key]) => name !== key).map(([name, key]) => [key, name])),
     ),
-    extra: extra && { argument: extra.key, declared: [...fields.keys()] },
+    extra: extra && { argument: extra.key, declared: [...fields.keys(), ...(body.readOnly ?? [])] },
   });
   const choices = choicesOf(
     body,

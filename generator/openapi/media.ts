@@ -1,4 +1,5 @@
-import { essenceOf } from "../../runtime/http/headers.js";
+import { essenceOf, isJsonType } from "../../runtime/http/headers.js";
+import type { Schema } from "../../runtime/schema/schema.js";
 import { compareText, memoised } from "../util.js";
 
 export type MediaKind = "json" | "form" | "multipart" | "text" | "binary";
@@ -7,7 +8,7 @@ const essence = memoised(essenceOf);
 
 export function mediaKind(type: string): MediaKind {
   const bare = essence(type);
-  if (/[/+]json$/.test(bare)) return "json";
+  if (isJsonType(bare)) return "json";
   if (bare === "application/x-www-form-urlencoded") return "form";
   if (bare.startsWith("multipart/")) return "multipart";
   return /^text\/|[/+](xml|(x-)?yaml|graphql|sql)$/.test(bare) ? "text" : "binary";
@@ -16,6 +17,10 @@ export function mediaKind(type: string): MediaKind {
 export const isWildcard = (type: string): boolean => essence(type).includes("*");
 
 export const isStream = (type: string): boolean => /event-stream|ndjson|jsonl|json-seq/.test(essence(type));
+
+/** For a media type that does not settle it, such as a wildcard. */
+export const holdsBytes = (type: string, schema: Schema): boolean =>
+  schema.format === "binary" || /^(image|audio|video)\//.test(type);
 
 const KINDS: readonly MediaKind[] = ["json", "form", "multipart", "text", "binary"];
 const PREFERRED = ["application/json", "application/merge-patch+json", "multipart/form-data", "text/plain"];

@@ -2,13 +2,14 @@ import { isDeepStrictEqual } from "node:util";
 import type { HttpBinding } from "../../runtime/http/binding.js";
 import { isAscii } from "../naming/words.js";
 import { inferPaging } from "../paging.js";
-import type { Operation, OperationLabel, ReadContext } from "../reader.js";
+import type { Operation, ReadContext } from "../reader.js";
 import { flag, type Raw } from "../source/raw.js";
 import { defined } from "../util.js";
 import { readBody } from "./body.js";
-import { type Endpoint, pathPrefix } from "./endpoint.js";
+import { pathPrefix } from "./endpoint.js";
 import { buildInput } from "./input.js";
-import { declaredParameters, isArgument, type Parameter } from "./parameters.js";
+import { demandedAccept, isArgument, type Parameter } from "./parameters.js";
+import type { DeclaredOperation } from "./paths.js";
 import { type Result, readResponses } from "./responses.js";
 import { readRoute } from "./route.js";
 import type { SchemaTableBuilder } from "./schema/table.js";
@@ -17,12 +18,6 @@ import type { Servers } from "./servers.js";
 import type { Spec } from "./spec.js";
 import { upgradeBody } from "./swagger2.js";
 import type { WordedOperation } from "./wording.js";
-
-export interface DeclaredOperation extends Endpoint {
-  label: OperationLabel;
-  pathItem: Raw;
-  raw: Raw;
-}
 
 /** What all operations of a spec share. */
 export interface Reading extends Pick<ReadContext, "lockedTool"> {
@@ -36,7 +31,7 @@ export interface Reading extends Pick<ReadContext, "lockedTool"> {
 
 const IDEMPOTENCY_HEADER = /^(x-)?idempotency-key$/i;
 
-function requestBodyOf({ method, raw }: DeclaredOperation, parameters: readonly Raw[], spec: Spec): Raw | undefined {
+function requestBodyOf({ method, raw, parameters }: DeclaredOperation, spec: Spec): Raw | undefined {
   const body = spec.version === "2.0" ? upgradeBody(parameters, raw, spec) : spec.follow(raw.requestBody);
   // OpenAPI 3.0 ignores a body on GET and DELETE, but real APIs need those that they require, and DELETE's.
   const isIgnored = method === "HEAD" || (method === "GET" && spec.version === "3.0" && !flag(body?.required));
@@ -50,32 +45,20 @@ const hintOf = ({ names }: WordedOperation): string => names[0]?.join(" ") ?? ""
 /** Throws a SpecFault. */
 export function readRequest(worded: WordedOperation, reading: Reading) {
   const { declared, effect } = worded;
-  const { raw, pathItem, label } = declared;
   const { spec, schemas, security } = reading;
-  const auth = security.choices(raw.security);
-
-  const listed = declaredParameters([pathItem, raw], spec);
-  const route = readRoute(declared.path, listed);
+  const route = readRoute(declared.path, declared.parameters);
+  const auth = security.choices(declared.raw.security, route.parameters);
   const keyHeader = route.parameters.find(
     (one) => effect !== "read" && one.in === "header" && IDEMPOTENCY_HEADER.test(String(one.name)),
   );
   const parameters = route.parameters
     .filter((one) => isArgument(one) && one !== keyHeader && !security.isCredential(one, auth))
     .map(reading.parameter);
-  const locked = reading.lockedTool(label.operation)?.binding;
-  const rawBody = requestBodyOf(declared, listed, spec);
-  const built = buildInput(
-    parameters,
-    rawBody &&
-      readBody(
-        rawBody,
-        `${hintOf(worded)} body`,
-        spec,
-        schemas,
-        locked?.protocol === "http" ? locked.body?.content_type : undefined,
-      ),
-  );
-  return { worded, auth, path: route.path, keyHeader, built };
+  const locked = reading.lockedTool(declared.label.operation)?.binding;
+  const lockedType = locked?.protocol === "http" ? locked.body?.content_type : undefined;
+  const rawBody = requestBodyOf(declared, spec);
+  const body = rawBody && readBody(rawBody, `${hintOf(worded)} body`, spec, schemas, lockedType);
+  return { worded, auth, path: route.path, keyHeader, built: buildInput(parameters, body) };
 }
 
 /** Throws a SpecFault. */
@@ -117,7 +100,7 @@ export function operationOf(request: Request, { output, accept }: Result, readin
         server: server?.url,
         parameters: wire.parameters,
         body: wire.body,
-        accept,
+        accept: demandedAccept(declared.parameters) ?? accept,
       }),
     }),
   };

@@ -1,13 +1,16 @@
 import type { Encoding, HttpParameter, ParameterLocation, ParameterStyle } from "../../runtime/http/binding.js";
+import { FRAMING_HEADERS } from "../../runtime/http/headers.js";
 import { isRecord } from "../../runtime/json.js";
 import { type Schema, typesOf } from "../../runtime/schema/schema.js";
 import { plainText } from "../prose.js";
 import { withoutNullBranch } from "../schemas.js";
-import { flag, type Raw, record, text } from "../source/raw.js";
+import { flag, list, type Raw, record, text } from "../source/raw.js";
 import { defined } from "../util.js";
-import { byPreference } from "./media.js";
-import { examplesOf } from "./schema/keywords.js";
+import { byPreference, mediaKind } from "./media.js";
+import { dropContradictions } from "./schema/contradictions.js";
+import { examplesOf } from "./schema/notes.js";
 import type { SchemaTableBuilder } from "./schema/table.js";
+import { isUntyped } from "./schema/untyped.js";
 import type { Spec } from "./spec.js";
 
 export interface Parameter {
@@ -30,8 +33,14 @@ const STYLES: readonly ParameterStyle[] = [
   "deepObject",
 ];
 /** OpenAPI ignores the first three. The rest belong to the connection, and would let a value redirect the request. */
-const MANAGED_HEADER =
-  /^(accept|content-type|authorization|host|content-length|transfer-encoding|connection|accept-encoding)$/i;
+const MANAGED_HEADERS = new Set([
+  "accept",
+  "content-type",
+  "authorization",
+  "host",
+  "accept-encoding",
+  ...FRAMING_HEADERS,
+]);
 
 /** The parameters of a path item and its operation. The operation's replace those of the same name and place. */
 export function declaredParameters(owners: readonly Raw[], spec: Spec): Raw[] {
@@ -59,8 +68,17 @@ export function declaredParameters(owners: readonly Raw[], spec: Spec): Raw[] {
 export function isArgument(parameter: Raw): boolean {
   return (
     LOCATIONS.includes(String(parameter.in)) &&
-    !(parameter.in === "header" && MANAGED_HEADER.test(String(parameter.name)))
+    !(parameter.in === "header" && MANAGED_HEADERS.has(String(parameter.name).toLowerCase()))
   );
+}
+
+/** The kind of JSON that a required Accept parameter asks for, which is how some APIs select a version or a preview. */
+export function demandedAccept(parameters: readonly Raw[]): string | undefined {
+  const accept = parameters.find((one) => one.in === "header" && flag(one.required) && /^accept$/i.test(`${one.name}`));
+  if (!accept) return undefined;
+  const schema = isRecord(accept.schema) ? accept.schema : accept;
+  const type = text(schema.default ?? schema.const ?? list(schema.enum)[0]) ?? "";
+  return mediaKind(type) === "json" && type !== "application/json" && /^[ -~]+$/.test(type) ? type : undefined;
 }
 
 /** The `style`, `explode` and `allowReserved` of a parameter or a form field, as far as they are given. */
@@ -102,11 +120,19 @@ export function readParameter(raw: Raw, spec: Spec, schemas: SchemaTableBuilder)
   const resolved = schemas.resolve(withoutNullBranch(schema));
   const examples = resolved.enum ? [] : examplesOf(raw, typesOf(resolved));
   if (examples.length > 0) schema.examples = examples;
+  dropContradictions(schema);
+  // An object or a list has no agreed form in a path, so only a spec that asks for one gets it.
+  if (place === "path" && !media && isUntyped(resolved)) schema.type = ["string", "number", "boolean"];
 
-  const wire: HttpParameter = { in: place, ...(media ? { content_type: contentType } : readEncoding(raw)) };
+  const encoding = media ? { content_type: contentType } : withoutDefaults(readEncoding(raw), place);
+  return { name, required: place === "path" || flag(raw.required) === true, schema, wire: { in: place, ...encoding } };
+}
+
+/** Leaves out what is usual in this place, and a style that cannot be used there. */
+function withoutDefaults(encoding: Encoding, place: ParameterLocation): Encoding {
   const usual = place === "path" || place === "header" ? "simple" : "form";
-  const fits = place === "path" || !/label|matrix/.test(wire.style ?? "");
-  if (wire.style === usual || !fits || (usual === "simple" && wire.style === "form")) delete wire.style;
-  if (wire.style === undefined && wire.explode === (usual === "form")) delete wire.explode;
-  return { name, required: place === "path" || flag(raw.required) === true, schema, wire };
+  const { style = usual, explode } = encoding;
+  const isMisplaced = /label|matrix/.test(style) ? place !== "path" : style === "form" && usual === "simple";
+  if (style !== usual && !isMisplaced) return encoding;
+  return defined({ ...encoding, style: undefined, explode: explode === (usual === "form") ? undefined : explode });
 }

@@ -1,26 +1,19 @@
-import { isRecord } from "../../runtime/json.js";
-import { didYouMean } from "../../runtime/suggest.js";
 import { orBadInput, SpecFault } from "../faults.js";
 import { BadInput, keepProblems, type Problem } from "../problems.js";
-import type { Operation, OperationLabel, ReadApi, ReadContext, Skipped } from "../reader.js";
+import type { Operation, ReadApi, ReadContext, Skipped } from "../reader.js";
 import type { Document } from "../source/document.js";
-import { type Raw, record, text, texts } from "../source/raw.js";
+import { type Raw, record } from "../source/raw.js";
 import type { Workspace } from "../source/workspace.js";
-import { compareText, defined, memoised, unlessEmpty } from "../util.js";
-import { type DeclaredOperation, operationOf, readReply, readRequest } from "./operation.js";
+import { compareText, defined, memoised } from "../util.js";
+import { operationOf, readReply, readRequest } from "./operation.js";
 import { readParameter } from "./parameters.js";
+import { declaredOperations, type Guard } from "./paths.js";
 import { SchemaTableBuilder } from "./schema/table.js";
 import { Security } from "./security.js";
 import { Servers } from "./servers.js";
 import { Spec } from "./spec.js";
 import { upgradeParameter } from "./swagger2.js";
 import { readWords } from "./wording.js";
-
-const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
-const PATH_ITEM_KEY = /^(summary|description|servers|parameters|additionalOperations|x-.*)$/;
-
-/** Runs a step for one operation. If the spec is at fault there, the others go on. */
-type Guard = <T>(label: OperationLabel, step: () => T) => T | undefined;
 
 export function readOpenApi(document: Document, workspace: Workspace, context: ReadContext): ReadApi {
   const spec = new Spec(document, workspace);
@@ -41,11 +34,7 @@ function readSpec(spec: Spec, context: ReadContext): ReadApi {
 
   const declared = declaredOperations(spec, guard, context);
   const schemas = new SchemaTableBuilder(spec);
-  const security = new Security(
-    spec,
-    declared.map(({ raw }) => raw),
-    context.envPrefix,
-  );
+  const security = new Security(spec, declared, context);
   const servers = new Servers(spec, context);
   const parameter = memoised((raw: Raw) =>
     readParameter(spec.version === "2.0" ? upgradeParameter(raw) : raw, spec, schemas),
@@ -83,54 +72,6 @@ function readSpec(spec: Spec, context: ReadContext): ReadApi {
     tokenUrls: security.tokenUrls,
     mainCredential: security.main,
   };
-}
-
-function declaredOperations(spec: Spec, guard: Guard, context: ReadContext): DeclaredOperation[] {
-  const { root } = spec;
-  if (!isRecord(root.paths) && !(root.paths === undefined && root.webhooks)) {
-    throw spec.fault(
-      'The spec needs "paths": a map from each path to its operations. Is the file complete?',
-      root,
-      "paths",
-    );
-  }
-  const paths = spec.follow(root.paths);
-  return Object.keys(paths)
-    .filter((path) => !path.startsWith("x-"))
-    .sort(compareText)
-    .flatMap((path) => {
-      const pathItem = guard({ operation: `* ${path}` }, () => {
-        if (isRecord(paths[path] ?? {})) return spec.follow(paths[path]);
-        throw spec.fault("A path must be a map from methods to operations.", paths, path);
-      });
-      if (!pathItem) return [];
-      const entries = Object.entries(pathItem).filter(([key]) => {
-        if (METHODS.includes(key.toLowerCase())) return true;
-        if (!PATH_ITEM_KEY.test(key)) {
-          context.warn({
-            at: spec.locate(pathItem, key),
-            message: `"${key}" is not a method, so it is ignored.${didYouMean(key, METHODS)}`,
-          });
-        }
-        return false;
-      });
-      return [
-        ...entries.map(([key, value]) => [key.toUpperCase(), value, key] as const),
-        ...Object.entries(record(pathItem.additionalOperations)),
-      ]
-        .sort(([a], [b]) => compareText(a, b))
-        .flatMap(([method, value, key = "additionalOperations"]) => {
-          const operation = `${method} ${path}`;
-          const raw = guard({ operation }, () => {
-            if (isRecord(value) && /^[\w-]+$/.test(method)) return spec.follow(value);
-            throw spec.fault("An operation must be a map, under the name of an HTTP method.", pathItem, key);
-          });
-          if (!raw) return [];
-          const operationId = text(raw.operationId) || undefined;
-          const label = defined({ operation, operation_id: operationId, tags: unlessEmpty(texts(raw.tags)) });
-          return [{ method, path, operationId, label, pathItem, raw }];
-        });
-    });
 }
 
 function webhooks(spec: Spec): Skipped[] {

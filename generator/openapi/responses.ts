@@ -2,7 +2,8 @@ import { DOWNLOAD_SCHEMA } from "../../runtime/schema/bytes.js";
 import type { Schema } from "../../runtime/schema/schema.js";
 import { type Raw, record } from "../source/raw.js";
 import { compareText, unique } from "../util.js";
-import { byPreference, isStream, isWildcard, mediaKind } from "./media.js";
+import { distinct } from "./distinct.js";
+import { byPreference, holdsBytes, isStream, isWildcard, mediaKind } from "./media.js";
 import type { SchemaTableBuilder } from "./schema/table.js";
 import type { Spec } from "./spec.js";
 import { upgradeResponse } from "./swagger2.js";
@@ -42,8 +43,7 @@ export function readResponses(operation: Raw, hint: string, spec: Spec, schemas:
       outputs.push({ type: "array", items: convert(media.itemSchema) });
     } else if (kind === "json" || isWildcard(type)) {
       const schema = convert(media.schema);
-      const isBytes = schemas.resolve(schema).format === "binary" || /^(image|audio|video)\//.test(type);
-      outputs.push(isBytes ? DOWNLOAD_SCHEMA : schema);
+      outputs.push(holdsBytes(type, schemas.resolve(schema)) ? DOWNLOAD_SCHEMA : schema);
     } else {
       outputs.push(kind === "text" ? TEXT : DOWNLOAD_SCHEMA);
     }
@@ -52,16 +52,13 @@ export function readResponses(operation: Raw, hint: string, spec: Spec, schemas:
   // A 200 without content is mostly a reply that nobody described.
   const neverHasBody = successes.length > 0 && successes.every((status) => /^20[45]$/.test(status));
   if (isEmptySometimes && (outputs.length > 0 || neverHasBody)) outputs.push(NOTHING);
-  const distinct =
-    outputs.length > 1 ? [...new Map(outputs.map((one) => [JSON.stringify(one), one])).values()] : outputs;
+  const forms = distinct(outputs);
+  return { output: forms.length > 1 ? { anyOf: forms } : forms[0], accept: acceptOf(offered) };
+}
+
+/** Undefined where the transport's own `application/json` will do. */
+function acceptOf(offered: readonly string[]): string | undefined {
   const accept = byPreference(unique(offered)).join(", ");
-  return {
-    output: distinct.length > 1 ? { anyOf: distinct } : distinct[0],
-    accept:
-      accept === "" || accept === "application/json"
-        ? undefined
-        : accept === "*/*"
-          ? "application/json, */*;q=0.8"
-          : accept,
-  };
+  if (accept === "" || accept === "application/json") return undefined;
+  return accept === "*/*" ? "application/json, */*;q=0.8" : accept;
 }

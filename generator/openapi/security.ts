@@ -1,44 +1,14 @@
-import type { AuthChoices, Credential, TokenCredential } from "../../runtime/contract/index.js";
+import type { AuthChoices, Credential } from "../../runtime/contract/index.js";
 import { setOwn } from "../../runtime/json.js";
 import { basicCredential, bearerCredential, clientCredential, DEFAULT_CREDENTIAL } from "../credentials.js";
 import { words } from "../naming/words.js";
-import type { NamedUrl } from "../reader.js";
-import { list, type Raw, record, text, texts } from "../source/raw.js";
+import type { NamedUrl, ReadContext } from "../reader.js";
+import { flag, list, type Raw, record, texts } from "../source/raw.js";
 import { claim, compareText, digest, unique } from "../util.js";
+import { distinct } from "./distinct.js";
+import type { DeclaredOperation } from "./paths.js";
+import { fills, readSchemes, type Scheme } from "./schemes.js";
 import type { Spec } from "./spec.js";
-import { upgradeScheme } from "./swagger2.js";
-
-interface Scheme {
-  name: string;
-  /** Lower is better. */
-  rank: number;
-  /** Undefined for basic authentication. */
-  token?: Omit<TokenCredential, "type" | "token_env">;
-  tokenUrl?: NamedUrl;
-}
-
-const BEARER = { header: "Authorization", prefix: "Bearer " };
-
-function readScheme(name: string, raw: Raw, spec: Spec): Scheme | undefined {
-  const scheme = upgradeScheme(raw);
-  const type = text(scheme.type)?.toLowerCase();
-  const word = text(scheme.scheme) ?? "bearer";
-  const key = text(scheme.name);
-  if (type === "http" && /^basic$/i.test(word)) return { name, rank: 3 };
-  if (type === "http" && !/^digest$/i.test(word)) {
-    return { name, rank: 0, token: /^bearer$/i.test(word) ? BEARER : { ...BEARER, prefix: `${word} ` } };
-  }
-  if (type === "oauth2" || type === "openidconnect") {
-    const flow = record(record(scheme.flows).clientCredentials);
-    const url = text(flow.tokenUrl);
-    const locate = () => spec.locate(spec.version === "2.0" ? raw : flow, "tokenUrl");
-    return { name, rank: 0, token: BEARER, tokenUrl: url ? { url, locate } : undefined };
-  }
-  if (type !== "apikey" || !key) return undefined;
-  // A URL ends up in logs, so a header is better.
-  if (scheme.in === "query" || scheme.in === "cookie") return { name, rank: 4, token: { [scheme.in]: key } };
-  return { name, rank: /^authorization$/i.test(key) ? 1 : 2, token: { header: key } };
-}
 
 /** Turns a spec's security schemes into credentials that are read from the environment. */
 export class Security {
@@ -50,19 +20,8 @@ export class Security {
   readonly #schemes = new Map<string, Scheme>();
   readonly #prefixes = new Map<string, string>();
 
-  constructor(spec: Spec, operations: readonly Raw[], envPrefix: string) {
-    const { root } = spec;
-    const declared = spec.follow(
-      spec.version === "2.0" ? root.securityDefinitions : record(root.components).securitySchemes,
-    );
-    const namesIn = (owners: readonly Raw[]): Set<string> =>
-      new Set(owners.flatMap((owner) => list(owner.security).flatMap((way) => Object.keys(record(way)))));
-    const [atRoot, inUse] = [namesIn([root]), namesIn(operations)];
-    const standing = ({ name }: Scheme): number => (atRoot.has(name) ? 0 : inUse.has(name) ? 1 : 2);
-    const schemes = Object.entries(declared)
-      .flatMap(([name, raw]) => readScheme(name, spec.follow(raw), spec) ?? [])
-      .sort((a, b) => standing(a) - standing(b) || a.rank - b.rank || compareText(a.name, b.name));
-
+  constructor(spec: Spec, operations: readonly DeclaredOperation[], { envPrefix, overrides }: ReadContext) {
+    const schemes = readSchemes(spec, operations, overrides);
     // Schemes that look the same on the wire take the same secret.
     const prefixByForm = new Map<string, string>();
     const taken = new Set<string>();
@@ -89,10 +48,29 @@ export class Security {
     if (schemes.length === 0) this.#define(this.main, bearerCredential(envPrefix));
     this.auth = [[this.main], []];
     // At the root, an empty list is what generators write when nobody told them.
-    if (list(root.security).length > 0) this.auth = this.choices(root.security);
+    if (list(spec.root.security).length > 0) this.auth = this.#stated(spec.root.security);
   }
 
-  choices(security: unknown): AuthChoices {
+  /** An operation's ways to authenticate: those that it states, with the keys that its parameters ask for. */
+  choices(security: unknown, parameters: readonly Raw[]): AuthChoices {
+    let ways = this.#stated(security);
+    let hasOptional = false;
+    for (const scheme of this.#schemes.values()) {
+      // Several schemes may share this header, so a parameter for it does not say which is meant.
+      if (/^authorization$/i.test(scheme.token?.header ?? "")) continue;
+      const parameter = parameters.find((one) => fills(scheme, one));
+      if (!parameter || !(scheme.isImplied || this.isCredential(parameter, ways))) continue;
+      const required = flag(parameter.required);
+      // Optional keys stand in for each other, so the best one is enough.
+      if (!required && (hasOptional || !scheme.isImplied)) continue;
+      hasOptional ||= !required;
+      const withKey = ways.map((way) => unique([...way, scheme.name]).sort(compareText));
+      ways = distinct(required && scheme.isImplied ? withKey : [...withKey, ...ways]);
+    }
+    return ways;
+  }
+
+  #stated(security: unknown): AuthChoices {
     if (!Array.isArray(security)) return this.auth;
     if (security.length === 0) return [[]];
     const usable = security.map(record).filter((way) => Object.keys(way).every((name) => this.#schemes.has(name)));
@@ -107,19 +85,15 @@ export class Security {
         const names = Object.keys(way).sort(compareText);
         return [names, names.map((name) => this.#clientCredential(name, texts(way[name])) ?? name)];
       });
-    return [...new Map(ways.map((way) => [JSON.stringify(way), way])).values()];
+    return distinct(ways);
   }
 
   /** Whether a parameter is one of the spec's credentials, declared again. */
-  isCredential({ name, in: place }: Raw, auth: AuthChoices): boolean {
-    if (place === "path") return false;
-    return [...this.#schemes.values()].some((scheme) => {
-      // A name such as `key` may be an ordinary parameter where the scheme is not in use.
-      if (place === "header") return scheme.token?.header?.toLowerCase() === String(name).toLowerCase();
-      return (
-        (place === "query" || place === "cookie") && scheme.token?.[place] === name && auth.flat().includes(scheme.name)
-      );
-    });
+  isCredential(parameter: Raw, auth: AuthChoices): boolean {
+    // A name such as `key` may be an ordinary parameter where the scheme is not in use.
+    const applies = ({ name, isImplied }: Scheme) =>
+      isImplied || parameter.in === "header" || auth.flat().includes(name);
+    return [...this.#schemes.values()].some((scheme) => fills(scheme, parameter) && applies(scheme));
   }
 
   get tokenUrls(): NamedUrl[] {

@@ -31,6 +31,17 @@ function visitRecords(node: unknown, visit: (node: Raw) => void): void {
   for (const child of Object.values(node)) visitRecords(child, visit);
 }
 
+/** The nodes that have an `$id`, also under its last segment, or an anchor, as `#name`. */
+function namedNodes(root: unknown): Map<string, Raw> {
+  const named = new Map<string, Raw>();
+  visitRecords(root, (node) => {
+    const [id, anchor] = [node.$id ?? node.$self, node.$anchor ?? node.$dynamicAnchor];
+    if (typeof id === "string") named.set(id, node).set(id.slice(id.lastIndexOf("/") + 1), node);
+    if (typeof anchor === "string") named.set(`#${anchor}`, node);
+  });
+  return named;
+}
+
 /** An OpenAPI description in one file or many. References are followed on demand, and never leave the specs folder. */
 export class Spec {
   readonly root: Raw;
@@ -40,6 +51,8 @@ export class Spec {
   readonly #homes = new WeakMap<object, Document>();
   readonly #targets = new Map<Document, Map<string, Target>>();
   readonly #named = new Map<Document, Map<string, Raw>>();
+  /** How many references the pointer that is being walked has passed through. */
+  #hops = 0;
 
   constructor(
     readonly document: Document,
@@ -141,8 +154,6 @@ export class Spec {
     return path.map((_, index) => this.#walk(document.value, path.slice(0, path.length - index)).node);
   }
 
-  #hops = 0;
-
   #walk(base: unknown, pointer: readonly string[]): { node: unknown; missing?: string } {
     let node = base;
     for (const step of pointer) {
@@ -189,15 +200,6 @@ export class Spec {
   }
 
   #namedIn(document: Document): Map<string, Raw> {
-    let named = this.#named.get(document);
-    if (named) return named;
-    named = new Map();
-    this.#named.set(document, named);
-    visitRecords(document.value, (node) => {
-      const [id, anchor] = [node.$id ?? node.$self, node.$anchor ?? node.$dynamicAnchor];
-      if (typeof id === "string") named.set(id, node).set(id.slice(id.lastIndexOf("/") + 1), node);
-      if (typeof anchor === "string") named.set(`#${anchor}`, node);
-    });
-    return named;
+    return cached(this.#named, document, () => namedNodes(document.value));
   }
 }

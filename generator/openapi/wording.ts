@@ -5,7 +5,7 @@ import type { Operation } from "../reader.js";
 import { effectOf } from "./effect.js";
 import { isMechanical } from "./endpoint.js";
 import { candidateNames } from "./naming.js";
-import type { DeclaredOperation } from "./operation.js";
+import type { DeclaredOperation } from "./paths.js";
 
 /** An operation, with what its words say of it. */
 export interface WordedOperation extends Pick<Operation, "names" | "moreNames"> {

@@ -6,7 +6,7 @@ import type { Spec } from "../spec.js";
 import { collectFacets, targetOf } from "./facets.js";
 
 /** A subtype, as the nodes that make it up: its schema, and the value that selects it where that doesn't say. */
-export type Variant = readonly unknown[];
+type Variant = readonly unknown[];
 
 /** Turns OpenAPI's discriminators into plain unions, whose branches say how to choose them. */
 export class Discriminators {

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { isRecord, type Json } from "../../../runtime/json.js";
+import type { Json } from "../../../runtime/json.js";
 import type { Schema, SchemaType } from "../../../runtime/schema/schema.js";
 import { plainText, sentences } from "../../prose.js";
-import type { Direction } from "../../schemas.js";
 import { flag, list, type Raw, text } from "../../source/raw.js";
 import { unique } from "../../util.js";
+import { distinct } from "../distinct.js";
 import { portablePattern } from "./pattern.js";
 
 const COUNTS = ["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"] as const;
@@ -57,10 +57,6 @@ export function asTyped(value: unknown, types: readonly SchemaType[]): Json | un
   return (number ?? truth) !== undefined && allows("string") ? String(value) : undefined;
 }
 
-function withoutRepeats(values: readonly Json[]): Json[] {
-  return [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
-}
-
 /** The values that every node allows. Where they share none, a later node is taken to replace an earlier one. */
 export function allowedValues(nodes: readonly Raw[], types: readonly SchemaType[]): Json[] | undefined {
   let allowed: Json[] | undefined;
@@ -70,18 +66,16 @@ export function allowedValues(nodes: readonly Raw[], types: readonly SchemaType[
     const typed = listed.map((value) => (value === null ? null : asTyped(value, types)));
     // An enum that its own type cannot hold says nothing reliable.
     if (typed.includes(undefined)) continue;
-    const values = withoutRepeats(typed as Json[]);
+    const values = distinct(typed as Json[]);
     const shared = allowed?.filter((value) => values.some((other) => isDeepStrictEqual(value, other)));
     allowed = shared?.length ? shared : values;
   }
   return allowed;
 }
 
-function tighten(
-  schema: Schema,
-  key: (typeof COUNTS)[number] | `${"m" | "exclusiveM"}${"inimum" | "aximum"}`,
-  value?: number,
-): void {
+type Bound = (typeof COUNTS)[number] | "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum";
+
+function tighten(schema: Schema, key: Bound, value?: number): void {
   if (value !== undefined) schema[key] = (/min/i.test(key) ? Math.max : Math.min)(value, schema[key] ?? value);
 }
 
@@ -94,6 +88,7 @@ function addBeside<K extends "multipleOf" | "pattern">(schema: Schema, key: K, v
 export const isFormat = (format: unknown, type: unknown): format is string =>
   typeof format === "string" && format !== "enum" && format !== type;
 
+/** `min…`, `max…`, `multipleOf` and the rest: a quick test, since most nodes have none. */
 const BOUND_KEY = /^(m[aiu]|exclusiveM|uniqueItems$|pattern$)/;
 
 /** Adds a node's bounds, pattern and format to the schema. The stricter bound wins. */
@@ -111,8 +106,9 @@ export function addBounds(schema: Schema, node: Raw): void {
   if (!Object.keys(node).some((key) => BOUND_KEY.test(key))) return;
   for (const key of COUNTS) {
     const count = node[key] === undefined ? undefined : numeric(node[key]);
-    if (count !== undefined && Number.isInteger(count) && count >= Number(key.startsWith("min")))
-      tighten(schema, key, count);
+    // A minimum of 0 says nothing.
+    const least = key.startsWith("min") ? 1 : 0;
+    if (count !== undefined && Number.isInteger(count) && count >= least) tighten(schema, key, count);
   }
   for (const [key, exclusive] of [
     ["minimum", "exclusiveMinimum"],
@@ -130,49 +126,4 @@ export function addBounds(schema: Schema, node: Raw): void {
   const pattern = portablePattern(source);
   if (pattern === undefined) schema.description = sentences(schema.description, `Pattern: ${plainText(source)}`);
   else addBeside(schema, "pattern", pattern);
-}
-
-const MAX_EXAMPLES = 2;
-const MAX_EXAMPLE_LENGTH = 200;
-
-/** `example`, and `examples` as a list or as OpenAPI's map of Example Objects. */
-export function examplesOf(node: Raw, types: readonly SchemaType[]): Json[] {
-  if (node.example === undefined && node.examples === undefined && node["x-example"] === undefined) return [];
-  const named = isRecord(node.examples) ? Object.values(node.examples).filter(isRecord) : [];
-  const all = [
-    node.example,
-    node["x-example"],
-    ...list(node.examples),
-    ...named.map((one) => one.dataValue ?? one.value),
-  ];
-  const typed = all.flatMap((value) => {
-    const example = value === undefined || value === "" ? undefined : asTyped(value, types);
-    return example === undefined || example === null || JSON.stringify(example).length > MAX_EXAMPLE_LENGTH
-      ? []
-      : [example];
-  });
-  return withoutRepeats(typed).slice(0, MAX_EXAMPLES);
-}
-
-/** A title is mostly the field's name again, but some tools put its comment there. */
-export function descriptionOf(node: Raw): string {
-  const title = node.description === undefined ? plainText(node.title) : "";
-  return plainText(node.description) || (/( \S+){3}|[^\p{ASCII}]/u.test(title) ? title : "");
-}
-
-/** Adds what the nodes say for the reader's sake. The first to say a thing wins. */
-export function addNotes(
-  schema: Schema,
-  nodes: readonly Raw[],
-  types: readonly SchemaType[],
-  direction: Direction,
-): void {
-  for (const node of nodes) {
-    if (flag(node.deprecated)) schema.deprecated = true;
-    if (direction === "response") continue;
-    const fallback = node.default === undefined || "default" in schema ? undefined : asTyped(node.default, types);
-    if (fallback !== undefined && (schema.enum?.includes(fallback) ?? true)) schema.default = fallback;
-    const examples = schema.examples || schema.enum ? [] : examplesOf(node, types);
-    if (examples.length > 0) schema.examples = examples;
-  }
 }

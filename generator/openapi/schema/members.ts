@@ -90,6 +90,14 @@ export function addProperties(schema: Schema, nodes: readonly Raw[], context: Me
   }
 }
 
+/** The fields of an object that its request schema leaves out. */
+export function readOnlyFields(schema: unknown, spec: Spec): string[] {
+  const declared = new Map<string, unknown[]>();
+  for (const { node } of collectFacets([schema], spec))
+    for (const [name, property] of Object.entries(record(node.properties))) append(declared, name, property);
+  return [...declared].filter(([, parts]) => hasFlag(parts, "readOnly", spec)).map(([name]) => name);
+}
+
 function hasFlag(parts: readonly unknown[], key: string, spec: Spec): boolean {
   const [only] = parts;
   if (parts.length === 1 && isRecord(only) && !(only.$ref ?? only.allOf)) return flag(only[key]) === true;

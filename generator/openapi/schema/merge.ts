@@ -5,10 +5,12 @@ import { bytesSchema, type Direction, orNull } from "../../schemas.js";
 import { list, type Raw, record } from "../../source/raw.js";
 import { unique } from "../../util.js";
 import type { Spec } from "../spec.js";
+import { dropContradictions } from "./contradictions.js";
 import type { Discriminators } from "./discriminator.js";
 import { type Facet, isNullable, targetOf } from "./facets.js";
-import { addBounds, addNotes, allowedValues, declaredTypes, descriptionOf } from "./keywords.js";
+import { addBounds, allowedValues, declaredTypes } from "./keywords.js";
 import { addItems, addProperties } from "./members.js";
+import { addNotes, descriptionOf } from "./notes.js";
 
 export interface MergeContext {
   spec: Spec;
@@ -43,6 +45,7 @@ export function mergeFacets(facets: readonly Facet[], context: MergeContext): Sc
   if (values?.includes(null) && types.length > 0 && !types.includes("null")) schema.type = [...types, "null"];
   for (const node of nodes) addBounds(schema, node);
   addNotes(schema, all, types, context.direction);
+  if (context.direction === "request") dropContradictions(schema);
 
   if (isList || types.length === 0) addItems(schema, nodes, context);
   if (types.includes("object") || types.length === 0) addProperties(schema, nodes, context);

@@ -6,11 +6,12 @@ import { plainText } from "../../prose.js";
 import type { Direction } from "../../schemas.js";
 import { list, type Raw } from "../../source/raw.js";
 import { unique } from "../../util.js";
+import { dropContradictions } from "./contradictions.js";
 import { isNullable } from "./facets.js";
-import { addNotes, descriptionOf, isFormat } from "./keywords.js";
+import { isFormat } from "./keywords.js";
 import { addDeclared, addItems } from "./members.js";
-
 import type { MergeContext } from "./merge.js";
+import { addNotes, descriptionOf } from "./notes.js";
 
 const SCALAR_KEYS = new Set("type format description nullable example readOnly default enum deprecated".split(" "));
 
@@ -34,6 +35,7 @@ export function plainScalar(node: unknown, direction: Direction): Schema | undef
   }
   if (isFormat(format, type)) schema.format = format;
   if (direction === "request" || node.deprecated) addNotes(schema, [node], [type], direction);
+  if (direction === "request" && schema.format) dropContradictions(schema);
   return schema;
 }
 

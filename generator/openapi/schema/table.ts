@@ -12,8 +12,9 @@ import type { Spec, Target } from "../spec.js";
 import { cutBareCycles } from "./cycles.js";
 import { Discriminators } from "./discriminator.js";
 import { asAlias, collectFacets, isNullable } from "./facets.js";
-import { addNotes, declaredTypes, descriptionOf } from "./keywords.js";
+import { declaredTypes } from "./keywords.js";
 import { mergeFacets } from "./merge.js";
+import { addNotes, descriptionOf } from "./notes.js";
 import { plainContainer, plainScalar } from "./plain.js";
 
 /** A schema that is met again is repeated up to this many parts, and named beyond, so that output cannot multiply. */
