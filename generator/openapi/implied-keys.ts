@@ -5,7 +5,7 @@ import { append } from "../util.js";
 import type { DeclaredOperation } from "./paths.js";
 
 const SECRET_NAME =
-  /(api|app|subscription)[-_]?key$|(access|o?auth|api|security)[-_]?token$|^x-amz-(credential|signature)$/i;
+  /(api|app|subscription)[-_]?(key|secret)$|(access|o?auth|api|security)[-_]?token$|^x-amz-(credential|signature)$/i;
 const SECRET_TEXT = /^(your |an? |the )?(unique )?(api|application|license) key\b/i;
 
 function looksSecret({ name, in: place, description }: Raw): boolean {

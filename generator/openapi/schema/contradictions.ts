@@ -1,6 +1,6 @@
 import type { Schema } from "../../../runtime/schema/schema.js";
 
-const DATE = /^\d{4}-\d\d-\d\d/;
+const DATE = /\d{4}-\d\d-\d\d/;
 const UUID_LENGTH = 36;
 
 /** Roughly how a value looks, for each format that a call is checked against. */
