@@ -6,6 +6,7 @@ import { plainText } from "../prose.js";
 import { withoutNullBranch } from "../schemas.js";
 import { flag, list, type Raw, record, text } from "../source/raw.js";
 import { defined } from "../util.js";
+import { withoutEncodingAdvice } from "./encoding-advice.js";
 import { byPreference, mediaKind } from "./media.js";
 import { dropContradictions } from "./schema/contradictions.js";
 import { examplesOf } from "./schema/notes.js";
@@ -90,18 +91,6 @@ export function readEncoding(raw: Raw): Encoding {
   });
 }
 
-const ENCODED = "(?:url|uri|percent)[ -]?encoded";
-const ENCODING_ADVICE = new RegExp(
-  String.raw`(?<=^|\. )[^.\n]{0,40}\b(?:must|should|needs? to) be (?:${ENCODED}|replaced with .?%2F.?)\.(?: |$)|(?<=\b(?:or|the) )${ENCODED} (?=path|name)`,
-  "gi",
-);
-
-/** Reach encodes each value, so a model that followed this advice would have it encoded twice. */
-function withoutEncodingAdvice(description: string, raw: Raw): string {
-  if (!/encoded/i.test(description) || flag(raw.allowReserved) || /double|twice/i.test(description)) return description;
-  return description.replace(ENCODING_ADVICE, "").trim();
-}
-
 export function readParameter(raw: Raw, spec: Spec, schemas: SchemaTableBuilder): Parameter {
   const name = String(raw.name);
   const place = raw.in as ParameterLocation;
@@ -113,7 +102,8 @@ export function readParameter(raw: Raw, spec: Spec, schemas: SchemaTableBuilder)
   const schema = { ...schemas.convert([node ?? (media ? {} : { type: "string" })], "request", name) };
 
   const said = plainText(raw.description);
-  const description = place === "path" || place === "query" ? withoutEncodingAdvice(said, raw) : said;
+  const description =
+    (place === "path" || place === "query") && !flag(raw.allowReserved) ? withoutEncodingAdvice(said) : said;
   const saysNothing = description.toLowerCase().replace(/ parameter\.?$/, "") === name.toLowerCase();
   if (description && !saysNothing) schema.description = description;
   if (flag(raw.deprecated)) schema.deprecated = true;

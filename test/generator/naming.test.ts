@@ -201,6 +201,8 @@ const withId = (id) => ({ parameters: [{ name: "id", in: "path", schema: { type:
 
 test.each([
   [{ description: "Its name. It must be URL encoded. Any slashes must be replaced with `%2F`." }, "Its name."],
+  [{ description: "ISO 8601 date that must be URL encoded." }, "ISO 8601 date."],
+  [{ description: "Comma-separated tags, must be URL-encoded." }, "Comma-separated tags."],
   [{ description: "The ID or URL-encoded path of the project" }, "The ID or path of the project"],
   [{ description: "Its name. It must be URL encoded twice." }, "Its name. It must be URL encoded twice."],
   [{ description: "It must be URL encoded.", in: "header" }, "It must be URL encoded."],

@@ -1,12 +1,13 @@
 // What a schema says for its reader: descriptions, examples and defaults.
 
-import { isRecord, type Json } from "../../../runtime/json.js";
+import { isRecord, type Json, own } from "../../../runtime/json.js";
 import type { Schema, SchemaType } from "../../../runtime/schema/schema.js";
+import { mapMembers } from "../../../runtime/values.js";
 import { plainText } from "../../prose.js";
 import type { Direction } from "../../schemas.js";
-import { flag, list, type Raw } from "../../source/raw.js";
+import { flag, list, type Raw, record } from "../../source/raw.js";
 import { distinct } from "../distinct.js";
-import { asTyped } from "./keywords.js";
+import { asTyped, declaredTypes } from "./keywords.js";
 
 const MAX_EXAMPLES = 2;
 const MAX_EXAMPLE_LENGTH = 200;
@@ -36,6 +37,14 @@ export function descriptionOf(node: Raw): string {
   return plainText(node.description) || (/( \S+){3}|[^\p{ASCII}]/u.test(title) ? title : "");
 }
 
+/** In YAML the `1.0` in a list is read as text, until the schema beside it says that it is a number. */
+function withTypedMembers(value: unknown, node: Raw): unknown {
+  return mapMembers(value, (member, key) => {
+    const inner = record(typeof key === "number" ? node.items : own(record(node.properties), key));
+    return asTyped(withTypedMembers(member, inner), declaredTypes(inner)) ?? member;
+  });
+}
+
 /** Adds what the nodes say for the reader's sake. The first to say a thing wins. */
 export function addNotes(
   schema: Schema,
@@ -46,7 +55,10 @@ export function addNotes(
   for (const node of nodes) {
     if (flag(node.deprecated)) schema.deprecated = true;
     if (direction === "response") continue;
-    const fallback = node.default === undefined || "default" in schema ? undefined : asTyped(node.default, types);
+    const fallback =
+      node.default === undefined || "default" in schema
+        ? undefined
+        : asTyped(withTypedMembers(node.default, node), types);
     if (fallback !== undefined && (schema.enum?.includes(fallback) ?? true)) schema.default = fallback;
     const examples = schema.examples || schema.enum ? [] : examplesOf(node, types);
     if (examples.length > 0) schema.examples = examples;
