@@ -170,7 +170,7 @@ describe("requests", () => {
 test("the numbers inside a default in YAML stay numbers", async () => {
   const weights = "{ type: array, items: { type: number }, default: [1.0, 0.50] }";
   const parameters = `[{ name: weights, in: query, schema: ${weights} }]`;
-  const { catalog } = await built({
+  const { catalog } = await builtSoundly({
     "a.yaml": `{ openapi: 3.1.0, paths: { /a: { get: { parameters: ${parameters} } } } }`,
   });
   expect(catalog.tools[0].input.properties.weights.default).toEqual([1, 0.5]);
