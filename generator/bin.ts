@@ -6,7 +6,9 @@ import { reportingBadInput } from "./commands/terminal.js";
 
 // Node 20's defaults suit a server: a short run spends a third of its time optimising code and collecting garbage.
 if (process.versions.v8.startsWith("11.")) {
-  setFlagsFromString("--interrupt-budget=200000 --no-turbo-inlining --no-baseline-batch-compilation");
+  setFlagsFromString(
+    "--interrupt-budget=200000 --no-turbo-inlining --no-baseline-batch-compilation --no-regexp-tier-up",
+  );
   setFlagsFromString("--semi-space-growth-factor=16 --no-incremental-marking");
 }
 

@@ -37,8 +37,11 @@ function piecesOf(text: string): string[] {
 function abridge(text: string): string {
   if (text.length <= MAX_DESCRIPTION && !MAY_HAVE_PLUMBING.test(text)) return text;
   const pieces = piecesOf(text).filter(
-    (piece, index) => index === 0 || WARNING.test(piece) || !PLUMBING.test(piece.slice(0, 400)),
+    (piece, index) =>
+      index === 0 || !MAY_HAVE_PLUMBING.test(piece) || WARNING.test(piece) || !PLUMBING.test(piece.slice(0, 400)),
   );
+  const rest = pieces.join("");
+  if (rest.length <= MAX_DESCRIPTION) return rest.trim();
   const kept = new Set<number>();
   let room = MAX_DESCRIPTION;
   const keep = (piece: string, index: number): boolean => {

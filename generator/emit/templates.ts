@@ -10,7 +10,7 @@ const require = createRequire(import.meta.url);
 
 /** The build has compiled the files in templates/, so the one-file runtime is enough. */
 const template = memoised((name: string) =>
-  (require("handlebars/dist/handlebars.runtime.js") as typeof Handlebars).template(
+  (require("handlebars/dist/handlebars.runtime.min.js") as typeof Handlebars).template(
     require(packageFile("dist", "templates", `${name}.cjs`)),
   ),
 );

@@ -11,7 +11,7 @@ const WORD = /[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*|\d+[a-z]*/g;
 
 /** The lower-case ASCII words of an identifier or phrase, in any case style. */
 export function words(text: string): string[] {
-  if (/^[a-z]+$/.test(text)) return [text];
+  if (/^[a-z/_ -]*$/.test(text)) return text.match(/[a-z]+/g) ?? [];
   const plain = withoutAccents(text).replace(ONE_WORD, (word) => `_${word.toLowerCase()}`);
   return (plain.match(WORD) ?? []).map((word) => word.toLowerCase());
 }
