@@ -5,10 +5,9 @@ import { COMMANDS } from "./commands/commands.js";
 import { reportingBadInput } from "./commands/terminal.js";
 
 // Node 20's defaults suit a server: a short run spends a third of its time optimising code and collecting garbage.
+// Only flags that steer later decisions are safe in a running process: --no-regexp-tier-up, for one, crashes it.
 if (process.versions.v8.startsWith("11.")) {
-  setFlagsFromString(
-    "--interrupt-budget=200000 --no-turbo-inlining --no-baseline-batch-compilation --no-regexp-tier-up",
-  );
+  setFlagsFromString("--interrupt-budget=200000 --no-turbo-inlining --no-baseline-batch-compilation");
   setFlagsFromString("--semi-space-growth-factor=16 --no-incremental-marking");
 }
 
