@@ -7,6 +7,11 @@ export const digest = (content: string | Buffer, length: number): string => hash
 
 export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
 
+/** The values without those whose JSON repeats another's. */
+export function distinct<T>(values: readonly T[]): T[] {
+  return values.length > 1 ? [...new Map(values.map((value) => [JSON.stringify(value), value])).values()] : [...values];
+}
+
 /** 1234 becomes 1,234. `toLocaleString` takes 25 ms to load its tables. */
 export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 

@@ -1,8 +1,7 @@
 import { DOWNLOAD_SCHEMA } from "../../runtime/schema/bytes.js";
 import type { Schema } from "../../runtime/schema/schema.js";
 import { type Raw, record } from "../source/raw.js";
-import { compareText, unique } from "../util.js";
-import { distinct } from "./distinct.js";
+import { compareText, distinct, unique } from "../util.js";
 import { byPreference, holdsBytes, isStream, isWildcard, mediaKind } from "./media.js";
 import type { SchemaTableBuilder } from "./schema/table.js";
 import type { Spec } from "./spec.js";

@@ -4,8 +4,7 @@ import { basicCredential, bearerCredential, clientCredential, DEFAULT_CREDENTIAL
 import { words } from "../naming/words.js";
 import type { NamedUrl, ReadContext } from "../reader.js";
 import { flag, list, type Raw, record, texts } from "../source/raw.js";
-import { claim, compareText, digest, unique } from "../util.js";
-import { distinct } from "./distinct.js";
+import { claim, compareText, digest, distinct, unique } from "../util.js";
 import type { DeclaredOperation } from "./paths.js";
 import { fills, readSchemes, type Scheme } from "./schemes.js";
 import type { Spec } from "./spec.js";

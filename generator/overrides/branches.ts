@@ -1,6 +1,7 @@
 import type { Schema, SchemaTable } from "../../runtime/contract/index.js";
 import { type Json, own } from "../../runtime/json.js";
 import { resolve } from "../../runtime/schema/schema.js";
+import { distinct } from "../util.js";
 import type { Edit } from "./edits.js";
 import { listedValues } from "./wire-value.js";
 
@@ -38,10 +39,10 @@ export function chooseBranches(branches: readonly Schema[], edits: Edits, table:
 
 /** One schema for a field that several branches declare. */
 export function joinForms(forms: readonly Schema[], table: SchemaTable): Schema {
-  const distinct = [...new Map(forms.map((form) => [JSON.stringify(form), form])).values()];
-  const [first = {}, ...others] = distinct;
+  const different = distinct(forms);
+  const [first = {}, ...others] = different;
   if (others.length === 0) return first;
-  const values = listedValues({ anyOf: distinct }, table);
+  const values = listedValues({ anyOf: different }, table);
   const { const: _, ...rest } = resolve(first, table);
-  return values?.every((value) => typeof value === typeof values[0]) ? { ...rest, enum: values } : { anyOf: distinct };
+  return values?.every((value) => typeof value === typeof values[0]) ? { ...rest, enum: values } : { anyOf: different };
 }

@@ -12,5 +12,6 @@ function projectOf(from: string): string {
 
 /** The first of these files that is in the working folder, or else in the project of `--from`. */
 export function findInProject(names: readonly string[], from: string): string | undefined {
-  return [...names, ...names.map((name) => join(projectOf(from), name))].find((file) => existsSync(file));
+  const project = projectOf(from);
+  return [...names, ...names.map((name) => join(project, name))].find((file) => existsSync(file));
 }

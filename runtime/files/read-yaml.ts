@@ -20,6 +20,11 @@ export function readYaml(file: string): { value: unknown; lineOf(path: KeyPath):
     }
     throw new Error(`${file}: With its aliases expanded it has over 100,000 values or 64 levels. Split or flatten it.`);
   }
-  const [positions, positionAt] = [new Positions(source), lineFinder(source)];
-  return { value, lineOf: (path) => positionAt(positions.offsetOf(path)).line };
+  let positions: Positions | undefined;
+  const positionAt = lineFinder(source);
+  const lineOf = (path: KeyPath): number => {
+    positions ??= new Positions(source);
+    return positionAt(positions.offsetOf(path)).line;
+  };
+  return { value, lineOf };
 }

@@ -32,14 +32,16 @@ test("an HTTP tool puts each argument in the path, the query or the body", async
   ]);
 });
 
-test("a decimal in a tools file keeps its spelling where its schema wants text", async () => {
-  const { sent, input } = await connected({
-    "crm.tools.yaml": `
+const NOTE_TOOL = `
       - name: add_note
         description: Adds a note.
         protocol: http
         method: POST
-        endpoint: /notes
+        endpoint: /notes`;
+
+test("a decimal in a tools file keeps its spelling where its schema wants text", async () => {
+  const { sent, input } = await connected({
+    "crm.tools.yaml": `${NOTE_TOOL}
         params: { pinned: { value: 1.10 } }
         input_schema:
           required: [usual]
@@ -54,12 +56,7 @@ test("a decimal in a tools file keeps its spelling where its schema wants text",
 
 test("a decimal in a tools file is a number where its schema does not want text", async () => {
   const { sent, input } = await connected({
-    "crm.tools.yaml": `
-      - name: add_note
-        description: Adds a note.
-        protocol: http
-        method: POST
-        endpoint: /notes
+    "crm.tools.yaml": `${NOTE_TOOL}
         input_schema:
           required: [weights, size, ratio, versions]
           properties:

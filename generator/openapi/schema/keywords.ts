@@ -3,8 +3,7 @@ import type { Json } from "../../../runtime/json.js";
 import type { Schema, SchemaType } from "../../../runtime/schema/schema.js";
 import { plainText, sentences } from "../../prose.js";
 import { flag, list, type Raw, text } from "../../source/raw.js";
-import { unique } from "../../util.js";
-import { distinct } from "../distinct.js";
+import { distinct, unique } from "../../util.js";
 import { portablePattern } from "./pattern.js";
 
 const COUNTS = ["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"] as const;

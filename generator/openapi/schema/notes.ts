@@ -6,7 +6,7 @@ import { mapMembers } from "../../../runtime/values.js";
 import { plainText } from "../../prose.js";
 import type { Direction } from "../../schemas.js";
 import { flag, list, type Raw, record } from "../../source/raw.js";
-import { distinct } from "../distinct.js";
+import { distinct } from "../../util.js";
 import { asTyped, declaredTypes } from "./keywords.js";
 
 const MAX_EXAMPLES = 2;
