@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from "node:v8";
-import { runProgram } from "../runtime/usage/program.js";
-import { COMMANDS } from "./commands/commands.js";
-import { reportingBadInput } from "./commands/terminal.js";
+import { runProgram } from "../runtime/util/usage/program.js";
+import { COMMANDS } from "./cli/commands.js";
+import { reportingBadInput } from "./cli/terminal.js";
 
 // Node 20's defaults suit a server: a short run spends a third of its time optimising code and collecting garbage.
 // Only flags that steer later decisions are safe in a running process: --no-regexp-tier-up, for one, crashes it.

@@ -1,19 +1,19 @@
-import { Audit } from "./audit/audit.js";
-import type { AuditRecord } from "./audit/record.js";
-import { callTool, unwrap } from "./builtin/call-tool.js";
-import { BUILTINS } from "./builtin/index.js";
-import { searchTools } from "./builtin/search-tools.js";
-import type { Context } from "./context.js";
+import { callTool, unwrap } from "./builtins/call-tool.js";
+import { BUILTINS } from "./builtins/index.js";
+import type { SearchHit, SearchOptions } from "./builtins/search/search.js";
+import { searchTools } from "./builtins/search-tools.js";
+import type { AuditRecord } from "./contract/audit-record.js";
+import type { Context } from "./contract/context.js";
 import type { Tool } from "./contract/index.js";
-import { type ListedTool, type ListOptions, listTools, type OfferOptions, offerTools } from "./listing.js";
-import { type ApprovalRequest, type Decision, decide, listApprovals, showApproval } from "./operator/approvals.js";
-import { listUnsettled, settle } from "./operator/settle.js";
-import type { CallOptions, InvokeRequest, ReachOptions } from "./options.js";
-import { arrive } from "./pipeline/arrive.js";
-import type { Arrival } from "./pipeline/call.js";
-import type { CallResult } from "./result.js";
-import type { SearchHit, SearchOptions } from "./search/search.js";
-import { Services } from "./services.js";
+import type { CallResult } from "./contract/result.js";
+import { Audit } from "./core/audit/audit.js";
+import { type ListedTool, type ListOptions, listTools, type OfferOptions, offerTools } from "./core/listing.js";
+import { type ApprovalRequest, type Decision, decide, listApprovals, showApproval } from "./core/operator/approvals.js";
+import { listUnsettled, settle } from "./core/operator/settle.js";
+import type { CallOptions, InvokeRequest, ReachOptions } from "./core/options.js";
+import { arrive } from "./core/pipeline/arrive.js";
+import type { Arrival } from "./core/pipeline/call.js";
+import { Services } from "./core/services.js";
 
 export interface InvokeOptions extends CallOptions {
   /** As `signal`, but a write that is already on its way runs to its end, so that its outcome is known. */
@@ -61,10 +61,10 @@ export function createReach(options: ReachOptions = {}): Reach {
   const services = new Services(options);
   for (const create of [searchTools, callTool, ...BUILTINS]) services.registry.add(create(services), true);
   const running = new Set<Promise<unknown>>();
-  let pipeline: Promise<typeof import("./pipeline/run.js")> | undefined;
+  let pipeline: Promise<typeof import("./core/pipeline/run.js")> | undefined;
 
   function run(arrival: Arrival): Promise<CallResult> {
-    pipeline ??= import("./pipeline/run.js");
+    pipeline ??= import("./core/pipeline/run.js");
     const result = pipeline.then(({ runCall }) => runCall(arrival)).finally(() => running.delete(result));
     running.add(result);
     return result;
@@ -82,7 +82,7 @@ export function createReach(options: ReachOptions = {}): Reach {
     list: (context = {}, listOptions = {}) => listTools(services, context, listOptions),
     offer: (context = {}, offerOptions = {}) => offerTools(services, context, offerOptions),
     async search(text, context = {}, searchOptions = {}) {
-      const { search } = await import("./search/search.js");
+      const { search } = await import("./builtins/search/search.js");
       return search(services, text, context, searchOptions);
     },
     unwrap: (request) => unwrap(services.registry, request),

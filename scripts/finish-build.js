@@ -36,5 +36,5 @@ const { bin, exports } = JSON.parse(readFileSync("package.json", "utf8"));
 const runtimeEntries = [bin.reach, ...Object.values(exports).flatMap((entry) => entry.default ?? [])];
 const sourceOf = (file) => file.replace("dist/", "").replace(/js$/, "ts");
 
-await bundle("generator", [sourceOf(bin["reach-gen"])], "generator/commands/generate.ts");
+await bundle("generator", [sourceOf(bin["reach-gen"])], "generator/cli/generate.ts");
 await bundle("runtime", runtimeEntries.map(sourceOf), "runtime/index.ts");

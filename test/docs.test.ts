@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { VERBS } from "../generator/naming/verbs.js";
+import { VERBS } from "../generator/model/naming/verbs.js";
 import { built, repository } from "./helpers/project.js";
 
 const read = (path) => readFileSync(repository(path), "utf8");

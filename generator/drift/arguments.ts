@@ -1,11 +1,11 @@
-import { brokenChoices } from "../../runtime/arguments/choices.js";
-import { callerName, eachRule, isPinned } from "../../runtime/arguments/rules.js";
 import type { Tool } from "../../runtime/contract/index.js";
-import { own } from "../../runtime/json.js";
-import { formatPath } from "../../runtime/path.js";
-import { listOf } from "../../runtime/text.js";
-import { canonical } from "../../runtime/values.js";
-import { unique } from "../util.js";
+import { brokenChoices } from "../../runtime/core/arguments/choices.js";
+import { callerName, eachRule, isPinned } from "../../runtime/core/arguments/rules.js";
+import { own } from "../../runtime/util/json.js";
+import { formatPath } from "../../runtime/util/path.js";
+import { listOf } from "../../runtime/util/text.js";
+import { canonical } from "../../runtime/util/values.js";
+import { unique } from "../support/util.js";
 import type { Change } from "./change.js";
 
 /** The operation's top-level arguments that a tool can send, by the name that the caller knows. */

@@ -1,6 +1,6 @@
 import type { Api, Credential, Tool } from "../../runtime/contract/index.js";
-import { own } from "../../runtime/json.js";
-import { unique } from "../util.js";
+import { own } from "../../runtime/util/json.js";
+import { unique } from "../support/util.js";
 import type { Change } from "./change.js";
 import type { Member } from "./pairing.js";
 

@@ -1,8 +1,8 @@
 import type { Tool } from "../../runtime/contract/index.js";
-import type { Step } from "../../runtime/path.js";
-import { clip } from "../../runtime/text.js";
-import type { Location } from "../problems.js";
-import type { RuleId } from "./rules.js";
+import type { Step } from "../../runtime/util/path.js";
+import { clip } from "../../runtime/util/text.js";
+import type { RuleId } from "../config/drift-rules.js";
+import type { Location } from "../support/problems.js";
 
 /** A tool that a change touches, and the field at which it does. */
 export interface Site {

@@ -1,7 +1,7 @@
 import type { Catalog, Schema, SchemaTable } from "../../runtime/contract/index.js";
-import { own } from "../../runtime/json.js";
-import { placeOf } from "../../runtime/schema/place.js";
-import type { Build } from "../build.js";
+import { placeOf } from "../../runtime/contract/schema/place.js";
+import { own } from "../../runtime/util/json.js";
+import type { Build } from "../build/build.js";
 import type { Made } from "../overrides/links.js";
 import type { Change, Site } from "./change.js";
 import { type Member, pairTools } from "./pairing.js";

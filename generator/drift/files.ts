@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { LOCK_FILE } from "../../runtime/contract/catalog.js";
 import type { Lock } from "../../runtime/contract/index.js";
-import { own } from "../../runtime/json.js";
+import { own } from "../../runtime/util/json.js";
 import { fileDigest, type OutputFiles } from "../emit/modules.js";
-import { displayPath } from "../problems.js";
-import { isFile, isInside, readBytes } from "../source/workspace.js";
-import { unique } from "../util.js";
+import { displayPath } from "../support/problems.js";
+import { isFile, isInside, readBytes } from "../support/source/workspace.js";
+import { unique } from "../support/util.js";
 import type { Change } from "./change.js";
 
 export const missingFile = (file: string): Change => ({

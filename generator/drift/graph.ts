@@ -1,6 +1,6 @@
-import type { Step } from "../../runtime/path.js";
-import { cached, canonical } from "../../runtime/values.js";
-import { groupBy } from "../util.js";
+import type { Step } from "../../runtime/util/path.js";
+import { cached, canonical } from "../../runtime/util/values.js";
+import { groupBy } from "../support/util.js";
 import type { Site } from "./change.js";
 
 /** A field of a base type changes in each type that extends it. Past this many, a tool shows only its nearest. */

@@ -1,9 +1,9 @@
-import { isRecord, own } from "../../runtime/json.js";
-import { canonical, mapMembers } from "../../runtime/values.js";
-import { capitalised } from "../naming/words.js";
-import { unique } from "../util.js";
+import { isRecord, own } from "../../runtime/util/json.js";
+import { canonical, mapMembers } from "../../runtime/util/values.js";
+import type { RuleId } from "../config/drift-rules.js";
+import { capitalised } from "../model/naming/words.js";
+import { unique } from "../support/util.js";
 import { fromTo, type Unsited } from "./change.js";
-import type { RuleId } from "./rules.js";
 
 /** The keys whose lists are sets. In any other list, such as a command line or a pinned value, order counts. */
 const SETS = /^(permissions|roles|keywords|twins|origins|accept|secret_env|ok_exit_codes|one_of)$/;

@@ -1,9 +1,9 @@
 import { dump } from "js-yaml";
 import type { Catalog, Tool } from "../../runtime/contract/index.js";
-import { own } from "../../runtime/json.js";
-import type { Build } from "../build.js";
+import { own } from "../../runtime/util/json.js";
+import type { Build } from "../build/build.js";
 import type { Made } from "../overrides/links.js";
-import type { Problem } from "../problems.js";
+import type { Problem } from "../support/problems.js";
 import type { Change } from "./change.js";
 import { type Member, pairTools } from "./pairing.js";
 import { entriesTo, lostKeys, pathOfEntry, withEntry } from "./shapes.js";

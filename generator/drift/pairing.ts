@@ -1,5 +1,5 @@
 import type { Api, Catalog, Tool } from "../../runtime/contract/index.js";
-import { groupBy } from "../util.js";
+import { groupBy } from "../support/util.js";
 
 /** A tool, with its API. */
 export type Member = [tool: Tool, api: Api];

@@ -1,16 +1,16 @@
 import type { Catalog } from "../../runtime/contract/index.js";
-import { own } from "../../runtime/json.js";
-import { formatPath } from "../../runtime/path.js";
-import { canonical } from "../../runtime/values.js";
-import type { Build } from "../build.js";
+import { own } from "../../runtime/util/json.js";
+import { formatPath } from "../../runtime/util/path.js";
+import { canonical } from "../../runtime/util/values.js";
+import type { Build } from "../build/build.js";
+import { LEVELS, type Level, RULES } from "../config/drift-rules.js";
 import { applyAcceptances } from "../report/accept.js";
 import { type Finding, type Place, type Report, tally, worstFirst } from "../report/finding.js";
-import { compareText, counted, digest, groupBy, unique } from "../util.js";
+import { compareText, counted, digest, groupBy, unique } from "../support/util.js";
 import { compareCatalogs } from "./catalogs.js";
 import type { Change } from "./change.js";
 import { explain } from "./explain.js";
 import { overrideChanges } from "./overrides.js";
-import { LEVELS, type Level, RULES } from "./rules.js";
 
 function levelOf({ rule, sites }: Change): Level {
   return own(RULES[rule].levelIn, sites[0]?.tool.binding.protocol ?? "") ?? RULES[rule].level;

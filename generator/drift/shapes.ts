@@ -1,7 +1,7 @@
 import type { Api, ResultShape, Schema, Tool } from "../../runtime/contract/index.js";
+import { type Miss, shapedSchema } from "../../runtime/contract/schema/select.js";
 import { shapeOf } from "../../runtime/contract/shape.js";
-import { own } from "../../runtime/json.js";
-import { type Miss, shapedSchema } from "../../runtime/schema/select.js";
+import { own } from "../../runtime/util/json.js";
 
 type Entry = ResultShape[string];
 

@@ -1,9 +1,9 @@
-import { formatPath, parsePath, type Step } from "../../runtime/path.js";
-import { type Place, placeOf } from "../../runtime/schema/place.js";
-import { typesOf } from "../../runtime/schema/schema.js";
-import { nearest } from "../../runtime/suggest.js";
-import { words } from "../naming/words.js";
-import { unique } from "../util.js";
+import { type Place, placeOf } from "../../runtime/contract/schema/place.js";
+import { typesOf } from "../../runtime/contract/schema/schema.js";
+import { formatPath, parsePath, type Step } from "../../runtime/util/path.js";
+import { nearest } from "../../runtime/util/suggest.js";
+import { words } from "../model/naming/words.js";
+import { unique } from "../support/util.js";
 import type { Member } from "./pairing.js";
 import { entriesTo, type LostKey, pathOfEntry } from "./shapes.js";
 

@@ -1,11 +1,11 @@
 import type { Tool } from "../../runtime/contract/index.js";
-import { formatPath } from "../../runtime/path.js";
-import { pinnedPaths } from "../../runtime/policy/second-values.js";
-import { stricter } from "../naming/verbs.js";
+import { pinnedPaths } from "../../runtime/core/policy/second-values.js";
+import { formatPath } from "../../runtime/util/path.js";
+import type { RuleId } from "../config/drift-rules.js";
+import { stricter } from "../model/naming/verbs.js";
 import { ruleFacts } from "./arguments.js";
 import { textChange, type Unsited } from "./change.js";
 import { compareKeys } from "./keys.js";
-import type { RuleId } from "./rules.js";
 
 /** Keys of a tool that have rules of their own, or that only label it. */
 const COMPARED = new Set<string>([

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { Project, ts } from "ts-morph";
-import type { Step } from "../../runtime/path.js";
-import { clip, messageOf } from "../../runtime/text.js";
-import { BadInput } from "../problems.js";
+import type { Step } from "../../runtime/util/path.js";
+import { clip, messageOf } from "../../runtime/util/text.js";
 import type { Finding, Place, Usage } from "../report/finding.js";
-import { isInside, readText } from "../source/workspace.js";
-import { append, compareText, unique } from "../util.js";
+import { BadInput } from "../support/problems.js";
+import { isInside, readText } from "../support/source/workspace.js";
+import { append, compareText, unique } from "../support/util.js";
 import { ANY_KEY } from "./change.js";
 
 /** A call breaks by leaving these out, so the lines to look at are those that use the tool. */

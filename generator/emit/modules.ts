@@ -1,11 +1,11 @@
 import { LOCK_FILE, LOCK_FORMAT_VERSION } from "../../runtime/contract/catalog.js";
 import type { Api, Lock, Tool } from "../../runtime/contract/index.js";
 import { JOB_TICKET_SCHEMA } from "../../runtime/contract/job.js";
+import { shapedSchema } from "../../runtime/contract/schema/select.js";
 import { shapeOf } from "../../runtime/contract/shape.js";
-import { shapedSchema } from "../../runtime/schema/select.js";
-import type { Build } from "../build.js";
-import { capitalised, words } from "../naming/words.js";
-import { claim, compareText, digest, groupBy, isEmpty } from "../util.js";
+import type { Build } from "../build/build.js";
+import { capitalised, words } from "../model/naming/words.js";
+import { claim, compareText, digest, groupBy, isEmpty } from "../support/util.js";
 import { docComment, identifier, literal } from "./syntax.js";
 import { fill } from "./templates.js";
 import { schemaComment, TypePrinter } from "./types.js";

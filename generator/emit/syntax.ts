@@ -1,6 +1,6 @@
 // Everything from a spec passes through here on its way into code, so that text stays text.
 
-import { memoised } from "../util.js";
+import { memoised } from "../support/util.js";
 
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 const NEEDS_ESCAPE = /[^ !#-[\]-~]/;

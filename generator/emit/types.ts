@@ -1,6 +1,6 @@
-import { refName, type Schema, type SchemaType, typesOf } from "../../runtime/schema/schema.js";
-import { ownValues } from "../schemas.js";
-import { unique } from "../util.js";
+import { refName, type Schema, type SchemaType, typesOf } from "../../runtime/contract/schema/schema.js";
+import { ownValues } from "../model/schemas.js";
+import { unique } from "../support/util.js";
 import { docComment, inert, typeKey } from "./syntax.js";
 
 /** A type's text, and its loosest operator, which decides where it needs brackets. */

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { Project, ts } from "ts-morph";
-import { packageFile } from "../package-files.js";
-import type { Problem } from "../problems.js";
+import { packageFile } from "../support/package-files.js";
+import type { Problem } from "../support/problems.js";
 import type { OutputFiles } from "./modules.js";
 
 /** Type-checks the output under `strict`, before it is written. */

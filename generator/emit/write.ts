@@ -2,9 +2,9 @@ import { lstatSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { LOCK_FILE } from "../../runtime/contract/catalog.js";
 import type { Lock } from "../../runtime/contract/index.js";
-import { BadInput, type Problem } from "../problems.js";
-import { replaceFiles } from "../replace-files.js";
-import { isInside, onFile } from "../source/workspace.js";
+import { BadInput, type Problem } from "../support/problems.js";
+import { replaceFiles } from "../support/replace-files.js";
+import { isInside, onFile } from "../support/source/workspace.js";
 import type { OutputFiles } from "./modules.js";
 import { HEADER } from "./templates.js";
 

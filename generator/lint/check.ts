@@ -1,6 +1,6 @@
+import type { LintRule } from "../config/lint-rules.js";
+import type { ApiOverrides, ToolOverrides } from "../config/schema.js";
 import type { Made } from "../overrides/links.js";
-import type { ApiOverrides, ToolOverrides } from "../overrides/schema.js";
-import type { LintRule } from "./rules.js";
 
 /** One thing that makes a tool harder or less safe for a model to use. */
 export interface Flaw {

@@ -1,8 +1,8 @@
-import { head } from "../../runtime/text.js";
-import { cached } from "../../runtime/values.js";
-import { singular, words } from "../naming/words.js";
+import { head } from "../../runtime/util/text.js";
+import { cached } from "../../runtime/util/values.js";
+import { singular, words } from "../model/naming/words.js";
 import type { Made } from "../overrides/links.js";
-import { append, compareText } from "../util.js";
+import { append, compareText } from "../support/util.js";
 import type { Check, Flaw } from "./check.js";
 
 const FILLER = new Set(

@@ -1,14 +1,14 @@
-import { eachRule } from "../../runtime/arguments/rules.js";
-import { parsePath } from "../../runtime/path.js";
-import { placeOf } from "../../runtime/schema/place.js";
-import { facetsOf, type Schema, typesOf } from "../../runtime/schema/schema.js";
-import { isMiss, selectPath } from "../../runtime/schema/select.js";
-import { listOf } from "../../runtime/text.js";
-import { singular, words } from "../naming/words.js";
+import { placeOf } from "../../runtime/contract/schema/place.js";
+import { facetsOf, type Schema, typesOf } from "../../runtime/contract/schema/schema.js";
+import { isMiss, selectPath } from "../../runtime/contract/schema/select.js";
+import { eachRule } from "../../runtime/core/arguments/rules.js";
+import { parsePath } from "../../runtime/util/path.js";
+import { listOf } from "../../runtime/util/text.js";
+import { Scope } from "../config/scope.js";
+import type { ParameterOverrides } from "../config/tool-schema.js";
+import { singular, words } from "../model/naming/words.js";
 import { ArgumentPaths, callerPath, isRequiredAt, specName } from "../overrides/argument-path.js";
 import type { Made } from "../overrides/links.js";
-import { Scope } from "../overrides/scope.js";
-import type { ParameterOverrides } from "../overrides/tool-schema.js";
 import type { Check, Flaw } from "./check.js";
 
 /** Last words of names whose values are prose, or are copied from elsewhere. */

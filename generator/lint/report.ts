@@ -1,16 +1,16 @@
 import { dump } from "js-yaml";
-import { own } from "../../runtime/json.js";
-import type { Build } from "../build.js";
-import type { BuiltApi } from "../build-api.js";
+import { own } from "../../runtime/util/json.js";
+import type { Build } from "../build/build.js";
+import type { BuiltApi } from "../build/build-api.js";
+import { LINT_LEVELS, LINT_RULES, type LintRule } from "../config/lint-rules.js";
+import type { ApiOverrides } from "../config/schema.js";
 import type { Made } from "../overrides/links.js";
-import type { ApiOverrides } from "../overrides/schema.js";
 import { applyAcceptances } from "../report/accept.js";
 import { type Finding, type Report, tally, worstFirst } from "../report/finding.js";
-import { counted, groupBy } from "../util.js";
+import { counted, groupBy } from "../support/util.js";
 import type { Check, Flaw } from "./check.js";
 import { checkDescription, lookAlikes } from "./descriptions.js";
 import { checkFreeText, checkOptionalBounds, checkUndescribed, checkUserIds } from "./parameters.js";
-import { LINT_LEVELS, LINT_RULES, type LintRule } from "./rules.js";
 import { checkInputSize, checkResultSize } from "./sizes.js";
 
 const CHECKS: readonly Check[] = [

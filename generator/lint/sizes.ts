@@ -1,7 +1,7 @@
-import { EACH, formatPath, type Step } from "../../runtime/path.js";
-import { DEFAULT_MAX_INPUT_BYTES, foldSchema } from "../../runtime/schema/fold.js";
-import { type Place, placeOf } from "../../runtime/schema/place.js";
-import { grouped } from "../util.js";
+import { DEFAULT_MAX_INPUT_BYTES, foldSchema } from "../../runtime/contract/schema/fold.js";
+import { type Place, placeOf } from "../../runtime/contract/schema/place.js";
+import { EACH, formatPath, type Step } from "../../runtime/util/path.js";
+import { grouped } from "../support/util.js";
 import type { Check } from "./check.js";
 import { paramKey } from "./parameters.js";
 

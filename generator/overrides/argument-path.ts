@@ -1,15 +1,15 @@
-import { isPinned } from "../../runtime/arguments/rules.js";
 import type { SchemaTable, Tool } from "../../runtime/contract/index.js";
-import { own } from "../../runtime/json.js";
-import { EACH, formatPath, parsePath, type Step } from "../../runtime/path.js";
-import { placeOf } from "../../runtime/schema/place.js";
-import { facetsOf, type Schema } from "../../runtime/schema/schema.js";
-import { isMiss, selectPath } from "../../runtime/schema/select.js";
-import { didYouMean } from "../../runtime/suggest.js";
-import type { Operation } from "../reader.js";
-import { sample } from "../util.js";
+import { placeOf } from "../../runtime/contract/schema/place.js";
+import { facetsOf, type Schema } from "../../runtime/contract/schema/schema.js";
+import { isMiss, selectPath } from "../../runtime/contract/schema/select.js";
+import { isPinned } from "../../runtime/core/arguments/rules.js";
+import { own } from "../../runtime/util/json.js";
+import { EACH, formatPath, parsePath, type Step } from "../../runtime/util/path.js";
+import { didYouMean } from "../../runtime/util/suggest.js";
+import type { Scope } from "../config/scope.js";
+import type { Operation } from "../readers/reader.js";
+import { sample } from "../support/util.js";
 import { describeMiss } from "./miss.js";
-import type { Scope } from "./scope.js";
 
 /** A place in an operation's arguments: field names, with `[]` at each list. */
 export type ArgumentPath = readonly [string, ...(string | typeof EACH)[]];

@@ -1,12 +1,12 @@
-import { callerName, isPinned } from "../../runtime/arguments/rules.js";
 import type { Choice, ObjectSchema, Tool } from "../../runtime/contract/index.js";
-import { own } from "../../runtime/json.js";
-import { unlessEmpty } from "../util.js";
+import { callerName, isPinned } from "../../runtime/core/arguments/rules.js";
+import { own } from "../../runtime/util/json.js";
+import type { Scope } from "../config/scope.js";
+import { unlessEmpty } from "../support/util.js";
 import type { Edits } from "./edits.js";
 import { Exposure } from "./expose.js";
 import { checkForcedDefaults } from "./forced-defaults.js";
 import { Rewriter, type Rules } from "./rewriter.js";
-import type { Scope } from "./scope.js";
 
 /** The input that the caller sees, and the rules that turn it back into the operation's arguments. */
 export type Arguments = Pick<Tool, "input" | "arguments">;

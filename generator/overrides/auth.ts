@@ -1,12 +1,12 @@
 import type { Api, Credential, Tool } from "../../runtime/contract/index.js";
-import { mapValues, own } from "../../runtime/json.js";
-import { didYouMean } from "../../runtime/suggest.js";
-import { basicCredential, bearerCredential, clientCredential, DEFAULT_CREDENTIAL } from "../credentials.js";
-import type { Operation, ReadApi } from "../reader.js";
-import { defined } from "../util.js";
+import { mapValues, own } from "../../runtime/util/json.js";
+import { didYouMean } from "../../runtime/util/suggest.js";
+import type { ApiOverrides, AuthOverrides } from "../config/schema.js";
+import type { Scope } from "../config/scope.js";
+import { basicCredential, bearerCredential, clientCredential, DEFAULT_CREDENTIAL } from "../model/credentials.js";
+import type { Operation, ReadApi } from "../readers/reader.js";
+import { defined } from "../support/util.js";
 import { specName } from "./argument-path.js";
-import type { ApiOverrides, AuthOverrides } from "./schema.js";
-import type { Scope } from "./scope.js";
 
 const KEYS: Readonly<Record<Credential["type"], readonly string[]>> = {
   token: ["token_env", "header", "query", "cookie", "prefix"],

@@ -1,9 +1,9 @@
 import type { Schema, SchemaTable } from "../../runtime/contract/index.js";
-import { possibleTypes } from "../../runtime/schema/place.js";
-import { facetsOf, resolve, type SchemaType, typesOf } from "../../runtime/schema/schema.js";
-import { defined, unique } from "../util.js";
-import type { Scope } from "./scope.js";
-import type { ParameterOverrides } from "./tool-schema.js";
+import { possibleTypes } from "../../runtime/contract/schema/place.js";
+import { facetsOf, resolve, type SchemaType, typesOf } from "../../runtime/contract/schema/schema.js";
+import type { Scope } from "../config/scope.js";
+import type { ParameterOverrides } from "../config/tool-schema.js";
+import { defined, unique } from "../support/util.js";
 
 const BOUNDS = {
   string: ["pattern", "minLength", "maxLength"],

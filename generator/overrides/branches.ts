@@ -1,7 +1,7 @@
 import type { Schema, SchemaTable } from "../../runtime/contract/index.js";
-import { type Json, own } from "../../runtime/json.js";
-import { resolve } from "../../runtime/schema/schema.js";
-import { distinct } from "../util.js";
+import { resolve } from "../../runtime/contract/schema/schema.js";
+import { type Json, own } from "../../runtime/util/json.js";
+import { distinct } from "../support/util.js";
 import type { Edit } from "./edits.js";
 import { listedValues } from "./wire-value.js";
 

@@ -1,6 +1,6 @@
-import type { Problem } from "../problems.js";
-import type { ToolOverrides } from "./schema.js";
-import type { Scope } from "./scope.js";
+import type { ToolOverrides } from "../config/schema.js";
+import type { Scope } from "../config/scope.js";
+import type { Problem } from "../support/problems.js";
 
 /** An API's `defaults`. One that names a field is for the tools that have the field, and must fit at least one. */
 export class Defaults {

@@ -1,10 +1,10 @@
-import { isPinned } from "../../runtime/arguments/rules.js";
-import { EACH, formatPath } from "../../runtime/path.js";
-import { safeName } from "../naming/argument-names.js";
-import { groupBy } from "../util.js";
+import { isPinned } from "../../runtime/core/arguments/rules.js";
+import { EACH, formatPath } from "../../runtime/util/path.js";
+import type { Scope } from "../config/scope.js";
+import type { ParameterOverrides } from "../config/tool-schema.js";
+import { safeName } from "../model/naming/argument-names.js";
+import { groupBy } from "../support/util.js";
 import { type ArgumentPath, type ArgumentPaths, specName } from "./argument-path.js";
-import type { Scope } from "./scope.js";
-import type { ParameterOverrides } from "./tool-schema.js";
 
 /** What is to change about one argument or field, and inside it. */
 export interface Edit {

@@ -1,12 +1,12 @@
 import type { ArgumentRule, ObjectSchema, Schema, SchemaTable } from "../../runtime/contract/index.js";
-import { own, setOwn } from "../../runtime/json.js";
-import { formatPath } from "../../runtime/path.js";
-import { facetsOf } from "../../runtime/schema/schema.js";
-import { defined, isEmpty, unlessEmpty } from "../util.js";
+import { facetsOf } from "../../runtime/contract/schema/schema.js";
+import { own, setOwn } from "../../runtime/util/json.js";
+import { formatPath } from "../../runtime/util/path.js";
+import type { Scope } from "../config/scope.js";
+import { defined, isEmpty, unlessEmpty } from "../support/util.js";
 import { chooseBranches, joinForms } from "./branches.js";
 import { type Edit, isRemoved, setsPin } from "./edits.js";
 import { Fields, Rewriter, type Rules } from "./rewriter.js";
-import type { Scope } from "./scope.js";
 
 /** An object may require itself. */
 const MAX_DEPTH = 20;

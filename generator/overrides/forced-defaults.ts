@@ -1,6 +1,6 @@
-import { isPinned } from "../../runtime/arguments/rules.js";
 import type { ArgumentRules } from "../../runtime/contract/index.js";
-import { EACH, formatPath, parsePath, type Step } from "../../runtime/path.js";
+import { isPinned } from "../../runtime/core/arguments/rules.js";
+import { EACH, formatPath, parsePath, type Step } from "../../runtime/util/path.js";
 import { callerPath, isRequiredAt } from "./argument-path.js";
 import type { Arguments } from "./arguments.js";
 import { type Edit, type Edits, setsPin } from "./edits.js";

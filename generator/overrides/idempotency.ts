@@ -1,9 +1,9 @@
 import type { Tool } from "../../runtime/contract/index.js";
-import { own } from "../../runtime/json.js";
-import { formatPath } from "../../runtime/path.js";
+import { own } from "../../runtime/util/json.js";
+import { formatPath } from "../../runtime/util/path.js";
+import type { Scope } from "../config/scope.js";
 import { specName } from "./argument-path.js";
 import type { Edits } from "./edits.js";
-import type { Scope } from "./scope.js";
 
 /** Reach makes the key, so the caller no longer sees the argument that carries it. */
 export function claimKeyPlace(key: NonNullable<Tool["idempotency"]>, scope: Scope, edits: Edits): Tool["idempotency"] {

@@ -1,13 +1,13 @@
-import { sourceArgument } from "../../runtime/arguments/rules.js";
 import type { Policy, SchemaTable, Tool } from "../../runtime/contract/index.js";
 import { BUILT_IN_NAMES } from "../../runtime/contract/names.js";
-import { own } from "../../runtime/json.js";
-import { formatPath } from "../../runtime/path.js";
-import { didYouMean } from "../../runtime/suggest.js";
-import type { Operation } from "../reader.js";
+import { sourceArgument } from "../../runtime/core/arguments/rules.js";
+import { own } from "../../runtime/util/json.js";
+import { formatPath } from "../../runtime/util/path.js";
+import { didYouMean } from "../../runtime/util/suggest.js";
+import type { Scope } from "../config/scope.js";
+import type { Operation } from "../readers/reader.js";
 import { ArgumentPaths } from "./argument-path.js";
 import { checkReplyPaths } from "./result.js";
-import type { Scope } from "./scope.js";
 import type { ToolSettings } from "./tool.js";
 
 /** A tool, with what it was made from. */

@@ -1,7 +1,7 @@
-import { formatPath } from "../../runtime/path.js";
-import type { Miss } from "../../runtime/schema/select.js";
-import { didYouMean } from "../../runtime/suggest.js";
-import { sample } from "../util.js";
+import type { Miss } from "../../runtime/contract/schema/select.js";
+import { formatPath } from "../../runtime/util/path.js";
+import { didYouMean } from "../../runtime/util/suggest.js";
+import { sample } from "../support/util.js";
 
 /** Says why `subject`, such as "The reply of GET /orders", has no such path, and what it has. */
 export function describeMiss(subject: string, { found, step, fields, isList }: Miss): string {

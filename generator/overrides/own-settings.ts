@@ -1,8 +1,8 @@
-import { own } from "../../runtime/json.js";
-import type { Operation } from "../reader.js";
-import { defined, unique } from "../util.js";
-import type { ToolOverrides } from "./schema.js";
-import { Scope } from "./scope.js";
+import { own } from "../../runtime/util/json.js";
+import type { ToolOverrides } from "../config/schema.js";
+import { Scope } from "../config/scope.js";
+import type { Operation } from "../readers/reader.js";
+import { defined, unique } from "../support/util.js";
 import type { Selected } from "./select.js";
 
 /** Reports on each key in the file that set it. */

@@ -1,12 +1,12 @@
 import type { Paging, SchemaTable } from "../../runtime/contract/index.js";
-import { parsePath } from "../../runtime/path.js";
-import { isOffset } from "../../runtime/results/paging.js";
-import { placeOf } from "../../runtime/schema/place.js";
-import type { Operation } from "../reader.js";
+import { placeOf } from "../../runtime/contract/schema/place.js";
+import { isOffset } from "../../runtime/core/results/paging.js";
+import { parsePath } from "../../runtime/util/path.js";
+import type { Scope } from "../config/scope.js";
+import type { Operation } from "../readers/reader.js";
 import { type ArgumentPaths, callerPath } from "./argument-path.js";
 import type { Arguments } from "./arguments.js";
 import { checkReplyPaths } from "./result.js";
-import type { Scope } from "./scope.js";
 
 /** An offset goes up by the length of a list, so it must be clear which. */
 function checkCountable(operation: Operation, table: SchemaTable, scope: Scope): void {

@@ -1,12 +1,12 @@
 import type { ArgumentRule, Schema, SchemaTable } from "../../runtime/contract/index.js";
-import { isRecord, type Json, mapValues } from "../../runtime/json.js";
-import { placeOf, possibleTypes } from "../../runtime/schema/place.js";
-import { facetsOf, resolve } from "../../runtime/schema/schema.js";
-import { withoutNullBranch } from "../schemas.js";
-import { defined, isEmpty } from "../util.js";
+import { placeOf, possibleTypes } from "../../runtime/contract/schema/place.js";
+import { facetsOf, resolve } from "../../runtime/contract/schema/schema.js";
+import { isRecord, type Json, mapValues } from "../../runtime/util/json.js";
+import type { Scope } from "../config/scope.js";
+import type { ParameterOverrides } from "../config/tool-schema.js";
+import { withoutNullBranch } from "../model/schemas.js";
+import { defined, isEmpty } from "../support/util.js";
 import { narrowed, withBounds } from "./bounds.js";
-import type { Scope } from "./scope.js";
-import type { ParameterOverrides } from "./tool-schema.js";
 import { wireValue } from "./wire-value.js";
 
 /** The rule that fills a pinned argument. */

@@ -1,10 +1,10 @@
 import type { Effect, ResourcePolicy } from "../../runtime/contract/index.js";
-import { formatPath } from "../../runtime/path.js";
-import { defined, unlessEmpty } from "../util.js";
+import { formatPath } from "../../runtime/util/path.js";
+import type { ToolOverrides } from "../config/schema.js";
+import type { Scope } from "../config/scope.js";
+import { defined, unlessEmpty } from "../support/util.js";
 import type { ArgumentPaths } from "./argument-path.js";
 import { checkReplyPaths } from "./result.js";
-import type { ToolOverrides } from "./schema.js";
-import type { Scope } from "./scope.js";
 
 /** A `resource_policy` in the operation's own names. Its look-up is linked once every tool has its name. */
 export function readResourcePolicy(

@@ -1,13 +1,13 @@
 import type { ResultShape, SchemaTable, Success } from "../../runtime/contract/index.js";
-import { own, setOwn } from "../../runtime/json.js";
-import { EACH, formatPath, parsePath, type Step } from "../../runtime/path.js";
-import { possibleTypes } from "../../runtime/schema/place.js";
-import { isMiss, selectPath, shapedSchema } from "../../runtime/schema/select.js";
-import type { Operation } from "../reader.js";
-import { isEmpty } from "../util.js";
+import { possibleTypes } from "../../runtime/contract/schema/place.js";
+import { isMiss, selectPath, shapedSchema } from "../../runtime/contract/schema/select.js";
+import { own, setOwn } from "../../runtime/util/json.js";
+import { EACH, formatPath, parsePath, type Step } from "../../runtime/util/path.js";
+import type { Scope } from "../config/scope.js";
+import type { ShapeOverride } from "../config/tool-schema.js";
+import type { Operation } from "../readers/reader.js";
+import { isEmpty } from "../support/util.js";
 import { describeMiss } from "./miss.js";
-import type { Scope } from "./scope.js";
-import type { ShapeOverride } from "./tool-schema.js";
 import { wireValue } from "./wire-value.js";
 
 type Shape = Record<string, string | { path: string; fields: Shape }>;

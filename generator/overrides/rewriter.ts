@@ -1,13 +1,13 @@
-import { isPinned } from "../../runtime/arguments/rules.js";
 import type { ArgumentRule, Schema, SchemaTable } from "../../runtime/contract/index.js";
-import { own, setOwn } from "../../runtime/json.js";
-import { formatPath } from "../../runtime/path.js";
-import { facetsOf, resolve } from "../../runtime/schema/schema.js";
-import { defined, isEmpty, unlessEmpty } from "../util.js";
+import { facetsOf, resolve } from "../../runtime/contract/schema/schema.js";
+import { isPinned } from "../../runtime/core/arguments/rules.js";
+import { own, setOwn } from "../../runtime/util/json.js";
+import { formatPath } from "../../runtime/util/path.js";
+import type { Scope } from "../config/scope.js";
+import { defined, isEmpty, unlessEmpty } from "../support/util.js";
 import { chooseBranches } from "./branches.js";
 import { type Edit, isRemoved, setsPin, twinPin } from "./edits.js";
 import { applyParameter, pinRule } from "./parameter.js";
-import type { Scope } from "./scope.js";
 
 export type Rules = Record<string, ArgumentRule>;
 

@@ -1,10 +1,10 @@
-import { didYouMean } from "../../runtime/suggest.js";
-import { formatProblem, type Problem } from "../problems.js";
-import type { Operation, OperationLabel, ReadApi, Skipped } from "../reader.js";
-import { append, sample } from "../util.js";
-import { matchesGlob } from "./glob.js";
-import type { ApiOverrides, ToolOverrides } from "./schema.js";
-import type { Scope } from "./scope.js";
+import { didYouMean } from "../../runtime/util/suggest.js";
+import type { ApiOverrides, ToolOverrides } from "../config/schema.js";
+import type { Scope } from "../config/scope.js";
+import type { Operation, OperationLabel, ReadApi, Skipped } from "../readers/reader.js";
+import { matchesGlob } from "../support/glob.js";
+import { formatProblem, type Problem } from "../support/problems.js";
+import { append, sample } from "../support/util.js";
 
 /** One tool to be: an operation, and its entry under `tools` if it has one. */
 export interface Selected {

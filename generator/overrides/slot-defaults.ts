@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Checker } from "../../runtime/arguments/checker.js";
-import { callerName, callerWord } from "../../runtime/arguments/rules.js";
 import type { SchemaTable, Tool } from "../../runtime/contract/index.js";
-import { own } from "../../runtime/json.js";
-import { resolve } from "../../runtime/schema/schema.js";
-import type { Operation } from "../reader.js";
-import { unique } from "../util.js";
+import { resolve } from "../../runtime/contract/schema/schema.js";
+import type { Checker } from "../../runtime/core/arguments/checker.js";
+import { callerName, callerWord } from "../../runtime/core/arguments/rules.js";
+import { own } from "../../runtime/util/json.js";
+import type { Operation } from "../readers/reader.js";
+import { unique } from "../support/util.js";
 import type { Arguments } from "./arguments.js";
 
 /** The validator is slow to load, and only an API with slots needs it. */
@@ -14,7 +14,7 @@ export async function checkerForSlots(
   table: SchemaTable,
 ): Promise<Checker | undefined> {
   if (!operations.some(({ tool }) => "slots" in tool.binding)) return undefined;
-  return (await import("../../runtime/arguments/checker.js")).checkerFor(table);
+  return (await import("../../runtime/core/arguments/checker.js")).checkerFor(table);
 }
 
 /** A slot's default is filled in after validation. Where an override rules it out, the caller must give a value. */

@@ -1,9 +1,11 @@
-import type { Checker } from "../../runtime/arguments/checker.js";
 import type { SchemaTable, Tool } from "../../runtime/contract/index.js";
-import { formatPath } from "../../runtime/path.js";
-import { asSentence } from "../prose.js";
-import type { Operation } from "../reader.js";
-import { defined, unlessEmpty } from "../util.js";
+import type { Checker } from "../../runtime/core/arguments/checker.js";
+import { formatPath } from "../../runtime/util/path.js";
+import type { ToolOverrides } from "../config/schema.js";
+import type { Scope } from "../config/scope.js";
+import { asSentence } from "../model/prose.js";
+import type { Operation } from "../readers/reader.js";
+import { defined, unlessEmpty } from "../support/util.js";
 import { ArgumentPaths } from "./argument-path.js";
 import { openChoice, rewriteArguments } from "./arguments.js";
 import type { Auth } from "./auth.js";
@@ -13,8 +15,6 @@ import { claimKeyPlace } from "./idempotency.js";
 import { keptPaging, readPaging } from "./paging.js";
 import { readResourcePolicy } from "./resource-policy.js";
 import { checkReplyPaths, readShape, withVerdict } from "./result.js";
-import type { ToolOverrides } from "./schema.js";
-import type { Scope } from "./scope.js";
 import type { Selected } from "./select.js";
 import { requireUnfitDefaults } from "./slot-defaults.js";
 

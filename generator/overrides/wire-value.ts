@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Schema, SchemaTable } from "../../runtime/contract/index.js";
-import type { Json } from "../../runtime/json.js";
-import { isLeaf, isNull, type Place, placeOf, possibleTypes } from "../../runtime/schema/place.js";
-import { facetsOf, type SchemaType } from "../../runtime/schema/schema.js";
-import { didYouMean } from "../../runtime/suggest.js";
-import { ownValues, typeOfValue } from "../schemas.js";
-import { sample, unique } from "../util.js";
-import type { Scope } from "./scope.js";
+import { isLeaf, isNull, type Place, placeOf, possibleTypes } from "../../runtime/contract/schema/place.js";
+import { facetsOf, type SchemaType } from "../../runtime/contract/schema/schema.js";
+import type { Json } from "../../runtime/util/json.js";
+import { didYouMean } from "../../runtime/util/suggest.js";
+import type { Scope } from "../config/scope.js";
+import { ownValues, typeOfValue } from "../model/schemas.js";
+import { sample, unique } from "../support/util.js";
 
 /** A number with a point or an exponent, which the overrides keep as it was spelled. */
 const DECIMAL = /^(?=.*[.e])[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;

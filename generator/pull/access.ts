@@ -1,11 +1,11 @@
 import { createAuthenticator, NO_SECRETS } from "../../runtime/auth/index.js";
 import { BEARER, tokenSecrets } from "../../runtime/auth/secrets.js";
 import type { Api, Tool } from "../../runtime/contract/index.js";
-import { createHttpClient } from "../../runtime/http/client.js";
-import { failureOf } from "../../runtime/http/failure.js";
-import { Refusal, type Secrets } from "../../runtime/transport.js";
-import { MAX_FILE_BYTES } from "../limits.js";
-import { originOf } from "../origins.js";
+import { Refusal, type Secrets } from "../../runtime/contract/transport.js";
+import { createHttpClient } from "../../runtime/net/client.js";
+import { failureOf } from "../../runtime/net/failure.js";
+import { originOf } from "../readers/origins.js";
+import { MAX_FILE_BYTES } from "../support/limits.js";
 import { PULL_TIMEOUT_MS, PullError } from "./fetched.js";
 import { xmlExtension } from "./xml.js";
 

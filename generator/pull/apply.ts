@@ -1,5 +1,5 @@
-import { replaceFiles } from "../replace-files.js";
-import { isFile, readBytes } from "../source/workspace.js";
+import { replaceFiles } from "../support/replace-files.js";
+import { isFile, readBytes } from "../support/source/workspace.js";
 import type { Plan } from "./plan.js";
 
 /** Git may change line ends on checkout, which is no reason to write a file again. */

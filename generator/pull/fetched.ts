@@ -1,4 +1,4 @@
-import { MAX_FILE_BYTES } from "../limits.js";
+import { MAX_FILE_BYTES } from "../support/limits.js";
 
 const MAX_PULLED_FILES = 5000;
 export const MAX_PULLED_BYTES = 2 * MAX_FILE_BYTES;

@@ -3,9 +3,9 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, posix, resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { clip } from "../../runtime/text.js";
-import { matchesGlob } from "../overrides/glob.js";
-import type { Source } from "../overrides/schema.js";
+import { clip } from "../../runtime/util/text.js";
+import type { Source } from "../config/schema.js";
+import { matchesGlob } from "../support/glob.js";
 import {
   checkSize,
   commonFolder,

@@ -6,9 +6,9 @@ import {
   lexicographicSortSchema,
   printSchema,
 } from "graphql";
-import { scrubError } from "../../runtime/auth/scrub.js";
-import { isRecord } from "../../runtime/json.js";
-import { clip, messageOf } from "../../runtime/text.js";
+import { isRecord } from "../../runtime/util/json.js";
+import { scrubError } from "../../runtime/util/scrub.js";
+import { clip, messageOf } from "../../runtime/util/text.js";
 import { type Access, shown } from "./access.js";
 import { Fetched, PullError } from "./fetched.js";
 import { parseData } from "./references.js";

@@ -1,16 +1,16 @@
 import { z } from "zod";
-import { scrub, scrubError } from "../../runtime/auth/scrub.js";
-import { createHttpClient } from "../../runtime/http/client.js";
-import type { Launch } from "../../runtime/mcp-client/binding.js";
-import { httpWire } from "../../runtime/mcp-client/http.js";
-import { Session } from "../../runtime/mcp-client/session.js";
-import { StdioWire } from "../../runtime/mcp-client/stdio.js";
-import type { Wire } from "../../runtime/mcp-client/wire.js";
-import { surroundingsOf } from "../../runtime/process/group.js";
-import type { Secrets } from "../../runtime/transport.js";
-import { jsonBytes } from "../../runtime/values.js";
-import { MAX_FILE_BYTES } from "../limits.js";
-import { compareText } from "../util.js";
+import type { Launch } from "../../runtime/contract/bindings/mcp.js";
+import type { Secrets } from "../../runtime/contract/transport.js";
+import { createHttpClient } from "../../runtime/net/client.js";
+import { surroundingsOf } from "../../runtime/net/process/group.js";
+import { httpWire } from "../../runtime/transports/mcp/http.js";
+import { Session } from "../../runtime/transports/mcp/session.js";
+import { StdioWire } from "../../runtime/transports/mcp/stdio.js";
+import type { Wire } from "../../runtime/transports/mcp/wire.js";
+import { scrub, scrubError } from "../../runtime/util/scrub.js";
+import { jsonBytes } from "../../runtime/util/values.js";
+import { MAX_FILE_BYTES } from "../support/limits.js";
+import { compareText } from "../support/util.js";
 import type { Access } from "./access.js";
 import { checkSize, Fetched, PULL_TIMEOUT_MS, PullError } from "./fetched.js";
 

@@ -2,9 +2,9 @@ import { statSync } from "node:fs";
 import { dirname, extname, join, relative, resolve, sep } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { isExecutableDefinitionNode, parse } from "graphql";
-import { isRecord } from "../../runtime/json.js";
-import { DATA_FILE, GRAPHQL_FILE } from "../source/kinds.js";
-import { isFile, isInside, readBytes, type Workspace } from "../source/workspace.js";
+import { isRecord } from "../../runtime/util/json.js";
+import { DATA_FILE, GRAPHQL_FILE } from "../support/source/kinds.js";
+import { isFile, isInside, readBytes, type Workspace } from "../support/source/workspace.js";
 import { type Fetched, PullError } from "./fetched.js";
 import { parseData, referencesIn } from "./references.js";
 

@@ -1,7 +1,7 @@
-import { isRecord } from "../../runtime/json.js";
-import { attempt } from "../problems.js";
-import { Document } from "../source/document.js";
-import { DATA_FILE } from "../source/kinds.js";
+import { isRecord } from "../../runtime/util/json.js";
+import { attempt } from "../support/problems.js";
+import { Document } from "../support/source/document.js";
+import { DATA_FILE } from "../support/source/kinds.js";
 import { importsOf, XML_FILE } from "./xml.js";
 
 /** What a JSON or YAML file holds, or undefined if it is neither. */

@@ -1,10 +1,10 @@
 import { type Client, status as codes, Metadata, type ServiceError } from "@grpc/grpc-js";
 import protobuf from "protobufjs";
-import { scrubError } from "../../runtime/auth/scrub.js";
-import { Channels } from "../../runtime/grpc/channels.js";
-import { messageOf } from "../../runtime/text.js";
-import { MAX_FILE_BYTES } from "../limits.js";
-import { compareText } from "../util.js";
+import { Channels } from "../../runtime/transports/grpc/channels.js";
+import { scrubError } from "../../runtime/util/scrub.js";
+import { messageOf } from "../../runtime/util/text.js";
+import { MAX_FILE_BYTES } from "../support/limits.js";
+import { compareText } from "../support/util.js";
 import type { Access } from "./access.js";
 import { checkSize, Fetched, PULL_TIMEOUT_MS, PullError } from "./fetched.js";
 

@@ -1,4 +1,4 @@
-import type { Source } from "../overrides/schema.js";
+import type { Source } from "../config/schema.js";
 import type { Access } from "./access.js";
 import type { Fetched } from "./fetched.js";
 

@@ -1,11 +1,11 @@
 import type { Api, Tool } from "../../runtime/contract/index.js";
-import { mapValues } from "../../runtime/json.js";
-import { bearerCredential, DEFAULT_CREDENTIAL } from "../credentials.js";
-import { checkOrigins } from "../origins.js";
+import { mapValues } from "../../runtime/util/json.js";
+import { Scope } from "../config/scope.js";
+import { bearerCredential, DEFAULT_CREDENTIAL } from "../model/credentials.js";
 import { Auth } from "../overrides/auth.js";
-import { Scope } from "../overrides/scope.js";
-import type { Problem } from "../problems.js";
-import type { ReadApi } from "../reader.js";
+import { checkOrigins } from "../readers/origins.js";
+import type { ReadApi } from "../readers/reader.js";
+import type { Problem } from "../support/problems.js";
 import type { Target } from "./verify.js";
 
 /** The API's credential, and the origins that the user has accepted for it. */

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { digest } from "../util.js";
+import { digest } from "../support/util.js";
 import { type Access, NotFound, shown } from "./access.js";
 import { checkSize, commonFolder, Fetched, PullError, SPEC_FILE } from "./fetched.js";
 import { referencesIn, withReferences } from "./references.js";

@@ -1,14 +1,14 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
-import { discoverApis, type NamedSource } from "../discover.js";
-import type { ApiOverrides } from "../overrides/schema.js";
-import { Scope } from "../overrides/scope.js";
+import type { ApiOverrides } from "../config/schema.js";
+import { Scope } from "../config/scope.js";
 import { selectOperations } from "../overrides/select.js";
-import { keepProblems, type Problem } from "../problems.js";
-import type { ReadApi } from "../reader.js";
-import { readBytes, Workspace } from "../source/workspace.js";
-import { sample } from "../util.js";
+import { discoverApis, type NamedSource } from "../readers/discover.js";
+import type { ReadApi } from "../readers/reader.js";
+import { keepProblems, type Problem } from "../support/problems.js";
+import { readBytes, Workspace } from "../support/source/workspace.js";
+import { sample } from "../support/util.js";
 import { PullError } from "./fetched.js";
 import type { Plan } from "./plan.js";
 

@@ -1,5 +1,5 @@
-import { attributeOf, parseXml, type XmlElement, XmlError } from "../../runtime/soap/xml.js";
-import { WSDL, XSD } from "../soap/namespaces.js";
+import { attributeOf, parseXml, type XmlElement, XmlError } from "../../runtime/transports/soap/xml.js";
+import { WSDL, XSD } from "../readers/soap/namespaces.js";
 
 export const XML_FILE = /\.(wsdl|xsd)$/i;
 

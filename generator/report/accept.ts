@@ -1,5 +1,5 @@
-import { matchesGlob } from "../overrides/glob.js";
-import type { Acceptance } from "../overrides/schema.js";
+import type { Acceptance } from "../config/schema.js";
+import { matchesGlob } from "../support/glob.js";
 import type { Finding, Report } from "./finding.js";
 
 /**

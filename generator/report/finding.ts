@@ -1,6 +1,6 @@
-import type { Step } from "../../runtime/path.js";
-import type { Location } from "../problems.js";
-import { grouped } from "../util.js";
+import type { Step } from "../../runtime/util/path.js";
+import type { Location } from "../support/problems.js";
+import { grouped } from "../support/util.js";
 
 export interface Place {
   tool: string;

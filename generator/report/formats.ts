@@ -1,8 +1,8 @@
 import { sep } from "node:path";
-import { formatPath } from "../../runtime/path.js";
-import { capitalised } from "../naming/words.js";
-import { displayPath, type Location, printable } from "../problems.js";
-import { defined, sample, unique } from "../util.js";
+import { formatPath } from "../../runtime/util/path.js";
+import { capitalised } from "../model/naming/words.js";
+import { displayPath, type Location, printable } from "../support/problems.js";
+import { defined, sample, unique } from "../support/util.js";
 import { countsByLevel, type Finding, type Place, type Report } from "./finding.js";
 
 const MAX_USAGES_SHOWN = 20;

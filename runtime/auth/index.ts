@@ -1,11 +1,11 @@
 import type { Api, Tool } from "../contract/index.js";
-import { Refusal, type Secrets, type Variables } from "../transport.js";
+import { Refusal, type Secrets, type Variables } from "../contract/transport.js";
 import { BEARER, basicSecrets, mergeSecrets, NO_SECRETS, tokenSecrets } from "./secrets.js";
 import { createTokenCache } from "./token-cache.js";
 import { chooseWay, type UserCredentials } from "./ways.js";
 
+export { scrub, scrubError } from "../util/scrub.js";
 export { TokenUnavailable } from "./oauth2.js";
-export { scrub, scrubError } from "./scrub.js";
 export { NO_SECRETS } from "./secrets.js";
 export type { UserCredentials };
 

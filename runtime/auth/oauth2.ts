@@ -1,11 +1,11 @@
 import type { Api, OAuth2Credential } from "../contract/index.js";
-import { resolveAgainstApi } from "../http/base-url.js";
-import type { HttpClient } from "../http/client.js";
-import { decodeBody } from "../http/decode.js";
-import { failureOf } from "../http/failure.js";
-import { isRecord } from "../json.js";
-import { type Failure, Refusal, type Secrets } from "../transport.js";
-import { formsOf } from "./scrub.js";
+import { type Failure, Refusal, type Secrets } from "../contract/transport.js";
+import { resolveAgainstApi } from "../net/base-url.js";
+import type { HttpClient } from "../net/client.js";
+import { decodeBody } from "../net/decode.js";
+import { failureOf } from "../net/failure.js";
+import { isRecord } from "../util/json.js";
+import { formsOf } from "../util/scrub.js";
 import { BEARER, basicSecrets, NO_SECRETS, tokenSecrets } from "./secrets.js";
 
 const TOKEN_TIMEOUT_MS = 30_000;

@@ -1,7 +1,7 @@
 import type { TokenCredential } from "../contract/index.js";
-import { isCookieText, isHeaderText } from "../http/headers.js";
-import { Refusal, type Secrets } from "../transport.js";
-import { formsOf } from "./scrub.js";
+import { Refusal, type Secrets } from "../contract/transport.js";
+import { isCookieText, isHeaderText } from "../net/headers.js";
+import { formsOf } from "../util/scrub.js";
 
 export const NO_SECRETS: Secrets = { headers: {}, query: {}, cookies: {}, values: [] };
 

@@ -1,6 +1,6 @@
-import { createHttpClient } from "../http/client.js";
-import { unlessAborted } from "../signals.js";
-import { NOT_BEGUN, type Secrets } from "../transport.js";
+import { NOT_BEGUN, type Secrets } from "../contract/transport.js";
+import { createHttpClient } from "../net/client.js";
+import { unlessAborted } from "../util/signals.js";
 import { type Grant, requestToken, type Token, TokenUnavailable } from "./oauth2.js";
 
 const MAX_TOKEN_REPLY_BYTES = 1024 * 1024;

@@ -1,6 +1,6 @@
 import type { Api, AuthChoices, Credential } from "../contract/index.js";
-import { own } from "../json.js";
-import { Refusal, type Variables } from "../transport.js";
+import { Refusal, type Variables } from "../contract/transport.js";
+import { own } from "../util/json.js";
 
 /** One user's credential. A plain string is a `token`. */
 export interface UserCredentials {

@@ -1,5 +1,5 @@
-import type { ApprovalRequest } from "../operator/approvals.js";
-import { type ExitStatus, UsageError } from "../usage/command.js";
+import type { ApprovalRequest } from "../core/operator/approvals.js";
+import { type ExitStatus, UsageError } from "../util/usage/command.js";
 import { defineCommand, REPORT_FLAGS } from "./command.js";
 import { briefly, formatJson, formatTable, plain, print, printJson, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";

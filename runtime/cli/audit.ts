@@ -1,7 +1,7 @@
-import type { Audit } from "../audit/audit.js";
-import type { AuditFilter, AuditRecord } from "../audit/record.js";
-import { ERROR_CODES } from "../result.js";
-import { UsageError } from "../usage/command.js";
+import type { AuditFilter, AuditRecord } from "../contract/audit-record.js";
+import { ERROR_CODES } from "../contract/result.js";
+import type { Audit } from "../core/audit/audit.js";
+import { UsageError } from "../util/usage/command.js";
 import { defineCommand, REPORT_FLAGS } from "./command.js";
 import { type Cell, formatTable, print, printJson, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Message } from "../agent/model.js";
-import type { AgentEvent, AgentOptions, AgentResult } from "../agent/run.js";
-import { readPath } from "../path.js";
-import type { ExitStatus } from "../usage/command.js";
+import type { Message } from "../integrations/agent/model.js";
+import type { AgentEvent, AgentOptions, AgentResult } from "../integrations/agent/run.js";
+import { readPath } from "../util/path.js";
+import type { ExitStatus } from "../util/usage/command.js";
 import { defineCommand } from "./command.js";
 import { MODEL_FLAGS, modelOf } from "./model-flags.js";
 import { formatJson, plain, print } from "./print.js";
@@ -44,7 +44,7 @@ export const chat = defineCommand({
 });
 
 async function converse(terminal: Terminal, options: AgentOptions, only: string | undefined): Promise<ExitStatus> {
-  const { runAgent } = await import("../agent/run.js");
+  const { runAgent } = await import("../integrations/agent/run.js");
   let messages: Message[] = [];
   let status: ExitStatus = 0;
   for (let prompt = only ?? (await terminal.next()); prompt !== undefined; prompt = await terminal.next()) {

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import type { EvalReport } from "../eval/baseline.js";
-import type { EvalCase } from "../eval/file.js";
-import type { CaseResult, ModelSettings } from "../eval/run-case.js";
-import type { Scores } from "../eval/score.js";
-import type { ReachOptions } from "../options.js";
-import { Registry } from "../registry.js";
-import { type ExitStatus, UsageError } from "../usage/command.js";
+import type { ReachOptions } from "../core/options.js";
+import { Registry } from "../core/registry.js";
+import { type ExitStatus, UsageError } from "../util/usage/command.js";
 import { defineCommand, REPORT_FLAGS } from "./command.js";
+import type { EvalReport } from "./eval/baseline.js";
+import type { EvalCase } from "./eval/file.js";
+import type { CaseResult, ModelSettings } from "./eval/run-case.js";
+import type { Scores } from "./eval/score.js";
 import { MODEL_FLAGS, modelOf } from "./model-flags.js";
 import { formatTable, print, printJson } from "./print.js";
 import { withReach } from "./session.js";
@@ -38,9 +38,9 @@ export const evaluate = defineCommand({
     withReach(flags, async (reach, caller, options): Promise<ExitStatus> => {
       const { file, format, tolerance = 0 } = flags;
       if (flags.trace !== undefined) {
-        const trace = await (await import("../replay/trace.js")).loadTrace(reach, flags.trace, flags.reveal);
-        const tools = (await import("../replay/sandbox.js")).toolsByName(options);
-        await print((await import("../eval/from-trace.js")).casesFromTrace(trace, tools));
+        const trace = await (await import("./replay/trace.js")).loadTrace(reach, flags.trace, flags.reveal);
+        const tools = (await import("./replay/sandbox.js")).toolsByName(options);
+        await print((await import("./eval/from-trace.js")).casesFromTrace(trace, tools));
         return 0;
       }
       // While it is open it resumes abandoned jobs, and an eval must send no write.
@@ -49,14 +49,14 @@ export const evaluate = defineCommand({
         throw new UsageError("Name a file of cases, or make one with: reach eval --trace TRACE_ID");
       if (!(tolerance >= 0 && tolerance <= 1)) throw new UsageError("--tolerance must be from 0 to 1.");
       const registry = new Registry(options.catalog, options.tools ?? []);
-      const cases = (await import("../eval/file.js")).readEvalFile(file, registry).map((each) => ({
+      const cases = (await import("./eval/file.js")).readEvalFile(file, registry).map((each) => ({
         ...each,
         context: flags.context === undefined ? { ...caller, ...each.context } : { ...each.context, ...caller },
       }));
       const suite = { options, registry, cases, format };
       if (flags.live) return checkLive(suite);
 
-      const { judge, readBaseline, saveBaseline } = await import("../eval/baseline.js");
+      const { judge, readBaseline, saveBaseline } = await import("./eval/baseline.js");
       const baselineFile = flags.baseline ?? `${file.replace(/\.(ya?ml|json)$/i, "")}.baseline.json`;
       const isCompared = !flags.saveBaseline && (flags.baseline !== undefined || existsSync(baselineFile));
       let baseline = isCompared ? readBaseline(baselineFile) : new Map<string, Scores>();
@@ -75,7 +75,7 @@ export const evaluate = defineCommand({
 });
 
 async function runCases({ options, registry, cases }: Suite, settings: ModelSettings): Promise<CaseResult[]> {
-  const { runCase } = await import("../eval/run-case.js");
+  const { runCase } = await import("./eval/run-case.js");
   const asked = cases.filter(({ request }) => request !== undefined);
   if (asked.length === 0) throw new UsageError("No case has a request. Add one, or run the reads with --live.");
   if (asked.length < cases.length)
@@ -86,7 +86,7 @@ async function runCases({ options, registry, cases }: Suite, settings: ModelSett
 }
 
 async function checkLive({ options, registry, cases, format }: Suite): Promise<ExitStatus> {
-  const report = await (await import("../eval/live.js")).runLive(options, registry, cases);
+  const report = await (await import("./eval/live.js")).runLive(options, registry, cases);
   if (report.checks.every(({ status }) => status === "skipped")) {
     throw new UsageError("No case expects a read, so --live has nothing to check.");
   }

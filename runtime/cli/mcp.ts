@@ -1,4 +1,4 @@
-import { UsageError } from "../usage/command.js";
+import { UsageError } from "../util/usage/command.js";
 import { defineCommand } from "./command.js";
 import { NETWORK_FLAGS, serveUntilStopped, stopSignal } from "./network.js";
 import { noteHiddenTools, withReach } from "./session.js";
@@ -16,7 +16,7 @@ export const mcp = defineCommand({
   },
   async run({ tools, http, ...flags }) {
     if (http) {
-      const { serveMcpHttp } = await import("../mcp/http.js");
+      const { serveMcpHttp } = await import("../integrations/mcp/http.js");
       return serveUntilStopped(flags, (reach, options) => serveMcpHttp(reach, { ...options, tools }));
     }
     const { host, port, auth, allowHost, allowOrigin, maxBodyBytes } = flags;
@@ -25,7 +25,7 @@ export const mcp = defineCommand({
     // Whatever the config or a tool prints would break the protocol.
     const output = { write: process.stdout.write.bind(process.stdout) };
     process.stdout.write = process.stderr.write.bind(process.stderr);
-    const { serveMcpStdio } = await import("../mcp/stdio.js");
+    const { serveMcpStdio } = await import("../integrations/mcp/stdio.js");
     return withReach(flags, async (reach, context): Promise<0> => {
       noteHiddenTools(reach, context);
       await serveMcpStdio(reach, { context, tools, output, signal: stopSignal() });

@@ -1,5 +1,5 @@
-import type { Model } from "../agent/model.js";
-import { UsageError } from "../usage/command.js";
+import type { Model } from "../integrations/agent/model.js";
+import { UsageError } from "../util/usage/command.js";
 
 /** The key has no flag, since other users can see a command's arguments. */
 export const MODEL_FLAGS = {
@@ -14,7 +14,7 @@ export async function modelOf(flags: { endpoint?: string; model?: string; maxSte
   const { env } = process;
   const { endpoint = env.REACH_MODEL_ENDPOINT, model: name = env.REACH_MODEL, maxSteps = 1 } = flags;
   if (!Number.isInteger(maxSteps) || maxSteps < 1) throw new UsageError("--max-steps must be 1 or more.");
-  const { modelFromEnv } = await import("../agent/chat-model.js");
+  const { modelFromEnv } = await import("../integrations/agent/chat-model.js");
   const model = modelFromEnv({ ...env, REACH_MODEL_ENDPOINT: endpoint, REACH_MODEL: name });
   if (model) return model;
   throw new UsageError("Name a model with --endpoint and --model, or with REACH_MODEL_ENDPOINT and REACH_MODEL.");

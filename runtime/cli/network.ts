@@ -1,8 +1,8 @@
 import { once } from "node:events";
-import type { Context } from "../context.js";
-import type { AuthOptions, GuardOptions, Listening, ListenOptions } from "../gateway/index.js";
+import type { Context } from "../contract/context.js";
+import type { AuthOptions, GuardOptions, Listening, ListenOptions } from "../integrations/gateway/index.js";
 import type { Reach } from "../reach.js";
-import { UsageError, type Values } from "../usage/command.js";
+import { UsageError, type Values } from "../util/usage/command.js";
 import type { GlobalFlags } from "./command.js";
 import { withReach } from "./session.js";
 
@@ -35,7 +35,7 @@ export function serveUntilStopped(flags: GlobalFlags & Values<typeof NETWORK_FLA
   return withReach(flags, async (reach, context): Promise<0> => {
     const auth = flags.auth === undefined ? soleKey(context) : await readAuth(flags.auth);
     await reach.ping();
-    const logger = (await import("../gateway/guard.js")).defaultLogger();
+    const logger = (await import("../integrations/gateway/guard.js")).defaultLogger();
     const server = await serve(reach, {
       auth,
       logger,
@@ -67,5 +67,5 @@ function soleKey(context: Context): AuthOptions {
 
 /** Its shape is checked where it is used. */
 async function readAuth(file: string): Promise<AuthOptions> {
-  return (await import("../files/read-yaml.js")).readYaml(file).value as AuthOptions;
+  return (await import("../util/files/read-yaml.js")).readYaml(file).value as AuthOptions;
 }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { clip } from "../text.js";
+import { clip } from "../util/text.js";
 
 /** Writes to stdout, and waits while its reader is behind. */
 export async function print(text: string): Promise<void> {

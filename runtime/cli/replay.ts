@@ -1,8 +1,8 @@
-import type { ReplayReport } from "../replay/replay.js";
-import { clip } from "../text.js";
-import { type ExitStatus, UsageError } from "../usage/command.js";
+import { clip } from "../util/text.js";
+import { type ExitStatus, UsageError } from "../util/usage/command.js";
 import { defineCommand, REPORT_FLAGS } from "./command.js";
 import { formatTable, print, printJson } from "./print.js";
+import type { ReplayReport } from "./replay/replay.js";
 import { withReach } from "./session.js";
 
 export const replay = defineCommand({
@@ -17,13 +17,13 @@ export const replay = defineCommand({
     withReach(
       flags,
       async (reach, context, options): Promise<ExitStatus> => {
-        const { isFile, loadTrace } = await import("../replay/trace.js");
+        const { isFile, loadTrace } = await import("./replay/trace.js");
         if (flags.export) {
           if (isFile(source)) throw new UsageError("--export takes a trace_id, and prints to standard output.");
           await printJson(await loadTrace(reach, source, reveal));
           return 0;
         }
-        const { replayTrace } = await import("../replay/replay.js");
+        const { replayTrace } = await import("./replay/replay.js");
         const trace = await loadTrace(reach, source, true);
         // A file does not say which of its values are sensitive, but today's tools do.
         const mask = isFile(source) ? <T>(value: T) => value : await reach.audit.masker(source);

@@ -1,4 +1,4 @@
-import { DEFAULT_SEARCH_LIMIT } from "../search/limits.js";
+import { DEFAULT_SEARCH_LIMIT } from "../builtins/search/limits.js";
 import { defineCommand, REPORT_FLAGS } from "./command.js";
 import { briefly, formatTable, print, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";

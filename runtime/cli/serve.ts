@@ -5,5 +5,5 @@ export const serve = defineCommand({
   name: "serve",
   summary: "Serve the tools over HTTP",
   flags: NETWORK_FLAGS,
-  run: async (flags) => serveUntilStopped(flags, (await import("../gateway/index.js")).serveGateway),
+  run: async (flags) => serveUntilStopped(flags, (await import("../integrations/gateway/index.js")).serveGateway),
 });

@@ -1,4 +1,4 @@
-import type { AuditRecord, Usage } from "../audit/record.js";
+import type { AuditRecord, Usage } from "../contract/audit-record.js";
 import { formatTable } from "./print.js";
 
 const WIDTH = 30;

@@ -1,7 +1,7 @@
-import type { Descriptors } from "../grpc/binding.js";
-import type { Launch } from "../mcp-client/binding.js";
-import type { SchemaTable } from "../schema/schema.js";
-import type { XmlTypes } from "../soap/binding.js";
+import type { Descriptors } from "./bindings/grpc.js";
+import type { Launch } from "./bindings/mcp.js";
+import type { XmlTypes } from "./bindings/soap.js";
+import type { SchemaTable } from "./schema/schema.js";
 
 /** A secret that is sent as it is: in one of `header`, `query` and `cookie`, after `prefix`. */
 export interface TokenCredential {

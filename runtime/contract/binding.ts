@@ -1,11 +1,11 @@
-import type { CommandBinding } from "../command/binding.js";
-import type { GraphqlBinding } from "../graphql/binding.js";
-import type { GrpcBinding } from "../grpc/binding.js";
-import type { HttpBinding } from "../http/binding.js";
-import type { Json } from "../json.js";
-import type { McpBinding } from "../mcp-client/binding.js";
-import type { SoapBinding } from "../soap/binding.js";
-import type { SqlBinding } from "../sql/binding.js";
+import type { Json } from "../util/json.js";
+import type { CommandBinding } from "./bindings/command.js";
+import type { GraphqlBinding } from "./bindings/graphql.js";
+import type { GrpcBinding } from "./bindings/grpc.js";
+import type { HttpBinding } from "./bindings/http.js";
+import type { McpBinding } from "./bindings/mcp.js";
+import type { SoapBinding } from "./bindings/soap.js";
+import type { SqlBinding } from "./bindings/sql.js";
 
 /** A tool written in code, whose function is its transport. */
 export interface CodeBinding {

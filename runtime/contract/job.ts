@@ -1,4 +1,4 @@
-import type { Schema } from "../schema/schema.js";
+import type { Schema } from "./schema/schema.js";
 
 export type JobState = "running" | "succeeded" | "failed" | "cancelled" | "outcome_unknown";
 

@@ -1,8 +1,8 @@
-import type { Json } from "../json.js";
-import type { ObjectSchema, Schema } from "../schema/schema.js";
+import type { Json } from "../util/json.js";
 import type { AuthChoices } from "./api.js";
 import type { Binding } from "./binding.js";
 import type { Approval, ResourcePolicy } from "./policy.js";
+import type { ObjectSchema, Schema } from "./schema/schema.js";
 
 export type Effect = "read" | "write" | "destructive";
 

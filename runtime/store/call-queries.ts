@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AuditFilter } from "../audit/record.js";
+import type { AuditFilter } from "../contract/audit-record.js";
 import { type CallRow, COLUMNS, label } from "./calls.js";
 import type { Param, Sql } from "./database.js";
 import { IS_OPEN } from "./writes.js";

@@ -1,5 +1,5 @@
-import type { CallDetail, Outcome } from "../audit/record.js";
-import { head } from "../text.js";
+import type { CallDetail, Outcome } from "../contract/audit-record.js";
+import { head } from "../util/text.js";
 import type { Cipher, Sealed } from "./cipher.js";
 import { type Database, type Entry, placeholders, type Sql } from "./database.js";
 import { IS_OPEN } from "./writes.js";

@@ -8,7 +8,7 @@ import {
   randomBytes,
   scryptSync,
 } from "node:crypto";
-import { canonical } from "../values.js";
+import { canonical } from "../util/values.js";
 import { StoreError } from "./database.js";
 
 const FORMAT = 1;

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { messageOf } from "../text.js";
+import { messageOf } from "../util/text.js";
 import { Cipher } from "./cipher.js";
 import { type Database, type Sql, StoreError } from "./database.js";
 import { keyFileOf, prepareFiles, readKeyFile } from "./local-files.js";

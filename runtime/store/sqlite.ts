@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import Libsql from "libsql";
-import { messageOf } from "../text.js";
-import { cached } from "../values.js";
+import { messageOf } from "../util/text.js";
+import { cached } from "../util/values.js";
 import { Batch } from "./batch.js";
 import { type Database, type Param, type Sql, StoreError } from "./database.js";
 

@@ -1,4 +1,4 @@
-import type { Usage } from "../audit/record.js";
+import type { Usage } from "../contract/audit-record.js";
 import { label } from "./calls.js";
 import type { Sql } from "./database.js";
 

@@ -4,10 +4,10 @@ import { mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node
 import { join } from "node:path";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
-import { build } from "../../dist/generator/build.js";
+import { build } from "../../dist/generator/build/build.js";
 import { renderOutput } from "../../dist/generator/emit/modules.js";
 import { writeOutput } from "../../dist/generator/emit/write.js";
-import { reachableNames } from "../../dist/runtime/schema/schema.js";
+import { reachableNames } from "../../dist/runtime/contract/schema/schema.js";
 import { peer, scratch } from "./support.js";
 
 const repository = join(import.meta.dirname, "../..");

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { MAX_ALIASED_VALUES, MAX_FILE_BYTES, MAX_NESTING } from "../../dist/generator/limits.js";
+import { MAX_ALIASED_VALUES, MAX_FILE_BYTES, MAX_NESTING } from "../../dist/generator/support/limits.js";
 import { REACH_GEN, scratch } from "./support.js";
 
 const spec = (schema, more = "") =>

@@ -1,7 +1,7 @@
 // What GitHub's tools cost a model: name, description and input schema as JSON, in o200k tokens.
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
-import { build } from "../../dist/generator/build.js";
+import { build } from "../../dist/generator/build/build.js";
 import { createReach } from "../../dist/runtime/index.js";
 import { githubSpec, peer } from "./support.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { build } from "../../generator/build.js";
+import { build } from "../../generator/build/build.js";
 import { driftReport } from "../../generator/drift/report.js";
 import { corpus } from "./checks.js";
 import { DIFFERENCES } from "./drift-differences.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Wire } from "../../runtime/grpc/wire.js";
+import { Wire } from "../../runtime/transports/grpc/wire.js";
 import { corpus, corpusFolders, generateAndCheck } from "./checks.js";
 
 /** The methods in each folder, and how many of them cannot be tools. */

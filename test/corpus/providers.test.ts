@@ -1,9 +1,9 @@
 import { createRequire } from "node:module";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
-import { build } from "../../generator/build.js";
+import { build } from "../../generator/build/build.js";
 import { createReach } from "../../runtime/index.js";
-import { anthropic, defineTools, gemini, openai, openaiResponses } from "../../runtime/providers/index.js";
+import { anthropic, defineTools, gemini, openai, openaiResponses } from "../../runtime/integrations/providers/index.js";
 import { installNpm } from "../servers/support/install.js";
 import { corpus, corpusFolders } from "./checks.js";
 import {

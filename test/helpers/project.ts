@@ -3,8 +3,8 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import { build } from "../../generator/build.js";
-import { formatProblems } from "../../generator/problems.js";
+import { build } from "../../generator/build/build.js";
+import { formatProblems } from "../../generator/support/problems.js";
 import { createReach, standaloneSchema } from "../../runtime/index.js";
 import { scratch } from "../runtime/support.js";
 import { startUpstream } from "./upstream.js";

@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { jobsSuite } from "../runtime/builtins/jobs-suite.js";
 import { scratch } from "../runtime/support.js";
-import { jobsSuite } from "../sources/jobs-suite.js";
-import { sqlSuite } from "../sources/sql-suite.js";
-import { command, HOSTILE, live, READ, sql } from "../sources/support.js";
+import { sqlSuite } from "../runtime/transports/sql-suite.js";
+import { command, HOSTILE, live, READ, sql } from "../runtime/transports/support.js";
 import { startPostgres } from "./postgres.js";
 
 describe("PostgreSQL", () => {

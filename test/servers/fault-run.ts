@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { createReach } from "../../runtime/index.js";
 import { startUpstream } from "../helpers/upstream.js";
-import { collect, KEY } from "../runtime/suite/harness.js";
+import { collect, KEY } from "../runtime/store/suite/harness.js";
 import { catalogOf, integer, write } from "../runtime/support.js";
 
 const PROCESSES = 4;

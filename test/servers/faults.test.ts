@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { codeOf, collect } from "../runtime/suite/harness.js";
+import { codeOf, collect } from "../runtime/store/suite/harness.js";
 import { scratch, setUp, string, write } from "../runtime/support.js";
 import { runFaults } from "./fault-run.js";
 import { startPostgres } from "./postgres.js";

@@ -1,9 +1,9 @@
 // The whole run: REACH_LOAD_SECONDS=60 npx vitest run test/servers/gateway-load.test.ts
 import { expect, onTestFinished, test } from "vitest";
 import { createReach } from "../../runtime/index.js";
-import { AUTH, KEYS, lockOf, send, startDoor } from "../doors/support.js";
 import { project } from "../helpers/project.js";
 import { startUpstream } from "../helpers/upstream.js";
+import { AUTH, KEYS, lockOf, send, startDoor } from "../runtime/integrations/support.js";
 import { catalogOf, read, string, write } from "../runtime/support.js";
 import { startPostgres } from "./postgres.js";
 

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ServerCredentials } from "@grpc/grpc-js";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { kinds } from "../runtime/grpc/harness.js";
+import { kinds } from "../runtime/transports/grpc/harness.js";
 
 // Here rather than among the unit tests, because making a certificate takes openssl.
 const folder = mkdtempSync(join(tmpdir(), "reach-grpc-tls-"));

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import * as v2 from "@modelcontextprotocol/client";
 import * as v2Stdio from "@modelcontextprotocol/client/stdio";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { KEYS, REACH, startDoor } from "../doors/support.js";
 import { repository, runNode } from "../helpers/project.js";
 import { startUpstream } from "../helpers/upstream.js";
+import { KEYS, REACH, startDoor } from "../runtime/integrations/support.js";
 import { installNpm } from "./support/install.js";
 
 const require = createRequire(join(await installNpm("mcp"), "index.js"));

@@ -6,9 +6,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { createReach, defineTool, ToolError } from "../../runtime/index.js";
-import { mcpRequestOf, serveMcpHttp } from "../../runtime/mcp/index.js";
-import { AUTH, KEYS, SILENT } from "../doors/support.js";
+import { mcpRequestOf, serveMcpHttp } from "../../runtime/integrations/mcp/index.js";
 import { startUpstream } from "../helpers/upstream.js";
+import { AUTH, KEYS, SILENT } from "../runtime/integrations/support.js";
 import { scratch } from "../runtime/support.js";
 import { installConda, installNpm } from "./support/install.js";
 

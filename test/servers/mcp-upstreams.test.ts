@@ -5,7 +5,7 @@ import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { project, repository, runNode, typeErrors } from "../helpers/project.js";
 import { scratch } from "../runtime/support.js";
-import { caller, HOSTILE } from "../sources/support.js";
+import { caller, HOSTILE } from "../runtime/transports/support.js";
 import { installNpm } from "./support/install.js";
 import { freePort } from "./support/process.js";
 

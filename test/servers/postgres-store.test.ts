@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { ann, codeOf, collect, KEY } from "../runtime/suite/harness.js";
-import { storeSuite } from "../runtime/suite/index.js";
+import { ann, codeOf, collect, KEY } from "../runtime/store/suite/harness.js";
+import { storeSuite } from "../runtime/store/suite/index.js";
 import { integer, read, setUp, write } from "../runtime/support.js";
 import { startPostgres } from "./postgres.js";
 

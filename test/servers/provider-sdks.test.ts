@@ -1,6 +1,12 @@
 import { createRequire } from "node:module";
 import { expect, onTestFinished, test } from "vitest";
-import { anthropic, createToolkit, gemini, openai, openaiResponses } from "../../runtime/providers/index.js";
+import {
+  anthropic,
+  createToolkit,
+  gemini,
+  openai,
+  openaiResponses,
+} from "../../runtime/integrations/providers/index.js";
 import { completion } from "../helpers/model.js";
 import { startUpstream } from "../helpers/upstream.js";
 import { object, read, setUp, string } from "../runtime/support.js";

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { serve } from "../helpers/upstream.js";
-import { answering, refusalOf, send } from "../runtime/http/harness.js";
+import { answering, refusalOf, send } from "../runtime/transports/http/harness.js";
 
 // Here rather than among the unit tests, because making a certificate takes openssl.
 const folder = mkdtempSync(join(tmpdir(), "reach-tls-"));

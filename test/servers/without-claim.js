@@ -1,5 +1,5 @@
 // Preloaded into a process to take the claim step out: every write is sent without being claimed first.
-import { Claim } from "../../dist/runtime/pipeline/claim.js";
+import { Claim } from "../../dist/runtime/core/pipeline/claim.js";
 
 // The bundle has a Claim of its own.
 globalThis.unbundled = await import("../../dist/runtime/reach.js");

@@ -1,9 +1,9 @@
 import { createRequire } from "node:module";
 import type * as Graphql from "graphql";
-import type { GraphqlBinding } from "../../../runtime/graphql/binding.js";
-import { own } from "../../../runtime/json.js";
-import { possibleTypes } from "../../../runtime/schema/place.js";
-import { groupBy, unique } from "../../util.js";
+import type { GraphqlBinding } from "../../../runtime/contract/bindings/graphql.js";
+import { possibleTypes } from "../../../runtime/contract/schema/place.js";
+import { own } from "../../../runtime/util/json.js";
+import { groupBy, unique } from "../../support/util.js";
 import { sentArguments } from "../arguments.js";
 import { about, type Change, fromTo, type Unsited, wireChange } from "../change.js";
 import { compareKeys } from "../keys.js";

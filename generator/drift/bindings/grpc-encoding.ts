@@ -1,5 +1,5 @@
-import type { Descriptors, FieldDescriptor } from "../../../runtime/grpc/binding.js";
-import { own } from "../../../runtime/json.js";
+import type { Descriptors, FieldDescriptor } from "../../../runtime/contract/bindings/grpc.js";
+import { own } from "../../../runtime/util/json.js";
 
 type Described = readonly [FieldDescriptor, Descriptors];
 

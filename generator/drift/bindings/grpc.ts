@@ -1,10 +1,10 @@
-import { isPinned } from "../../../runtime/arguments/rules.js";
+import type { Descriptors, GrpcBinding, MessageDescriptor } from "../../../runtime/contract/bindings/grpc.js";
 import type { ArgumentRules, ResultShape, Tool } from "../../../runtime/contract/index.js";
 import { shapeOf } from "../../../runtime/contract/shape.js";
-import type { Descriptors, GrpcBinding, MessageDescriptor } from "../../../runtime/grpc/binding.js";
-import { own } from "../../../runtime/json.js";
-import { EACH, parsePath, type Step } from "../../../runtime/path.js";
-import { cached } from "../../../runtime/values.js";
+import { isPinned } from "../../../runtime/core/arguments/rules.js";
+import { own } from "../../../runtime/util/json.js";
+import { EACH, parsePath, type Step } from "../../../runtime/util/path.js";
+import { cached } from "../../../runtime/util/values.js";
 import { sentArguments } from "../arguments.js";
 import { ANY_KEY, about, type Unsited } from "../change.js";
 import { type Pair, PairGraph } from "../graph.js";

@@ -1,7 +1,7 @@
+import type { Encoding, HttpBinding } from "../../../runtime/contract/bindings/http.js";
 import type { Api, Tool } from "../../../runtime/contract/index.js";
-import type { Encoding, HttpBinding } from "../../../runtime/http/binding.js";
-import { own } from "../../../runtime/json.js";
-import { possibleTypes } from "../../../runtime/schema/place.js";
+import { possibleTypes } from "../../../runtime/contract/schema/place.js";
+import { own } from "../../../runtime/util/json.js";
 import { renamed, sentArguments } from "../arguments.js";
 import { about, type Change, type Unsited, wireChange } from "../change.js";
 import { compareKeys } from "../keys.js";

@@ -1,5 +1,5 @@
 import type { Api, Binding, Tool } from "../../../runtime/contract/index.js";
-import { groupBy } from "../../util.js";
+import { groupBy } from "../../support/util.js";
 import { about, type Change } from "../change.js";
 import { compareKeys } from "../keys.js";
 import { compareGraphql } from "./graphql.js";

@@ -1,5 +1,5 @@
-import { own } from "../../../runtime/json.js";
-import type { McpBinding } from "../../../runtime/mcp-client/binding.js";
+import type { McpBinding } from "../../../runtime/contract/bindings/mcp.js";
+import { own } from "../../../runtime/util/json.js";
 import { sentArguments } from "../arguments.js";
 import { about, type Change, wireChange } from "../change.js";
 import type { BoundPair } from "./index.js";

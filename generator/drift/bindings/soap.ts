@@ -1,5 +1,5 @@
-import { own } from "../../../runtime/json.js";
-import type { SoapBinding, XmlField, XmlType } from "../../../runtime/soap/binding.js";
+import type { SoapBinding, XmlField, XmlType } from "../../../runtime/contract/bindings/soap.js";
+import { own } from "../../../runtime/util/json.js";
 import { about, type Change, fromTo, type Unsited, wireChange } from "../change.js";
 import { compareKeys } from "../keys.js";
 import type { Bound, BoundPair } from "./index.js";

@@ -1,4 +1,4 @@
-import type { Schema } from "../../../runtime/schema/schema.js";
+import type { Schema } from "../../../runtime/contract/schema/schema.js";
 import { changed, type Difference } from "./difference.js";
 import { type Form, type Kind, typeName } from "./forms.js";
 

@@ -1,11 +1,11 @@
-import type { Step } from "../../../runtime/path.js";
-import type { Schema, SchemaTable } from "../../../runtime/schema/schema.js";
-import { canonical } from "../../../runtime/values.js";
-import type { Direction } from "../../schemas.js";
-import { groupBy, unique } from "../../util.js";
+import type { Schema, SchemaTable } from "../../../runtime/contract/schema/schema.js";
+import type { Step } from "../../../runtime/util/path.js";
+import { canonical } from "../../../runtime/util/values.js";
+import { schemaRule } from "../../config/drift-rules.js";
+import type { Direction } from "../../model/schemas.js";
+import { groupBy, unique } from "../../support/util.js";
 import { type Change, fromTo, type Site, textChange } from "../change.js";
 import { type Pair, PairGraph } from "../graph.js";
-import { schemaRule } from "../rules.js";
 import { compareConstraints } from "./constraints.js";
 import type { Difference } from "./difference.js";
 import { compareFields, replacement, typesIn } from "./fields.js";

@@ -1,7 +1,7 @@
-import { matches, resetPatternBudget } from "../../../runtime/arguments/pattern.js";
-import { sample } from "../../util.js";
+import { matches, resetPatternBudget } from "../../../runtime/core/arguments/pattern.js";
+import type { ChangeKind } from "../../config/drift-rules.js";
+import { sample } from "../../support/util.js";
 import { show } from "../change.js";
-import type { ChangeKind } from "../rules.js";
 import { compareBounds } from "./bounds.js";
 import { changed, type Difference } from "./difference.js";
 import { enumOf, type Form, formatOf, typeName } from "./forms.js";

@@ -1,5 +1,5 @@
-import type { Step } from "../../../runtime/path.js";
-import type { ChangeKind } from "../rules.js";
+import type { Step } from "../../../runtime/util/path.js";
+import type { ChangeKind } from "../../config/drift-rules.js";
 
 /** A difference between two schemas, at the value itself or at one of its fields. */
 export interface Difference {

@@ -1,5 +1,5 @@
-import { listOf } from "../../../runtime/text.js";
-import { sample, unique } from "../../util.js";
+import { listOf } from "../../../runtime/util/text.js";
+import { sample, unique } from "../../support/util.js";
 import type { Difference } from "./difference.js";
 import { type Form, fieldsOf, isClosed, requiredOf, typeName, type Value } from "./forms.js";
 import type { Values } from "./values.js";

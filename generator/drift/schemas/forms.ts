@@ -1,9 +1,9 @@
-import type { Json } from "../../../runtime/json.js";
-import { EACH, type Step } from "../../../runtime/path.js";
-import { type Schema, type SchemaType, typesOf } from "../../../runtime/schema/schema.js";
-import { cached, canonical } from "../../../runtime/values.js";
-import { ownValues, typeOfValue } from "../../schemas.js";
-import { append } from "../../util.js";
+import { type Schema, type SchemaType, typesOf } from "../../../runtime/contract/schema/schema.js";
+import type { Json } from "../../../runtime/util/json.js";
+import { EACH, type Step } from "../../../runtime/util/path.js";
+import { cached, canonical } from "../../../runtime/util/values.js";
+import { ownValues, typeOfValue } from "../../model/schemas.js";
+import { append } from "../../support/util.js";
 import { ANY_KEY } from "../change.js";
 
 /** Integers are numbers with a constraint; the two kinds of bytes are not the unions that they are written as. */

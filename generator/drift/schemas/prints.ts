@@ -1,6 +1,6 @@
-import { childrenOf, type Schema } from "../../../runtime/schema/schema.js";
-import { cached, canonical } from "../../../runtime/values.js";
-import { digest, unique } from "../../util.js";
+import { childrenOf, type Schema } from "../../../runtime/contract/schema/schema.js";
+import { cached, canonical } from "../../../runtime/util/values.js";
+import { digest, unique } from "../../support/util.js";
 import { boundsOf } from "./bounds.js";
 import {
   enumOf,

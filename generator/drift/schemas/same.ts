@@ -1,6 +1,6 @@
-import { own } from "../../../runtime/json.js";
-import { refName, type SchemaTable } from "../../../runtime/schema/schema.js";
-import { append } from "../../util.js";
+import { refName, type SchemaTable } from "../../../runtime/contract/schema/schema.js";
+import { own } from "../../../runtime/util/json.js";
+import { append } from "../../support/util.js";
 
 /** Deep equality of JSON. `onRef` hears of each reference on the way, and says whether it counts as equal. */
 function isEqual(a: unknown, b: unknown, onRef: (name: string) => boolean): boolean {

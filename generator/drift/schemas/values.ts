@@ -1,8 +1,8 @@
-import { own } from "../../../runtime/json.js";
-import { refName, type Schema, type SchemaTable, typesOf } from "../../../runtime/schema/schema.js";
-import { cached } from "../../../runtime/values.js";
-import { ownValues, typeOfValue } from "../../schemas.js";
-import { append, unique } from "../../util.js";
+import { refName, type Schema, type SchemaTable, typesOf } from "../../../runtime/contract/schema/schema.js";
+import { own } from "../../../runtime/util/json.js";
+import { cached } from "../../../runtime/util/values.js";
+import { ownValues, typeOfValue } from "../../model/schemas.js";
+import { append, unique } from "../../support/util.js";
 import { enumOf, type Form, fieldsOf, formatOf, isClosed, type Kind, requiredOf, type Value } from "./forms.js";
 
 export type Notes = Pick<Schema, "description" | "deprecated" | "default" | "examples">;

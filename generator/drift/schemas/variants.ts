@@ -1,5 +1,5 @@
-import { cached } from "../../../runtime/values.js";
-import { groupBy, sample } from "../../util.js";
+import { cached } from "../../../runtime/util/values.js";
+import { groupBy, sample } from "../../support/util.js";
 import type { Difference } from "./difference.js";
 import { enumOf, type Form, fieldsOf, formatOf, isClosed, requiredOf, typeName } from "./forms.js";
 import type { Prints } from "./prints.js";

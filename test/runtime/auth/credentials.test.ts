@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { createAuthenticator } from "../../../runtime/auth/index.js";
-import { apiOf, toolOf } from "../http/harness.js";
+import { apiOf, toolOf } from "../transports/http/harness.js";
 
 const credentials = {
   bearer: { type: "token", token_env: "TOKEN", header: "Authorization", prefix: "Bearer " },

@@ -1,7 +1,7 @@
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { createAuthenticator, TokenUnavailable } from "../../../runtime/auth/index.js";
 import { serve } from "../../helpers/upstream.js";
-import { answering, apiOf, toolOf } from "../http/harness.js";
+import { answering, apiOf, toolOf } from "../transports/http/harness.js";
 
 afterEach(() => vi.useRealTimers());
 

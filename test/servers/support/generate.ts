@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { LOCK_FILE } from "../../../runtime/contract/catalog.js";
-import { readLock } from "../../../runtime/lock.js";
+import { readLock } from "../../../runtime/contract/lock.js";
 
 const REACH_GEN = join(import.meta.dirname, "../../../dist/generator/bin.js");
 

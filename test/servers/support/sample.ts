@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import type { Schema, SchemaTable, Tool } from "../../../runtime/contract/index.js";
-import { resolve, typesOf } from "../../../runtime/schema/schema.js";
+import { resolve, typesOf } from "../../../runtime/contract/schema/schema.js";
 
 const BY_FORMAT = {
   "date-time": "2026-01-02T03:04:05Z",

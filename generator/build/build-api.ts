@@ -1,0 +1,118 @@
+import type { Api, Catalog } from "../../runtime/contract/index.js";
+import { mapValues } from "../../runtime/util/json.js";
+import type { ApiOverrides } from "../config/schema.js";
+import type { Scope } from "../config/scope.js";
+import { Auth } from "../overrides/auth.js";
+import { Defaults } from "../overrides/defaults.js";
+import type { Made } from "../overrides/links.js";
+import { withOwnSettings } from "../overrides/own-settings.js";
+import { selectOperations } from "../overrides/select.js";
+import { checkerForSlots } from "../overrides/slot-defaults.js";
+import { applyOverrides, ToolSettings } from "../overrides/tool.js";
+import { envPrefixOf, type NamedSource } from "../readers/discover.js";
+import { checkOrigins } from "../readers/origins.js";
+import type { Problem } from "../support/problems.js";
+import { defined, unlessEmpty } from "../support/util.js";
+import { completeApi } from "./complete.js";
+
+export interface SkippedOperation {
+  operation: string;
+  reason: Problem;
+}
+
+export interface BuiltApi {
+  api: Api;
+  slug: string;
+  /** Its tools, still without their names. */
+  made: Made[];
+  skipped: SkippedOperation[];
+  excluded: number;
+  /** Finishes its tools and fills its tables, once `all` tools have their names. Throws BadInput. */
+  complete(all: readonly Made[]): void;
+}
+
+export interface ApiJob {
+  source: NamedSource;
+  overrides: ApiOverrides;
+  scope: Scope;
+  locked: Catalog | undefined;
+  problems: Problem[];
+  warnings: Problem[];
+  progress(text: string): void;
+}
+
+/** Reads one API and applies its overrides. Throws BadInput if its spec cannot be used at all. */
+export async function buildApi({
+  source,
+  overrides,
+  scope,
+  locked,
+  problems,
+  warnings,
+  progress,
+}: ApiJob): Promise<BuiltApi> {
+  const { name } = source;
+  const envPrefix = envPrefixOf(name);
+  const warn = (problem: Problem): void => void warnings.push(problem);
+  const lockedTools = new Map(locked?.tools.filter((tool) => tool.api === name).map((tool) => [tool.operation, tool]));
+  const read = await source.read({
+    lockedTool: (operation) => lockedTools.get(operation),
+    envPrefix,
+    overrides,
+    warn,
+    stale: (path, message) => scope.at(...path).stale(message),
+    progress: (done, total) => progress(`Reading ${name}: ${done} of ${total} operations`),
+  });
+
+  const selection = selectOperations(read, overrides, scope, warn, [...lockedTools.values()]);
+  const skipped = selection.skipped.map(({ operation, reason, faulty }) => ({ operation, reason: reason(), faulty }));
+  // With nothing left to generate, the faults are the spec's as a whole.
+  if (selection.selected.length === 0)
+    problems.push(...skipped.filter(({ faulty }) => faulty).map(({ reason }) => reason));
+
+  const table = read.api.schemas;
+  const auth = new Auth(read, overrides, envPrefix, scope);
+  const defaults = new Defaults(overrides.defaults ?? {}, scope.at("defaults"));
+  const checker = await checkerForSlots(read.operations, table);
+  const made = selection.selected.map(withOwnSettings).map((selected): Made => {
+    const settings = new ToolSettings(selected, defaults);
+    return {
+      tool: applyOverrides(selected, settings, { name, table, defaults, auth, checker }),
+      operation: selected.operation,
+      settings,
+      table,
+    };
+  });
+  defaults.reportUnused();
+
+  const tools = made.map(({ tool }) => tool);
+  const { credentials, auth: choices } = auth.forApi(tools);
+  const tokenUrls = Object.values(credentials ?? {}).map((one) => one.type === "oauth2" && one.token_url);
+  const named = [
+    ...(read.baseUrl && overrides.base_url === undefined ? [read.baseUrl] : []),
+    ...made.flatMap(({ operation }) => operation.server ?? []),
+    ...(read.tokenUrls ?? []).filter(({ url }) => tokenUrls.includes(url)),
+  ];
+  const { schemas: _, ...described } = read.api;
+  const api = defined<Api>({
+    name,
+    env_prefix: envPrefix,
+    ...described,
+    base_url: overrides.base_url ?? read.api.base_url,
+    origins: unlessEmpty(
+      checkOrigins({ name, named, overrides, locked: locked?.apis.find((api) => api.name === name) }, problems),
+    ),
+    headers: overrides.headers && mapValues(overrides.headers, String),
+    tls: overrides.tls,
+    credentials,
+    auth: choices,
+    schemas: {},
+  });
+  const complete = (all: readonly Made[]): void => {
+    const { schemas, ...tables } = completeApi(read, made, all);
+    // The longest table stays last.
+    Reflect.deleteProperty(api, "schemas");
+    Object.assign(api, tables, { schemas });
+  };
+  return { api, complete, slug: source.slug, made, skipped, excluded: selection.excluded };
+}

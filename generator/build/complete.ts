@@ -1,0 +1,44 @@
+import type { Api, Schema, Tool } from "../../runtime/contract/index.js";
+import { reachableNames } from "../../runtime/contract/schema/schema.js";
+import type { Made } from "../overrides/links.js";
+import type { ReadApi } from "../readers/reader.js";
+import { compareText, groupBy } from "../support/util.js";
+
+/**
+ * Lets the reader finish an API's tools, which it changes in place, and gives the tables that they need.
+ * `all` are the tools that may look an owner up in one of them.
+ */
+export function completeApi(
+  read: ReadApi,
+  made: readonly Made[],
+  all: readonly Made[],
+): Pick<Api, "descriptors" | "schemas"> {
+  const owners = groupBy(
+    all.flatMap(({ tool }) => tool.resource_policy?.owner ?? []),
+    (owner) => owner.tool,
+  );
+  const drafts = made.map((one) => {
+    const { success, paging, resource_policy } = one.tool;
+    const lookedUp = (owners.get(one.tool.name) ?? []).map((owner) => owner.path);
+    const paths = [success?.path, success?.message, paging?.next, paging?.more, resource_policy?.result, ...lookedUp];
+    return { tool: one.tool, operation: one.operation, replyPaths: paths.filter((path) => path !== undefined) };
+  });
+  const completed = read.complete?.(drafts);
+  for (const [index, { tool }] of made.entries()) Object.assign(tool, completed?.tools[index]);
+
+  const table = read.api.schemas;
+  const used = reachableNames(
+    made.flatMap(({ tool }) => schemasOf(tool)),
+    table,
+  );
+  return {
+    ...completed?.api,
+    schemas: Object.fromEntries([...used].sort(compareText).map((key) => [key, table[key] ?? {}])),
+  };
+}
+
+function schemasOf({ input, output, arguments: rules }: Tool): Schema[] {
+  const pinned = (level: Tool["arguments"]): Schema[] =>
+    Object.values(level ?? {}).flatMap((rule) => [...(rule.schema ? [rule.schema] : []), ...pinned(rule.fields)]);
+  return [input, ...(output ? [output] : []), ...pinned(rules)];
+}

@@ -1,0 +1,14 @@
+import type { ExitStatus } from "../../runtime/util/usage/command.js";
+import { build } from "../build/build.js";
+import { lintReport } from "../lint/report.js";
+import { BadInput } from "../support/problems.js";
+import { type GenerateOptions, previousLock } from "./generate.js";
+import { deliver } from "./reporting.js";
+import { withProgress } from "./terminal.js";
+
+/** `reach-gen lint SPECS`. Gives the exit status, or throws BadInput. */
+export async function lint(options: GenerateOptions): Promise<ExitStatus> {
+  const built = await withProgress((progress) => build({ ...options, locked: previousLock(options.out), progress }));
+  if (built.problems.length > 0) throw new BadInput(...built.problems);
+  return deliver(lintReport(built), options, "any");
+}

@@ -1,0 +1,63 @@
+import { DOWNLOAD_SCHEMA } from "../../../runtime/contract/schema/bytes.js";
+import type { Schema } from "../../../runtime/contract/schema/schema.js";
+import type { Spec } from "../../model/json-schema/spec.js";
+import type { SchemaTableBuilder } from "../../model/json-schema/table.js";
+import { type Raw, record } from "../../support/source/raw.js";
+import { compareText, distinct, unique } from "../../support/util.js";
+import { byPreference, holdsBytes, isStream, isWildcard, mediaKind } from "./media.js";
+import { upgradeResponse } from "./swagger2.js";
+
+export interface Result {
+  output?: Schema;
+  accept?: string;
+}
+
+const NOTHING: Schema = { type: "null" };
+const TEXT: Schema = { type: "string" };
+
+/** What a successful call returns, and the media types to ask for. */
+export function readResponses(operation: Raw, hint: string, spec: Spec, schemas: SchemaTableBuilder): Result {
+  const responses = spec.follow(operation.responses);
+  const successes = Object.keys(responses)
+    .filter((status) => /^2(\d\d|xx)$/i.test(status))
+    .sort(compareText);
+  const outputs: Schema[] = [];
+  const offered: string[] = [];
+  let isEmptySometimes = false;
+
+  for (const status of successes.length > 0 ? successes : ["default"]) {
+    const response = spec.follow(responses[status]);
+    const content = record((spec.version === "2.0" ? upgradeResponse(response, operation, spec) : response).content);
+    const types = byPreference(Object.keys(content).filter((type) => type.includes("/")));
+    const [type] = types;
+    if (type === undefined || status === "204") {
+      isEmptySometimes = true;
+      continue;
+    }
+    const media = spec.follow(content[type]);
+    const convert = (node: unknown): Schema => schemas.convert([node ?? {}], "response", hint);
+    const kind = mediaKind(type);
+    offered.push(...(kind === "json" ? [type] : types));
+    if (isStream(type)) {
+      outputs.push({ type: "array", items: convert(media.itemSchema) });
+    } else if (kind === "json" || isWildcard(type)) {
+      const schema = convert(media.schema);
+      outputs.push(holdsBytes(type, schemas.resolve(schema)) ? DOWNLOAD_SCHEMA : schema);
+    } else {
+      outputs.push(kind === "text" ? TEXT : DOWNLOAD_SCHEMA);
+    }
+  }
+
+  // A 200 without content is mostly a reply that nobody described.
+  const neverHasBody = successes.length > 0 && successes.every((status) => /^20[45]$/.test(status));
+  if (isEmptySometimes && (outputs.length > 0 || neverHasBody)) outputs.push(NOTHING);
+  const forms = distinct(outputs);
+  return { output: forms.length > 1 ? { anyOf: forms } : forms[0], accept: acceptOf(offered) };
+}
+
+/** Undefined where the transport's own `application/json` will do. */
+function acceptOf(offered: readonly string[]): string | undefined {
+  const accept = byPreference(unique(offered)).join(", ");
+  if (accept === "" || accept === "application/json") return undefined;
+  return accept === "*/*" ? "application/json, */*;q=0.8" : accept;
+}

@@ -1,0 +1,86 @@
+import type { TokenCredential } from "../../../runtime/contract/index.js";
+import type { ApiOverrides } from "../../config/schema.js";
+import { DEFAULT_CREDENTIAL } from "../../model/credentials.js";
+import type { Spec } from "../../model/json-schema/spec.js";
+import { list, type Raw, record, text } from "../../support/source/raw.js";
+import { compareText } from "../../support/util.js";
+import type { NamedUrl } from "../reader.js";
+import { keyParameters } from "./implied-keys.js";
+import type { DeclaredOperation } from "./paths.js";
+import { upgradeScheme } from "./swagger2.js";
+
+export interface Scheme {
+  name: string;
+  /** Lower is better. */
+  rank: number;
+  /** Undefined for basic authentication. */
+  token?: Omit<TokenCredential, "type" | "token_env">;
+  tokenUrl?: NamedUrl;
+  /** The spec has it only as an ordinary parameter. */
+  isImplied?: true;
+}
+
+const BEARER = { header: "Authorization", prefix: "Bearer " };
+
+function readScheme(name: string, raw: Raw, spec: Spec): Scheme | undefined {
+  const scheme = upgradeScheme(raw);
+  const type = text(scheme.type)?.toLowerCase();
+  const word = text(scheme.scheme) ?? "bearer";
+  const key = text(scheme.name);
+  if (type === "http" && /^basic$/i.test(word)) return { name, rank: 3 };
+  if (type === "http" && !/^digest$/i.test(word)) {
+    return { name, rank: 0, token: /^bearer$/i.test(word) ? BEARER : { ...BEARER, prefix: `${word} ` } };
+  }
+  if (type === "oauth2" || type === "openidconnect") {
+    const flow = record(record(scheme.flows).clientCredentials);
+    const url = text(flow.tokenUrl);
+    const locate = () => spec.locate(spec.version === "2.0" ? raw : flow, "tokenUrl");
+    return { name, rank: 0, token: BEARER, tokenUrl: url ? { url, locate } : undefined };
+  }
+  if (type !== "apikey" || !key) return undefined;
+  // A URL ends up in logs, so a header is better.
+  if (scheme.in === "query" || scheme.in === "cookie") return { name, rank: 4, token: { [scheme.in]: key } };
+  return { name, rank: /^authorization$/i.test(key) ? 1 : 2, token: { header: key } };
+}
+
+function impliedScheme(parameter: Raw): Scheme {
+  const name = String(parameter.name);
+  const rank = /key$/i.test(name) ? 0 : /token$/i.test(name) ? 1 : 2;
+  return { name, rank, token: { [String(parameter.in)]: name }, isImplied: true };
+}
+
+const byRank = (a: Scheme, b: Scheme): number => a.rank - b.rank || compareText(a.name, b.name);
+
+/** Whether the parameter lies where the scheme puts its secret. */
+export function fills({ token }: Scheme, { name, in: place }: Raw): boolean {
+  if (place === "header") return token?.header?.toLowerCase() === String(name).toLowerCase();
+  return (place === "query" || place === "cookie") && token?.[place] === name;
+}
+
+/** The spec's ways to authenticate, the main one first. */
+export function readSchemes(spec: Spec, operations: readonly DeclaredOperation[], overrides: ApiOverrides): Scheme[] {
+  const declared = declaredSchemes(spec, operations);
+  const implied = keyParameters(operations, overrides)
+    .filter((key) => !declared.some((scheme) => scheme.name === key.name || fills(scheme, key)))
+    .map(impliedScheme)
+    .sort(byRank);
+  const needsBearer =
+    declared.length === 0 &&
+    implied.length > 0 &&
+    operations.some(({ parameters }) => parameters.some(({ name }) => /^authorization$/i.test(String(name))));
+  return [...(needsBearer ? [{ name: DEFAULT_CREDENTIAL, rank: 0, token: BEARER }] : declared), ...implied];
+}
+
+function declaredSchemes(spec: Spec, operations: readonly DeclaredOperation[]): Scheme[] {
+  const { root } = spec;
+  const declared = spec.follow(
+    spec.version === "2.0" ? root.securityDefinitions : record(root.components).securitySchemes,
+  );
+  const namesIn = (owners: readonly Raw[]): Set<string> =>
+    new Set(owners.flatMap((owner) => list(owner.security).flatMap((way) => Object.keys(record(way)))));
+  const [atRoot, inUse] = [namesIn([root]), namesIn(operations.map(({ raw }) => raw))];
+  const standing = ({ name }: Scheme): number => (atRoot.has(name) ? 0 : inUse.has(name) ? 1 : 2);
+  return Object.entries(declared)
+    .flatMap(([name, raw]) => readScheme(name, spec.follow(raw), spec) ?? [])
+    .sort((a, b) => standing(a) - standing(b) || byRank(a, b));
+}

@@ -1,0 +1,118 @@
+import type { AuthChoices, Credential } from "../../../runtime/contract/index.js";
+import { setOwn } from "../../../runtime/util/json.js";
+import { basicCredential, bearerCredential, clientCredential, DEFAULT_CREDENTIAL } from "../../model/credentials.js";
+import type { Spec } from "../../model/json-schema/spec.js";
+import { words } from "../../model/naming/words.js";
+import { flag, list, type Raw, record, texts } from "../../support/source/raw.js";
+import { claim, compareText, digest, distinct, unique } from "../../support/util.js";
+import type { NamedUrl, ReadContext } from "../reader.js";
+import type { DeclaredOperation } from "./paths.js";
+import { fills, readSchemes, type Scheme } from "./schemes.js";
+
+/** Turns a spec's security schemes into credentials that are read from the environment. */
+export class Security {
+  readonly credentials: Record<string, Credential> = {};
+  /** The credential that takes `REACH_NAME_TOKEN`. */
+  readonly main: string;
+  /** For operations that say nothing. */
+  readonly auth: AuthChoices;
+  readonly #schemes = new Map<string, Scheme>();
+  readonly #prefixes = new Map<string, string>();
+
+  constructor(spec: Spec, operations: readonly DeclaredOperation[], { envPrefix, overrides }: ReadContext) {
+    const schemes = readSchemes(spec, operations, overrides);
+    // Schemes that look the same on the wire take the same secret.
+    const prefixByForm = new Map<string, string>();
+    const taken = new Set<string>();
+    const firstToken = schemes.find((scheme) => scheme.token);
+    for (const scheme of schemes) {
+      const form = JSON.stringify(scheme.token ?? "basic");
+      const suffix =
+        words(scheme.name)
+          .join("_")
+          .replace(/_?token$/, "") || digest(scheme.name, 6);
+      const isPlain = !scheme.token || scheme === firstToken;
+      const prefix =
+        prefixByForm.get(form) ?? (isPlain ? envPrefix : claim(taken, `${envPrefix}_${suffix.toUpperCase()}`));
+      prefixByForm.set(form, prefix);
+      this.#prefixes.set(scheme.name, prefix);
+      this.#schemes.set(scheme.name, scheme);
+      this.#define(
+        scheme.name,
+        scheme.token ? { type: "token", token_env: `${prefix}_TOKEN`, ...scheme.token } : basicCredential(prefix),
+      );
+    }
+
+    this.main = schemes[0]?.name ?? DEFAULT_CREDENTIAL;
+    if (schemes.length === 0) this.#define(this.main, bearerCredential(envPrefix));
+    this.auth = [[this.main], []];
+    // At the root, an empty list is what generators write when nobody told them.
+    if (list(spec.root.security).length > 0) this.auth = this.#stated(spec.root.security);
+  }
+
+  /** An operation's ways to authenticate: those that it states, with the keys that its parameters ask for. */
+  choices(security: unknown, parameters: readonly Raw[]): AuthChoices {
+    let ways = this.#stated(security);
+    let hasOptional = false;
+    for (const scheme of this.#schemes.values()) {
+      // Several schemes may share this header, so a parameter for it does not say which is meant.
+      if (/^authorization$/i.test(scheme.token?.header ?? "")) continue;
+      const parameter = parameters.find((one) => fills(scheme, one));
+      if (!parameter || !(scheme.isImplied || this.isCredential(parameter, ways))) continue;
+      const required = flag(parameter.required);
+      // Optional keys stand in for each other, so the best one is enough.
+      if (!required && (hasOptional || !scheme.isImplied)) continue;
+      hasOptional ||= !required;
+      const withKey = ways.map((way) => unique([...way, scheme.name]).sort(compareText));
+      ways = distinct(required && scheme.isImplied ? withKey : [...withKey, ...ways]);
+    }
+    return ways;
+  }
+
+  #stated(security: unknown): AuthChoices {
+    if (!Array.isArray(security)) return this.auth;
+    if (security.length === 0) return [[]];
+    const usable = security.map(record).filter((way) => Object.keys(way).every((name) => this.#schemes.has(name)));
+    if (usable.length === 0) return [[this.main], []];
+
+    const order = [...this.#schemes.keys()];
+    const position = (way: Raw): number =>
+      Math.min(...Object.keys(way).map((name) => order.indexOf(name)), order.length);
+    const ways = usable
+      .sort((a, b) => position(a) - position(b) || Object.keys(a).length - Object.keys(b).length)
+      .flatMap((way) => {
+        const names = Object.keys(way).sort(compareText);
+        return [names, names.map((name) => this.#clientCredential(name, texts(way[name])) ?? name)];
+      });
+    return distinct(ways);
+  }
+
+  /** Whether a parameter is one of the spec's credentials, declared again. */
+  isCredential(parameter: Raw, auth: AuthChoices): boolean {
+    // A name such as `key` may be an ordinary parameter where the scheme is not in use.
+    const applies = ({ name, isImplied }: Scheme) =>
+      isImplied || parameter.in === "header" || auth.flat().includes(name);
+    return [...this.#schemes.values()].some((scheme) => fills(scheme, parameter) && applies(scheme));
+  }
+
+  get tokenUrls(): NamedUrl[] {
+    return [...this.#schemes.values()].flatMap((scheme) => scheme.tokenUrl ?? []);
+  }
+
+  /** Each set of scopes gets a token of its own, since a client is refused scopes that it wasn't granted. */
+  #clientCredential(name: string, wanted: readonly string[]): string | undefined {
+    const tokenUrl = this.#schemes.get(name)?.tokenUrl;
+    if (!tokenUrl) return undefined;
+    const scopes = unique(wanted).sort(compareText);
+    const key = [`${name} client`, ...scopes].join(" ");
+    this.#define(key, {
+      ...clientCredential(this.#prefixes.get(name) ?? "", tokenUrl.url),
+      ...(scopes.length > 0 && { scopes }),
+    });
+    return key;
+  }
+
+  #define(name: string, credential: Credential): void {
+    setOwn(this.credentials, name, credential);
+  }
+}

@@ -1,0 +1,67 @@
+import {
+  type Attributes,
+  type Histogram,
+  INVALID_TRACEID,
+  type MeterProvider,
+  metrics,
+  SpanKind,
+  SpanStatusCode,
+  trace,
+} from "@opentelemetry/api";
+import type { Tool } from "../../contract/index.js";
+import type { CallResult } from "../../contract/result.js";
+import { cached } from "../../util/values.js";
+import type { Arrival } from "../pipeline/call.js";
+
+const SCOPE = "reach-gen";
+const BOUNDARIES = [0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28, 2.56, 5.12, 10.24, 20.48, 40.96, 81.92];
+
+const tracer = () => trace.getTracer(SCOPE);
+const histograms = new WeakMap<MeterProvider, Histogram>();
+
+/** Looked up for each call, because a host may register its provider after Reach is loaded. */
+function durations(): Histogram {
+  const provider = metrics.getMeterProvider();
+  return cached(histograms, provider, () =>
+    provider.getMeter(SCOPE).createHistogram("gen_ai.client.operation.duration", {
+      description: "GenAI operation duration.",
+      unit: "s",
+      advice: { explicitBucketBoundaries: BOUNDARIES },
+    }),
+  );
+}
+
+/** Runs a call in an `execute_tool` span. No argument, result or message enters the span or the metric. */
+export function inSpan(
+  arrival: Arrival,
+  tool: Tool | undefined,
+  work: (traceId: string | undefined) => Promise<CallResult>,
+): Promise<CallResult> {
+  // A name that a model made up would make a new series each time.
+  const name = tool?.name ?? "unknown";
+  const series: Attributes = { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name };
+  const attributes: Attributes = {
+    "gen_ai.operation.name": "execute_tool",
+    "gen_ai.tool.name": name,
+    "gen_ai.tool.type": tool?.binding.protocol === "code" ? "function" : "extension",
+    "gen_ai.tool.description": tool?.description,
+    "gen_ai.tool.call.id": arrival.toolCallId,
+    "gen_ai.conversation.id": arrival.caller.session,
+    "reach.call.id": arrival.id,
+  };
+  return tracer().startActiveSpan(`execute_tool ${name}`, { kind: SpanKind.INTERNAL, attributes }, async (span) => {
+    try {
+      const { traceId } = span.spanContext();
+      const result = await work(traceId === INVALID_TRACEID ? undefined : traceId);
+      if (!result.ok) {
+        series["error.type"] = result.error.code;
+        span.setAttribute("error.type", result.error.code).setStatus({ code: SpanStatusCode.ERROR });
+      }
+      span.setAttribute("reach.attempts", arrival.trail.attempts.length);
+      durations().record(arrival.trail.elapsedMs / 1000, series);
+      return result;
+    } finally {
+      span.end();
+    }
+  });
+}

@@ -1,0 +1,86 @@
+import type { CredentialsHook } from "../auth/index.js";
+import type { Usage } from "../contract/audit-record.js";
+import type { Context } from "../contract/context.js";
+import type { Catalog, Tool } from "../contract/index.js";
+import type { Transport } from "../contract/transport.js";
+
+/** A call as a hook sees it. */
+export interface CallRequest {
+  tool: Tool;
+  /** What will be sent, in the operation's own names: pinned values included, and large integers as strings. */
+  arguments: Readonly<Record<string, unknown>>;
+  /** The same with sensitive values masked, for showing to a person. */
+  masked_arguments: Readonly<Record<string, unknown>>;
+  context: Context;
+  call_id: string;
+  tool_call_id?: string;
+  signal?: AbortSignal;
+}
+
+/** Asks the caller. `true` is their yes and `false` their no; anything else leaves the approval open. */
+export type ConfirmHook = (request: CallRequest) => boolean | undefined | Promise<boolean | undefined>;
+
+/** Anything but `true` or `{ allow: true }` denies the call. `reason` goes to the model, and `rule` to the audit. */
+export type Authorization = boolean | { allow: boolean; reason?: string; rule?: string };
+
+export interface SummaryRequest {
+  tool: string;
+  /** The shaped result. */
+  data: unknown;
+  /** The room for the summary. */
+  max_bytes: number;
+  signal: AbortSignal;
+}
+
+/** Gives a summary, and with `usage` what it cost, for the audit. */
+export type SummarizeHook = (
+  request: SummaryRequest,
+) => Promise<string | { text: string; usage?: Omit<Usage, "trace_id"> }>;
+
+export interface ReachOptions {
+  catalog?: Catalog;
+  /** Tools made with `defineTool`. */
+  tools?: readonly Tool[];
+  confirm?: ConfirmHook;
+  /** The host's own rules for a call. It is asked after Reach's, so it can only refuse more. */
+  authorize?: (request: CallRequest) => Authorization | Promise<Authorization>;
+  /** The host's own rules for a tool as a whole: one that it does not allow is unlisted and refused. */
+  allowTool?: (tool: Tool, context: Context) => boolean;
+  credentials?: CredentialsHook<Context>;
+  /** Writes the summaries of tools with `response_mode: summary`. Without it their results are capped. */
+  summarize?: SummarizeHook;
+  /** Stands in for the transport of every protocol, as in a replay. Tools written in code still run. */
+  transport?: Transport;
+  /** Base URLs by API name. They win over `REACH_NAME_URL`. */
+  urls?: Readonly<Record<string, string>>;
+  /** Default `process.env`. */
+  env?: Readonly<Record<string, string | undefined>>;
+  /** The largest reply that is read from an upstream. Default 32 MiB. */
+  maxReplyBytes?: number;
+
+  /** A file, a PostgreSQL URL, or `:memory:`. Default `REACH_STORE`, else `.reach/reach.db`. */
+  store?: string;
+  /** The secret that encrypts the store. Default `REACH_KEY`, else a key file beside a local store. */
+  key?: string;
+  /** How long an approval can be given and used. Default one hour. */
+  approvalTtlMs?: number;
+  /** How long after its process's last sign of life a running write is in doubt. Default 10 s. */
+  leaseMs?: number;
+  /** Told of faults that no result can carry, such as a record that waits for the store. Default: a process warning. */
+  onError?: (error: Error) => void;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  /** For this call, instead of the option of `createReach`. */
+  confirm?: ConfirmHook;
+}
+
+/** A model's tool call. */
+export interface InvokeRequest {
+  tool_name: string;
+  /** JSON text or an object. */
+  arguments?: unknown;
+  tool_call_id?: string;
+  context?: Context;
+}

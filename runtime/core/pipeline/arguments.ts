@@ -1,0 +1,45 @@
+import type { Context } from "../../contract/context.js";
+import { Stop } from "../../contract/result.js";
+import type { Fields } from "../../util/json.js";
+import { readPath } from "../../util/path.js";
+import { stepsOf } from "../../util/steps.js";
+import { checkerFor } from "../arguments/checker.js";
+import { brokenChoices } from "../arguments/choices.js";
+import { takeArguments } from "../arguments/intake.js";
+import { formatProblems } from "../arguments/problems.js";
+import { applyRules, type Pins } from "../arguments/rules.js";
+import type { Entry } from "../registry.js";
+import type { Call } from "./call.js";
+
+/** Coerces and validates the caller's arguments, and turns them into the operation's. */
+export function checkArguments(entry: Entry, taken: Fields, context: Context): Pick<Call, "given" | "args"> {
+  const { tool, api, input } = entry;
+  const checker = checkerFor(api.schemas);
+  const { value, problems } = checker.check(input, taken);
+  const given = value as Fields;
+  const invalid = (sentences: string[]) =>
+    new Stop("invalid_arguments", `${sentences.join(" ")} Fix the arguments and call ${tool.name} again.`);
+  if (problems.length > 0) throw invalid([formatProblems(problems), ...brokenChoices(tool, given)]);
+  const broken = brokenChoices(tool, given);
+  if (broken.length > 0) throw invalid(broken);
+  return { given, args: applyRules(tool.arguments, checker.encode(input, given) as Fields, pinsFrom(entry, context)) };
+}
+
+export function pinsFrom({ tool, api }: Entry, context: Context): Pins {
+  const checker = checkerFor(api.schemas);
+  return ({ from, value: constant, schema = {} }) => {
+    // A constant was checked at build time, but bytes and long integers still need their wire form.
+    if (from === undefined) return checker.encode(schema, checker.check(schema, structuredClone(constant)).value);
+    const denied = (fault: string) =>
+      new Stop(
+        "denied",
+        `${tool.name} needs context.${from}, which ${fault} Only the host can supply it: tell the user.`,
+      ).by(`context:${from}`);
+    const found = readPath(context, stepsOf(from));
+    if (found === undefined || found === null || found === "") throw denied("is missing.");
+    if (Array.isArray(found) && found.length === 0) throw denied("is empty.");
+    const { value, problems } = checker.check(schema, takeArguments({ found }).found);
+    if (problems[0]) throw denied(problems[0].text);
+    return checker.encode(schema, value);
+  };
+}

@@ -1,0 +1,59 @@
+import type { ResourcePolicy } from "../../contract/index.js";
+import { Stop } from "../../contract/result.js";
+import { type Fields, own } from "../../util/json.js";
+import { readPath } from "../../util/path.js";
+import { fieldsOf, stepsOf } from "../../util/steps.js";
+import { withField } from "../../util/values.js";
+import { checkerFor } from "../arguments/checker.js";
+import { applyRules, callerName } from "../arguments/rules.js";
+import { pinsFrom } from "./arguments.js";
+import { arriveWithin } from "./arrive.js";
+import { type Call, cancelled } from "./call.js";
+import { passLimits } from "./limits.js";
+import { prepareRequest } from "./prepare.js";
+import { recorded } from "./record.js";
+import { sendRequest } from "./send.js";
+
+type Lookup = NonNullable<ResourcePolicy["owner"]>;
+
+/**
+ * Asks the upstream whose a resource is. Reach asks on its own authority, so the caller needs no permission
+ * for the tool, and never sees its reply. Undefined where the upstream knows no such resource.
+ */
+export async function lookUpOwner(parent: Call, lookup: Lookup, resource: unknown, rule: string): Promise<unknown> {
+  const entry = parent.services.registry.get(lookup.tool);
+  if (entry?.tool.effect !== "read") {
+    throw new Stop("misconfigured", `${parent.tool.name} looks owners up with ${lookup.tool}, which is no read tool.`);
+  }
+  const { tool, api, input } = entry;
+  const arrival = arriveWithin(parent, tool.name, {});
+  arrival.trail.rules.push("owner_lookup");
+  arrival.trail.sensitive = parent.trail.sensitive;
+  let owner: unknown;
+  const result = await recorded(arrival, async () => {
+    const given = checkerFor(api.schemas).check(input, {}).value as Fields;
+    // An issue's number means something only with its repository, so the look-up takes the guarded call's values
+    // for whatever both name alike, even over its own pins. An optional list, such as `expand`, names no resource.
+    const shared = Object.entries(parent.args).filter(([name, value]) => {
+      const shown = callerName(tool.arguments, name);
+      const isKnown = own(tool.arguments, name) ?? own(input.properties, shown);
+      return isKnown && (typeof value !== "object" || input.required?.includes(shown));
+    });
+    const fixed = applyRules(tool.arguments, given, pinsFrom(entry, parent.context));
+    const args = withField({ ...fixed, ...Object.fromEntries(shared) }, fieldsOf(lookup.param), resource);
+    const call: Call = { ...arrival, ...entry, given, args };
+    call.trail.finalArguments = args;
+    const send = await prepareRequest(call);
+    const report = await passLimits(call, { personal: false });
+    owner = readPath((await sendRequest(call, send, report)).data, stepsOf(lookup.path));
+    return { ok: true, data: null, call_id: call.id };
+  });
+  if (result.ok) return owner;
+  const { code, retryable, retry_after_ms, message } = result.error;
+  if (code === "cancelled") throw cancelled();
+  if (code === "misconfigured") throw new Stop(code, message, { retryable });
+  // A missing resource and another's look the same, and the upstream's words may be about the other's.
+  if (!retryable) return undefined;
+  const why = "The owner could not be checked just now, so nothing was done. Try again later.";
+  throw new Stop("denied", why, { retryable, retry_after_ms }).by(rule);
+}

@@ -1,0 +1,66 @@
+import { NO_SECRETS, TokenUnavailable } from "../../auth/index.js";
+import type { Context } from "../../contract/context.js";
+import { Stop } from "../../contract/result.js";
+import { type Failure, Refusal, type Secrets, type Send } from "../../contract/transport.js";
+import type { Protocol } from "../../transports/index.js";
+import { unlessAborted, withDeadline } from "../../util/signals.js";
+import { callerName } from "../arguments/rules.js";
+import { isCodeTool } from "../code/define.js";
+import { prepareCode } from "../code/send.js";
+import { type Call, cancelled, timeoutOf, withUpstreamKey } from "./call.js";
+
+const served = new WeakMap<Context, Call>();
+
+/** The call that a tool written in code was given this context for. Each call has a copy of its own. */
+export const callServedIn = (context: Context): Call | undefined => served.get(context);
+
+/** Builds the request, so that one that cannot be sent is refused before anyone is asked to approve it. */
+export async function prepareRequest(call: Call, upstreamKey = call.id): Promise<Send> {
+  const { tool, api, services } = call;
+  const args = withUpstreamKey(tool, call.args, upstreamKey);
+  if (isCodeTool(tool)) {
+    served.set(call.context, call);
+    return prepareCode(tool, args, call.context, call.id);
+  }
+  const protocol = tool.binding.protocol as Protocol;
+  const transport = await services.transport(protocol);
+  const url = (api.url_for ?? protocol) === protocol ? services.urlOf(api) : undefined;
+  try {
+    return transport.prepare({ tool, api, args, url, env: services.options.env });
+  } catch (error) {
+    throw stopFor(call, error);
+  }
+}
+
+/** The credentials for one attempt, or the failure that stands for it while they cannot be had. */
+export async function fetchSecrets(call: Call): Promise<Secrets | Failure> {
+  const { tool, api, context, services } = call;
+  if ((tool.auth ?? api.auth) === undefined) return NO_SECRETS;
+  const authenticator = await services.authenticator();
+  try {
+    const secrets = await withDeadline(timeoutOf(tool), call.signal, (signal) => {
+      const asked = authenticator.secretsFor({ api, tool, context, url: services.urlOf(api), signal });
+      return unlessAborted(asked, signal, () => new TokenUnavailable(LATE));
+    });
+    call.trail.credentials.push(...secrets.values);
+    return secrets;
+  } catch (error) {
+    if (call.signal?.aborted) throw cancelled();
+    if (error instanceof TokenUnavailable) return { ...error.failure, applied: "no" };
+    throw stopFor(call, error);
+  }
+}
+
+const LATE: Failure = {
+  ok: false,
+  status: "ABORTED",
+  message: "The credential did not arrive in time.",
+  applied: "no",
+  transient: true,
+};
+
+function stopFor({ tool }: Call, error: unknown): unknown {
+  if (!(error instanceof Refusal)) return error;
+  const argument = error.argument === undefined ? "" : `${callerName(tool.arguments, error.argument)}: `;
+  return new Stop(error.code, argument + error.message);
+}

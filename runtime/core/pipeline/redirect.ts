@@ -1,0 +1,34 @@
+import { Stop } from "../../contract/result.js";
+import { recentCalls } from "../../store/calls.js";
+import { accessFor } from "../listing.js";
+import type { Entry } from "../registry.js";
+import type { Arrival } from "./call.js";
+
+const REMEMBERED_MS = 10 * 60_000;
+const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/u;
+
+function mentions(message: string, keyword: string): boolean {
+  const [text, word] = [message, keyword].map((each) => each.normalize("NFKC").toLowerCase()) as [string, string];
+  if (UNSPACED_SCRIPT.test(word)) return text.includes(word);
+  const literal = word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const letter = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\d]";
+  return new RegExp(`(?<!${letter})${literal}(?:e?s|e?d|ing)?(?!${letter})`, "u").test(text);
+}
+
+/** Points a model to the better tool, once for each thing that the user says. */
+export async function redirectOnce(arrival: Arrival, { tool }: Entry): Promise<void> {
+  const { services, context, caller, trail } = arrival;
+  const said = context.user_message;
+  if (!tool.redirect || !arrival.fromModel || typeof said !== "string") return;
+  const { keywords, to } = tool.redirect;
+  const keyword = keywords.find((word) => mentions(said, word));
+  const better = services.registry.get(to);
+  if (keyword === undefined || !better || !accessFor(services, better, context).allowed) return;
+
+  const { db, cipher } = await services.store.connect();
+  const occasion = cipher.digest("redirect", caller.app, caller.user, caller.session, tool.name, said);
+  if ((await recentCalls(db, occasion, Date.now() - REMEMBERED_MS, 1)).length > 0) return;
+  trail.rememberAs = occasion;
+  const message = `The user said "${keyword}", so ${to} is probably the right tool. If ${tool.name} is meant, call it again.`;
+  throw new Stop("redirected", message, { to }).by("redirect");
+}

@@ -1,0 +1,106 @@
+import { scrub, scrubError } from "../../auth/index.js";
+import { Stop } from "../../contract/result.js";
+import type { Answer, Failure, Reply, Secrets, Send } from "../../contract/transport.js";
+import { pause, withDeadline } from "../../util/signals.js";
+import { judgeAnswer } from "../results/success.js";
+import { type Call, cancelled, timeoutOf } from "./call.js";
+import { isOutage, stopForFailure } from "./failure.js";
+import type { Report } from "./limits.js";
+import { fetchSecrets } from "./prepare.js";
+
+const DEFAULT_RETRY = { attempts: 3, delay_ms: 1000 };
+/** A `Retry-After` is waited out up to this, or the tool's time-out if that is longer. */
+const MAX_RETRY_AFTER_MS = 10_000;
+
+export const retryOf = ({ tool }: Call) => ({
+  attempts: tool.retry?.attempts ?? DEFAULT_RETRY.attempts,
+  delayMs: tool.retry?.delay_ms ?? DEFAULT_RETRY.delay_ms,
+});
+
+/** Sends until there is an answer, or until another attempt would be useless or unsafe. */
+export async function sendRequest(call: Call, send: Send, report: Report, first?: Secrets | Failure): Promise<Answer> {
+  const { trail, signal } = call;
+  const { claim } = trail;
+  const { attempts, delayMs } = retryOf(call);
+  let failure: Failure | undefined;
+  let mayRenewToken = true;
+  trail.enter("send");
+
+  for (let made = 0, given = first; ; given = undefined) {
+    const secrets = given ?? (await fetchSecrets(call));
+    if (signal?.aborted) throw cancelled();
+    // An operator may have settled the write while this process stood still.
+    if (failure && claim && !(await claim.renew())) break;
+    const reply = "ok" in secrets ? secrets : await attempt(call, send, secrets);
+    if (reply.ok) {
+      report(false);
+      return reply;
+    }
+    failure = reply;
+    if (signal?.aborted) break;
+    if (mayRenewToken && !("ok" in secrets) && (await isStaleToken(call, reply, secrets))) {
+      mayRenewToken = false;
+      continue;
+    }
+    if (++made >= attempts || !isWorthRepeating(call, reply)) break;
+    const { retryAfterMs = 0 } = reply;
+    if (retryAfterMs > Math.max(timeoutOf(call.tool), MAX_RETRY_AFTER_MS)) break;
+    const backoff = delayMs * 3 ** (made - 1) * (0.8 + Math.random() * 0.4);
+    await pause(Math.max(backoff, retryAfterMs * (1 + Math.random() * 0.1)), signal);
+  }
+  if (!signal?.aborted) report(isOutage(failure));
+  throw stopForFailure(call, failure);
+}
+
+function isWorthRepeating({ tool, trail: { claim } }: Call, failure: Failure): boolean {
+  if (!claim?.inDoubt) return failure.transient;
+  // With a key, a conflict says that the earlier attempt is still running.
+  if (claim.upstreamKey !== null && tool.idempotency) return failure.transient || failure.status === "409";
+  return tool.repeatable === true && failure.transient;
+}
+
+async function isStaleToken(call: Call, failure: Failure, secrets: Secrets): Promise<boolean> {
+  return (
+    failure.unauthenticated === true &&
+    (await call.services.authenticator()).forget(secrets) &&
+    failure.applied === "no"
+  );
+}
+
+async function attempt(call: Call, send: Send, secrets: Secrets): Promise<Reply> {
+  const { tool, trail } = call;
+  const { claim } = trail;
+  const key = claim?.upstreamKey;
+  const headers = key && tool.idempotency && "header" in tool.idempotency ? { [tool.idempotency.header]: key } : {};
+  const timeoutMs = timeoutOf(tool);
+  const start_ms = trail.elapsedMs;
+
+  // In doubt until the reply says otherwise, whatever is thrown on the way.
+  const wasInDoubt = claim?.inDoubt ?? false;
+  if (claim) claim.inDoubt = true;
+  const sending = withDeadline(timeoutMs, call.signal, (signal) => send({ signal, timeoutMs, secrets, headers }));
+  const sent = await sending.catch((error: unknown) => {
+    // A built-in tool refuses before it does anything.
+    if (claim && call.builtin && error instanceof Stop) claim.inDoubt = wasInDoubt;
+    throw error;
+  });
+  const reply = scrubbed(sent.ok ? judgeAnswer(tool, scrubbedData(sent, secrets)) : sent, secrets);
+  if (claim && !reply.ok && reply.applied === "no") claim.inDoubt = wasInDoubt;
+
+  const duration_ms = Math.round((trail.elapsedMs - start_ms) * 1000) / 1000;
+  trail.attempts.push({ status: reply.status, start_ms, duration_ms, applied: reply.ok ? undefined : reply.applied });
+  trail.reply = reply;
+  return reply;
+}
+
+/** Before anything quotes it in part, where half a secret would not be recognised. */
+function scrubbedData(answer: Answer, secrets: Secrets): Answer {
+  const data = scrub(answer.data, secrets);
+  return data === answer.data ? answer : { ...answer, data };
+}
+
+function scrubbed(reply: Reply, secrets: Secrets): Reply {
+  if (reply.ok && !reply.errors && !reply.next) return reply;
+  if (reply.ok) return { ...reply, errors: scrubError(reply.errors, secrets), next: scrub(reply.next, secrets) };
+  return { ...reply, message: scrubError(reply.message, secrets), details: scrubError(reply.details, secrets) };
+}

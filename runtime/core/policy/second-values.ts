@@ -1,0 +1,82 @@
+import type { Tool } from "../../contract/index.js";
+import { type Fields, isRecord, own } from "../../util/json.js";
+import type { Step } from "../../util/path.js";
+import { cached } from "../../util/values.js";
+import { eachRule, isPinned, sameValue } from "../arguments/rules.js";
+
+/** Upstreams may ignore case and separators in a name, and read `id[]` as `id`. */
+const foldName = (name: string): string =>
+  name
+    .replace(/(?<=.)\[\d*\]$/, "")
+    .toLowerCase()
+    .replace(/[-_]/g, "");
+
+const pins = new WeakMap<Tool, Step[][]>();
+
+export const pinnedPaths = (tool: Tool): readonly (readonly Step[])[] =>
+  cached(pins, tool, () => [...eachRule(tool.arguments)].filter(([, rule]) => isPinned(rule)).map(([path]) => path));
+
+/**
+ * A name under which the request holds another value for the field at `path`. Many upstreams merge the route,
+ * the query and the body, and would let that one win.
+ */
+export function secondValue(tool: Tool, args: Fields, path: readonly Step[]): string | undefined {
+  const names = path.filter((step) => typeof step === "string");
+  const key = names.pop() ?? "";
+  const isRival = (name: string, value: unknown) => (field: readonly [string, unknown]) =>
+    foldName(field[0]) === foldName(name) && !sameValue(field[1], value);
+
+  if (names.length === 0) {
+    const fields = wireFields(tool, args);
+    const guarded = wireName(tool, key);
+    // The generator hides the namesakes of a pin, so one that is still an argument was kept on purpose.
+    const isKept = (argument: string) =>
+      isPinnedArgument(tool, key) && wireName(tool, argument).toLowerCase() === guarded.toLowerCase();
+    const others = fields.filter(
+      ({ argument }) => argument !== key && !isPinnedArgument(tool, argument) && !isKept(argument),
+    );
+    const rival = isRival(guarded, own(args, key));
+    const found = others.find(({ name, value }) => rival([name, value]));
+    return (
+      found && (found.name === wireName(tool, found.argument) ? found.argument : `${found.argument}.${found.name}`)
+    );
+  }
+  for (const holder of objectsAt(args, names)) {
+    const found = Object.entries(holder).find(isRival(key, own(holder, key)));
+    if (found) return [...names, found[0]].join(".");
+  }
+  return undefined;
+}
+
+const isPinnedArgument = (tool: Tool, argument: string): boolean => isPinned(own(tool.arguments, argument) ?? {});
+
+function objectsAt(value: unknown, names: readonly string[]): Fields[] {
+  if (Array.isArray(value)) return value.flatMap((item) => objectsAt(item, names));
+  const [name, ...rest] = names;
+  if (!isRecord(value)) return [];
+  return name === undefined ? [value] : objectsAt(own(value, name), rest);
+}
+
+function wireName({ binding }: Tool, argument: string): string {
+  if (binding.protocol !== "http") return argument;
+  return own(binding.parameters, argument)?.name ?? own(binding.body?.renamed, argument) ?? argument;
+}
+
+/** The request's top-level fields. An argument that is spread over the query or the body gives one for each member. */
+function wireFields(tool: Tool, args: Fields): { argument: string; name: string; value: unknown }[] {
+  return Object.entries(args).flatMap(([argument, value]) => {
+    const members = isSpread(tool, argument) ? objectsAt(value, []).flatMap((fields) => Object.entries(fields)) : [];
+    return [[wireName(tool, argument), value] as const, ...members].map(([name, member]) => ({
+      argument,
+      name,
+      value: member,
+    }));
+  });
+}
+
+function isSpread({ binding }: Tool, argument: string): boolean {
+  if (binding.protocol !== "http") return false;
+  const parameter = own(binding.parameters, argument) ?? own(binding.body?.encoding, argument);
+  if (parameter) return parameter.style !== "deepObject" && parameter.explode !== false && !parameter.content_type;
+  return argument === binding.body?.argument || argument === binding.body?.extra?.argument;
+}

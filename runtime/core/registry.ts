@@ -1,0 +1,44 @@
+import type { Api, Catalog, ObjectSchema, Tool } from "../contract/index.js";
+import { isCodeTool } from "./code/define.js";
+
+/** A tool with what it takes to call it. */
+export interface Entry {
+  tool: Tool;
+  api: Api;
+  /** The tool's input, closed to unknown arguments unless it says otherwise. */
+  input: ObjectSchema;
+  builtin: boolean;
+}
+
+/** Every tool by name: the catalog's, the host's and the built-in ones. */
+export class Registry {
+  readonly #entries = new Map<string, Entry>();
+  readonly #apis: ReadonlyMap<string, Api>;
+
+  constructor(catalog: Catalog | undefined, tools: readonly Tool[]) {
+    this.#apis = new Map(catalog?.apis.map((api) => [api.name, api]));
+    for (const tool of [...(catalog?.tools ?? []), ...tools]) this.add(tool, false);
+  }
+
+  add(tool: Tool, builtin: boolean): void {
+    if (this.#entries.has(tool.name)) {
+      // A spec may use the name of a built-in tool, and its operation must not be lost.
+      if (builtin) return;
+      throw new TypeError(`Two tools are named ${tool.name}. Rename one.`);
+    }
+    const api = isCodeTool(tool)
+      ? { name: tool.name, env_prefix: "", schemas: tool.schemas }
+      : this.#apis.get(tool.api);
+    if (api === undefined) throw new TypeError(`${tool.name} belongs to the API ${tool.api}, which the catalog lacks.`);
+    const input = "additionalProperties" in tool.input ? tool.input : { ...tool.input, additionalProperties: false };
+    this.#entries.set(tool.name, { tool, api, input, builtin });
+  }
+
+  get(name: string): Entry | undefined {
+    return this.#entries.get(name);
+  }
+
+  all(): Entry[] {
+    return [...this.#entries.values()];
+  }
+}

@@ -1,0 +1,73 @@
+import type { Cut } from "../../contract/result.js";
+import { isRecord } from "../../util/json.js";
+import { formatPath, type Step } from "../../util/path.js";
+import { head } from "../../util/text.js";
+import { jsonBytes } from "../../util/values.js";
+
+/** A field is not cut below this size, where it would say nothing. */
+const MIN_SHARE = 160;
+const MAX_DEPTH = 12;
+
+export interface Fitted {
+  value: unknown;
+  cuts: Cut[];
+}
+
+/**
+ * The start of a value, as valid JSON of at most `maxBytes`. Lists keep whole leading items, and
+ * objects keep their small fields whole. For the cuts, `path` is where the value lies, and `offset` where a list begins.
+ */
+export function fitValue(value: unknown, maxBytes: number, path: readonly Step[] = [], offset = 0): Fitted {
+  const cuts: Cut[] = [];
+
+  const fit = (part: unknown, room: number, at: readonly Step[]): unknown => {
+    if (jsonBytes(part) <= room) return part;
+    const cut = (kept: number, total: number) => {
+      if (kept < total) cuts.push({ path: formatPath(at), kept, total });
+    };
+    const opens = room >= MIN_SHARE / 2 && at.length - path.length < MAX_DEPTH;
+    if (typeof part === "string") {
+      const text = fitText(part, room);
+      cut(text.length, part.length);
+      return text;
+    }
+    if (Array.isArray(part)) {
+      const whole = countFitting(part, room, (item) => jsonBytes(item) + 1);
+      const partial = whole === 0 && opens;
+      cut(partial ? 1 : whole, part.length);
+      return partial ? [fit(part[0], room - 2, [...at, at === path ? offset : 0])] : part.slice(0, whole);
+    }
+    if (!isRecord(part)) return part;
+
+    const all = Object.keys(part).map((key) => ({ key, label: jsonBytes(key) + 2, bytes: jsonBytes(part[key]) }));
+    const fitting = countFitting(all, room, ({ label, bytes }) => label + Math.min(bytes, MIN_SHARE));
+    const fields = all.slice(0, Math.max(fitting, opens && (all[0]?.label ?? 0) < room / 2 ? 1 : 0));
+    cut(fields.length, all.length);
+    let left = room - 2 - fields.reduce((sum, { label }) => sum + label, 0);
+    const kept = new Map<string, unknown>();
+    for (const [index, { key }] of fields.toSorted((a, b) => a.bytes - b.bytes).entries()) {
+      kept.set(key, fit(part[key], Math.floor(left / (fields.length - index)), [...at, key]));
+      left -= jsonBytes(kept.get(key));
+    }
+    return Object.fromEntries(fields.map(({ key }) => [key, kept.get(key)]));
+  };
+
+  return { value: fit(value, maxBytes, path), cuts };
+}
+
+function countFitting<T>(items: readonly T[], room: number, bytesOf: (item: T) => number): number {
+  let left = room - 2;
+  const firstOver = items.findIndex((item) => {
+    left -= bytesOf(item);
+    return left < 0;
+  });
+  return firstOver === -1 ? items.length : firstOver;
+}
+
+function fitText(text: string, room: number): string {
+  let kept = head(text, room - 2);
+  for (let bytes = jsonBytes(kept); bytes > room && kept !== ""; bytes = jsonBytes(kept)) {
+    kept = head(kept, Math.floor((kept.length * room) / bytes) - 1);
+  }
+  return kept;
+}

@@ -1,0 +1,155 @@
+import { isIP } from "node:net";
+import { type Context as Exchange, Hono, type MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { cors } from "hono/cors";
+import { destination, type Logger, pino } from "pino";
+import type { Context } from "../../contract/context.js";
+import type { Variables } from "../../contract/transport.js";
+import type { Reach } from "../../reach.js";
+import { StoreError } from "../../store/database.js";
+import { parseJson } from "../../util/lossless.js";
+import { clip, messageOf } from "../../util/text.js";
+import type { AuthOptions } from "./auth-options.js";
+import { contextFor, type Principal } from "./caller.js";
+import { createAuthentication } from "./credentials.js";
+import { HttpRefusal } from "./refusal.js";
+
+/** The rules of every door on a network. */
+export interface GuardOptions {
+  auth: AuthOptions;
+  /** The names by which clients reach this server, beside `localhost` and IP addresses. */
+  allowedHosts?: readonly string[];
+  /** The origins of the web pages that may call, such as `https://app.example`. */
+  allowedOrigins?: readonly string[];
+  /** Default 4 MiB. */
+  maxBodyBytes?: number;
+  /** Default: JSON lines on stderr. */
+  logger?: Pick<Logger, "info" | "error">;
+  /** Where the variables named in `auth` are read. Default `process.env`. */
+  env?: Variables;
+}
+
+/** What a request carries from one handler to the next. */
+export interface Door {
+  Variables: {
+    principal: Principal;
+    /** What the request's log line says, beside its route and status. */
+    noted: Record<string, string | undefined>;
+  };
+}
+
+/** Told of each answered request. `route` is a pattern, never the path that was sent. */
+type Observer = (route: string, status: number, seconds: number) => void;
+
+const DEFAULT_MAX_BODY_BYTES = 4 * 2 ** 20;
+
+export const defaultLogger = () => pino(destination({ dest: 2, sync: true }));
+
+/** An app that logs, checks Host and Origin, and has `/health`. `admit` checks the credential and the size, and goes before a route. */
+export function guardedApp(reach: Reach, options: GuardOptions, observe?: Observer) {
+  const { maxBodyBytes: maxSize = DEFAULT_MAX_BODY_BYTES, logger = defaultLogger() } = options;
+  if (!Number.isInteger(maxSize) || maxSize < 1) throw new TypeError("The body limit must be a whole number of bytes.");
+  const authenticate = createAuthentication(options.auth, options.env ?? process.env);
+  const hosts = new Set([
+    "localhost",
+    ...(options.allowedHosts ?? []).map((host) => webUrl(`http://${host}`, host).hostname),
+  ]);
+  const origins = (options.allowedOrigins ?? []).map((origin) => webUrl(origin).origin);
+  const app = new Hono<Door>();
+
+  app.use(async (exchange, next) => {
+    const started = performance.now();
+    exchange.set("noted", {});
+    await next();
+    const ms = performance.now() - started;
+    const { method, matchedRoutes } = exchange.req;
+    const route = matchedRoutes.findLast(({ path }) => path !== "/*")?.path ?? "unmatched";
+    const { status } = exchange.res;
+    observe?.(route, status, ms / 1000);
+    logger.info({ method, route, status, ms: Math.round(ms), ...exchange.var.noted }, "request");
+  });
+  app.use((exchange, next) => {
+    checkAddress(exchange.req.raw, hosts, origins);
+    return next();
+  });
+  if (origins.length > 0) app.use(cors({ origin: origins, exposeHeaders: ["mcp-session-id"] }));
+
+  app.get("/health", async (exchange) => {
+    await reach.ping();
+    return exchange.json({ ok: true });
+  });
+  app.notFound(() => {
+    throw new HttpRefusal(404, "There is no such route.");
+  });
+  app.onError((error, exchange) => {
+    if (!(error instanceof HttpRefusal)) logger.error({ fault: messageOf(error) }, "request failed");
+    const refusal = refusalOf(error);
+    if (refusal.status === 401) exchange.header("www-authenticate", "Bearer");
+    return exchange.json(refusal.body, refusal.status);
+  });
+
+  const limit = bodyLimit({
+    maxSize,
+    onError: () => {
+      throw new HttpRefusal(413, `The body is larger than ${maxSize} bytes.`);
+    },
+  });
+  const admit: MiddlewareHandler<Door> = async (exchange, next) => {
+    exchange.set("principal", await authenticate(exchange.req.raw.headers));
+    exchange.header("cache-control", "no-store");
+    return limit(exchange, next);
+  };
+  return { app, admit, logger };
+}
+
+function refusalOf(error: Error): HttpRefusal {
+  if (error instanceof HttpRefusal) return error;
+  if (error instanceof StoreError) return new HttpRefusal(503, "The store cannot be used. The log says why.");
+  return new HttpRefusal(500, "The request failed inside Reach. The log says why.");
+}
+
+function webUrl(url: string, given = url): URL {
+  const parsed = URL.parse(url);
+  if (parsed && /^https?:$/.test(parsed.protocol) && parsed.pathname === "/" && !url.includes("*")) return parsed;
+  throw new TypeError(
+    `${given} cannot be allowed. Write a host as reach.example, and an origin as https://app.example.`,
+  );
+}
+
+/** A web page can point a name of its own at this server, but not an address. */
+function checkAddress({ url, headers }: Request, hosts: ReadonlySet<string>, origins: readonly string[]): void {
+  const { host, hostname = "" } = URL.parse(`http://${headers.get("host") ?? new URL(url).host}`) ?? {};
+  if (!hosts.has(hostname) && !isIP(hostname.replace(/^\[|\]$/g, ""))) {
+    throw new HttpRefusal(
+      403,
+      `The host ${clip(hostname, 100)} is not allowed. Its operator can add it with --allow-host.`,
+    );
+  }
+  const origin = headers.get("origin");
+  if (origin !== null && !origins.includes(origin) && URL.parse(origin)?.host !== host) {
+    throw new HttpRefusal(403, "This origin is not allowed. Its operator can add it with --allow-origin.");
+  }
+}
+
+function jsonOf(bytes: ArrayBuffer | Uint8Array, what: string): unknown {
+  try {
+    return parseJson(new TextDecoder("utf-8", { fatal: true }).decode(bytes), "bigint");
+  } catch {
+    throw new HttpRefusal(400, `${what} is not JSON in UTF-8.`);
+  }
+}
+
+/** The JSON body, if there is one, with every digit of its integers. */
+export async function bodyOf({ req }: Exchange<Door>): Promise<unknown> {
+  const bytes = await req.arrayBuffer();
+  return bytes.byteLength === 0 ? undefined : jsonOf(bytes, "The body");
+}
+
+/** Who calls: by the credential, then the `X-Reach-Context` header, then what else the request claims. */
+export function callerOf(exchange: Exchange<Door>, ...claims: readonly unknown[]): Context {
+  const header = exchange.req.header("x-reach-context");
+  const claimed = header === undefined ? undefined : jsonOf(Buffer.from(header, "latin1"), "X-Reach-Context");
+  const context = contextFor(exchange.var.principal, claimed, ...claims);
+  Object.assign(exchange.var.noted, { app_id: context.app_id, user_id: context.user_id });
+  return context;
+}

@@ -1,0 +1,31 @@
+import type { Reach } from "../../reach.js";
+import { approvalRoutes } from "./approval-routes.js";
+import { type GuardOptions, guardedApp } from "./guard.js";
+import { type Listening, type ListenOptions, listen } from "./listen.js";
+import { createMetrics } from "./metrics.js";
+import openapi from "./openapi.json" with { type: "json" };
+import { HttpRefusal } from "./refusal.js";
+import { toolRoutes } from "./tool-routes.js";
+
+export type { AuthOptions } from "./auth-options.js";
+export type { GuardOptions, Listening, ListenOptions };
+
+/** The gateway as a function from a request to its response, for a server of your own. */
+export function createGateway(reach: Reach, options: GuardOptions): (request: Request) => Promise<Response> {
+  const metrics = createMetrics();
+  const { app, admit } = guardedApp(reach, options, (route, status, seconds) =>
+    metrics.requests.observe({ route, status }, seconds),
+  );
+  app.get("/openapi.json", (exchange) => exchange.json(openapi));
+  app.get("/metrics", admit, async (exchange) => {
+    if (exchange.var.principal.kind !== "key") throw new HttpRefusal(403, "The metrics are for API keys only.");
+    return exchange.text(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
+  });
+  app.route("/api/v1/tools", toolRoutes(reach, admit, metrics));
+  app.route("/api/v1/approvals", approvalRoutes(reach, admit));
+  return async (request) => app.fetch(request);
+}
+
+export async function serveGateway(reach: Reach, options: GuardOptions & ListenOptions): Promise<Listening> {
+  return listen(createGateway(reach, options), options);
+}

@@ -1,0 +1,86 @@
+import { timingSafeEqual } from "node:crypto";
+import {
+  type InputRequiredResult,
+  inputRequired,
+  inputResponse,
+  ProtocolError,
+  ProtocolErrorCode,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import { formatJson, plain } from "../../cli/print.js";
+import type { Failed } from "../../contract/result.js";
+import type { InvokeRequest } from "../../core/options.js";
+import type { Reach } from "../../reach.js";
+
+const QUESTION = "approval";
+
+/** `again` asks whether a write that has succeeded is wanted a second time. */
+type Kind = "once" | "again";
+
+const FORMS = {
+  once: { type: "object", properties: {} },
+  again: {
+    type: "object",
+    properties: { again: { type: "boolean", title: "Send it a second time", default: false } },
+  },
+} as const;
+
+/** Binds the caller and the call. Expiry and single use are those of the stored approval. */
+async function stateFor(reach: Reach, request: InvokeRequest, id: string, kind: string): Promise<string> {
+  const { tool_name, arguments: args = {}, context = {} } = request;
+  return [id, kind, await reach.sign(["mcp", id, kind, context.app_id, context.user_id, tool_name, args])].join(".");
+}
+
+/** The question for the user, if this result waits for their yes alone. */
+export async function questionFor(
+  reach: Reach,
+  request: InvokeRequest,
+  { error, call_id }: Failed,
+): Promise<InputRequiredResult | undefined> {
+  const approval = error.approval_id === undefined ? undefined : await reach.approval(error.approval_id);
+  if (approval?.kind !== "confirm") return undefined;
+  const kind: Kind = error.code === "repeated_call" ? "again" : "once";
+  // The first repeat is most likely a resend after a broken stream, which only wants the result.
+  if (kind === "again" && approval.call_id === call_id) return undefined;
+  const message = [
+    plain(approval.reason),
+    plain(`Allow ${approval.tool} (${approval.api}: ${approval.operation}) with these arguments?`),
+    formatJson(approval.arguments),
+  ].join("\n\n");
+  return inputRequired({
+    inputRequests: { [QUESTION]: inputRequired.elicit({ message, requestedSchema: FORMS[kind] }) },
+    requestState: await stateFor(reach, request, approval.approval_id, kind),
+  });
+}
+
+/** Records the user's answer, if the request brings one. True if the question is left open, and is not to be put again. */
+export async function takeAnswer(reach: Reach, request: InvokeRequest, { mcpReq }: ServerContext): Promise<boolean> {
+  const state = mcpReq.requestState<string>();
+  // An answer that comes with no state is to no question of ours.
+  if (state === undefined) return false;
+  const [id = "", kind = ""] = state.split(".");
+  const [given, expected] = [Buffer.from(state), Buffer.from(await stateFor(reach, request, id, kind))];
+  if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
+    throw new ProtocolError(
+      ProtocolErrorCode.InvalidParams,
+      "This requestState was not made for this caller and call.",
+    );
+  }
+  const answer = inputResponse(mcpReq.inputResponses, QUESTION);
+  if (answer.kind !== "elicit") return false;
+  const { context = {} } = request;
+  if (answer.action === "accept" && (kind === "once" || answer.content?.again === true)) {
+    const decision = await reach.approve(id, context);
+    return decision.ok || (await reach.approval(id))?.state !== "expired";
+  }
+  if (answer.action === "decline" && kind === "once") await reach.reject(id, context);
+  return true;
+}
+
+/** Says how an approval is given when the client does not ask for it. */
+export function withAdvice(result: Failed): Failed {
+  const { message, approval_id } = result.error;
+  if (approval_id === undefined) return result;
+  const advice = `Only a person may approve it, never you. They run: reach approvals approve ${approval_id}`;
+  return { ...result, error: { ...result.error, message: `${message} ${advice}` } };
+}

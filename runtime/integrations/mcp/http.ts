@@ -1,0 +1,50 @@
+import { createMcpHandler, isInitializeRequest, type ServerContext } from "@modelcontextprotocol/server";
+import type { Context } from "../../contract/context.js";
+import type { OfferOptions } from "../../core/listing.js";
+import type { Reach } from "../../reach.js";
+import { bodyOf, callerOf, type GuardOptions, guardedApp } from "../gateway/guard.js";
+import { type Listening, type ListenOptions, listen } from "../gateway/listen.js";
+import { createMcpServer, takesForms } from "./server.js";
+import { Sessions } from "./sessions.js";
+
+export interface HttpOptions extends OfferOptions, GuardOptions, ListenOptions {}
+
+const PATH = "/mcp";
+
+function contextOf({ http }: ServerContext): Context {
+  const context = http?.authInfo?.extra;
+  if (context === undefined) throw new Error("The request names no caller.");
+  return context;
+}
+
+/** Serves Streamable HTTP under the gateway's rules. `url` is the endpoint. */
+export async function serveMcpHttp(reach: Reach, options: HttpOptions): Promise<Listening> {
+  const { app, admit } = guardedApp(reach, options);
+  const createServer = () => createMcpServer(reach, { tools: options.tools, context: contextOf });
+  const stateless = createMcpHandler(createServer);
+  const sessions = new Sessions(createServer);
+
+  app.all(PATH, admit, async (exchange) => {
+    const { raw: request, method } = exchange.req;
+    // Reach says nothing unasked, so it offers no stream to listen on.
+    if (method !== "POST" && method !== "DELETE") return exchange.body(null, 405, { allow: "POST, DELETE" });
+    const context = callerOf(exchange);
+    const parsedBody = method === "POST" ? ((await bodyOf(exchange)) ?? null) : undefined;
+    // The credential itself goes no further.
+    const given = { parsedBody, authInfo: { token: "", clientId: String(context.app_id), scopes: [], extra: context } };
+    const owner = JSON.stringify([context.app_id, context.user_id]);
+    const session = exchange.req.header("mcp-session-id");
+    if (session !== undefined) return sessions.resume(session, owner, request, given);
+    const canBeAsked = isInitializeRequest(parsedBody) && takesForms(parsedBody.params.capabilities);
+    return canBeAsked ? sessions.begin(owner, request, given) : stateless.fetch(request, given);
+  });
+
+  const { url, close } = await listen((request) => app.fetch(request), options);
+  return {
+    url: url + PATH,
+    async close() {
+      await close();
+      await Promise.all([stateless.close(), sessions.close()]);
+    },
+  };
+}

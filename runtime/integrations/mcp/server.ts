@@ -1,0 +1,87 @@
+import { createRequire } from "node:module";
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  type Tool as McpTool,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import type { Context } from "../../contract/context.js";
+import type { OfferOptions } from "../../core/listing.js";
+import type { Reach } from "../../reach.js";
+import { questionFor, takeAnswer, withAdvice } from "./approvals.js";
+import { mcpResult } from "./results.js";
+import { mcpTool } from "./tools.js";
+
+export interface McpOptions extends OfferOptions {
+  /** Who calls, or a function that says so for each request. */
+  context?: Context | ((request: ServerContext) => Context);
+}
+
+/** Many clients read only the first page, so it is as long as their buffers allow. */
+const PAGE_LENGTH = 1500;
+const PROGRESS_MS = 1000;
+/** A symbol never reaches a record or an upstream. */
+const REQUEST = Symbol.for("reach.mcp.request");
+
+const { version } = createRequire(import.meta.url)("reach-gen/package.json") as { version: string };
+
+/** For a tool written in code: the MCP request that it serves, if it serves one. */
+export const mcpRequestOf = (context: Context): ServerContext["mcpReq"] | undefined => Reflect.get(context, REQUEST);
+
+/** An SDK server for one connection or one request. */
+export function createMcpServer(reach: Reach, { context = {}, tools }: McpOptions = {}): Server {
+  const server = new Server({ name: "reach", version }, { capabilities: { tools: {}, logging: {} } });
+  const callerOf = (served: ServerContext) => (typeof context === "function" ? context(served) : context);
+
+  server.setRequestHandler("tools/list", ({ params }, served) => {
+    const offered = reach.offer(callerOf(served), { tools });
+    const start = params?.cursor ? offered.findIndex(({ name }) => name === params.cursor) : 0;
+    if (start === -1)
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, "This cursor is not one that was given.");
+    const nextCursor = offered[start + PAGE_LENGTH]?.name;
+    const page = offered.slice(start, start + PAGE_LENGTH).map(mcpTool) as unknown as McpTool[];
+    return { tools: page, ...(nextCursor && { nextCursor }) };
+  });
+
+  server.setRequestHandler("tools/call", async ({ params }, served) => {
+    const { mcpReq } = served;
+    const request = {
+      tool_name: params.name,
+      arguments: params.arguments,
+      tool_call_id: String(mcpReq.id),
+      context: { ...callerOf(served), [REQUEST]: mcpReq },
+    };
+    const wasAnswered = await takeAnswer(reach, request, served);
+    const stopReporting = reportProgress(served);
+    const result = await reach.invoke(request, { withdraw: mcpReq.signal }).finally(stopReporting);
+    if (result.ok) return mcpResult(result);
+    if (result.error.code === "unknown_tool" && reach.unwrap(request) === request) {
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, result.error.message);
+    }
+    const declared = Reflect.get(mcpReq.envelope ?? {}, CLIENT_CAPABILITIES_META_KEY) ?? server.getClientCapabilities();
+    const question = !wasAnswered && takesForms(declared) ? await questionFor(reach, request, result) : undefined;
+    return question ?? mcpResult(withAdvice(result));
+  });
+  return server;
+}
+
+/** An empty `elicitation` means forms. */
+export const takesForms = ({ elicitation }: ClientCapabilities = {}): boolean =>
+  Boolean(elicitation && (elicitation.form || !elicitation.url));
+
+/** Counts the seconds of a long call, which keeps a client from giving up on it. */
+function reportProgress({ mcpReq }: ServerContext): () => void {
+  const progressToken = mcpReq._meta?.progressToken;
+  if (progressToken === undefined) return () => {};
+  let progress = 0;
+  const timer = setInterval(() => {
+    // A client that has gone needs no news.
+    mcpReq
+      .notify({ method: "notifications/progress", params: { progressToken, progress: ++progress } })
+      .catch(() => {});
+  }, PROGRESS_MS);
+  return () => clearInterval(timer);
+}

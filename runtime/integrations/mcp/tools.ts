@@ -1,0 +1,13 @@
+import type { ListedTool } from "../../core/listing.js";
+
+/** A tool as MCP lists it. It has no output schema, because a reply may stray from its spec or be cut. */
+export const mcpTool = ({ name, description, input, effect, repeatable }: ListedTool) => ({
+  name,
+  description,
+  inputSchema: input,
+  annotations: {
+    readOnlyHint: effect === "read",
+    destructiveHint: effect === "destructive",
+    idempotentHint: effect === "read" || repeatable === true,
+  },
+});

@@ -1,0 +1,54 @@
+import type { ObjectSchema } from "../../contract/index.js";
+import { mapChildren, type Schema, typesOf } from "../../contract/schema/schema.js";
+import type { Standalone } from "../../contract/schema/standalone.js";
+import { mapValues } from "../../util/json.js";
+import { clip } from "../../util/text.js";
+
+export type Input = Standalone<ObjectSchema>;
+
+/** What a model is told in words where its dialect has no keyword for it. */
+const WORTH_SAYING = [
+  "format",
+  "pattern",
+  "enum",
+  "minLength",
+  "maxLength",
+  "minimum",
+  "maximum",
+  "exclusiveMinimum",
+  "exclusiveMaximum",
+  "multipleOf",
+  "minItems",
+  "maxItems",
+  "uniqueItems",
+  "default",
+  "examples",
+] as const;
+
+/** The schema with only the keywords that `keeps` allows. The others go into its description. */
+export function keepKeywords(schema: Schema, keeps: (keyword: keyof Schema) => boolean): Schema {
+  const { description, ...rest } = schema;
+  const kept = Object.fromEntries(Object.entries(rest).filter(([keyword]) => keeps(keyword as keyof Schema)));
+  const said = WORTH_SAYING.filter((keyword) => schema[keyword] !== undefined && !(keyword in kept)).map((keyword) => {
+    const value = schema[keyword];
+    const text = keyword === "format" || keyword === "pattern" ? String(value) : JSON.stringify(value);
+    return `${keyword}: ${clip(text, 600)}`;
+  });
+  const text = [description, said.length > 0 && `(${said.join("; ")})`].filter(Boolean).join(" ");
+  return text ? { ...kept, description: text } : kept;
+}
+
+/** Changes every schema in an input, innermost first. */
+export function rewrite(input: Input, change: (schema: Schema) => Schema): Input {
+  const { $defs, ...root } = input;
+  const visit = (schema: Schema): Schema => change(mapChildren(schema, visit));
+  return { ...(visit(root) as ObjectSchema), ...($defs && { $defs: mapValues($defs, visit) }) };
+}
+
+/** The input as every provider takes it: no condition at its root, and no list without `items`. */
+export function plainSchema(input: Input): Input {
+  const { anyOf, oneOf, allOf, not, enum: _, ...root } = input;
+  return rewrite(root, (schema) =>
+    typesOf(schema).includes("array") && schema.items === undefined ? { ...schema, items: {} } : schema,
+  );
+}

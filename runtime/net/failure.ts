@@ -1,0 +1,104 @@
+import { STATUS_CODES } from "node:http";
+import { decodeHTML } from "entities/decode";
+import { boundedDetails, excerptOf } from "../contract/failures.js";
+import type { Failure, Secrets } from "../contract/transport.js";
+import { isRecord, own } from "../util/json.js";
+import { scrubError } from "../util/scrub.js";
+import { decodeBody } from "./decode.js";
+import type { Received } from "./exchange.js";
+import { headerOf, type ReplyHeaders } from "./headers.js";
+
+const MAX_PAGE_LENGTH = 65_536;
+
+/** Gateways also send these after the request has gone on to the service. */
+const TIMED_OUT = new Set([408, 499]);
+const BUSY = new Set([408, 425, 429]);
+const UNSUPPORTED = new Set([501, 505]);
+
+/** Where APIs put their account of an error, most telling first. */
+const MESSAGE_KEYS = [
+  "detail",
+  "message",
+  "error_description",
+  "error_message",
+  "errorMessage",
+  "msg",
+  "Message",
+  "error",
+  "errors",
+  "description",
+  "title",
+];
+
+/** A reply that is no success, or whose body is not whole, as a Failure. */
+export function failureOf(received: Received, secrets: Secrets): Failure {
+  const { status, headers, flaw } = received;
+  if (status < 300 && flaw) return { ok: false, ...flaw, applied: "maybe" };
+
+  // Scrubbed before anything is cut, since half a secret would no longer be recognised.
+  const data = scrubError(decodeBody(received).data, secrets);
+  const said = typeof data === "string" ? scrubError(plainText(data), secrets) : messageIn(data, 0);
+  const account = excerptOf(said);
+  const label = `HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim();
+  const retryAfterMs = retryAfterOf(headers);
+  const failure: Failure = {
+    ok: false,
+    status: String(status),
+    message: account ? `${label}: ${account}` : `${label}.`,
+    applied: status >= 400 && status < 500 && !TIMED_OUT.has(status) ? "no" : "maybe",
+    transient: isTransient(status, headers, retryAfterMs !== undefined),
+  };
+  if (typeof data === "object" && data !== null && !("base64" in data)) failure.details = boundedDetails(data);
+  if (retryAfterMs !== undefined) failure.retryAfterMs = retryAfterMs;
+  if (status === 401) failure.unauthenticated = true;
+  return failure;
+}
+
+function isTransient(status: number, headers: ReplyHeaders, toldToWait: boolean): boolean {
+  const advice = headerOf(headers, "stripe-should-retry") ?? headerOf(headers, "x-should-retry");
+  if (advice === "true" || advice === "false") return advice === "true";
+  if (status >= 500) return !UNSUPPORTED.has(status);
+  // Some APIs report a rate limit as 403, and a request that is still running as 409.
+  return BUSY.has(status) || (toldToWait && (status === 403 || status === 409));
+}
+
+function retryAfterOf(headers: ReplyHeaders): number | undefined {
+  const value = headerOf(headers, "retry-after")?.trim() ?? "";
+  if (/^\d{1,10}(?:\.\d+)?$/.test(value)) return Math.ceil(Number(value) * 1000);
+  const until = parseHttpDate(value);
+  if (Number.isNaN(until)) return undefined;
+  // Measured on the upstream's clock where it shows it, since ours may differ.
+  return Math.max(0, until - (parseHttpDate(headerOf(headers, "date") ?? "") || Date.now()));
+}
+
+/** One of HTTP's three date formats names no zone, and means GMT. */
+function parseHttpDate(text: string): number {
+  if (!/^[A-Z][a-z]{2}.* \d\d:\d\d:\d\d /.test(text)) return Number.NaN;
+  return Date.parse(/:\d\d \d{4}$/.test(text) ? `${text} GMT` : text);
+}
+
+function messageIn(value: unknown, depth: number): string {
+  if (typeof value === "string") return value;
+  if (depth > 3) return "";
+  if (Array.isArray(value)) {
+    const messages = value.slice(0, 5).map((item) => messageIn(item, depth + 1));
+    return messages.filter(Boolean).join("; ");
+  }
+  if (!isRecord(value)) return "";
+  for (const key of MESSAGE_KEYS) {
+    const message = messageIn(own(value, key), depth + 1);
+    if (message === "") continue;
+    // RFC 9457 splits its account in two, and a summary such as "Validation failed" leaves the reasons to `errors`.
+    const title = key === "detail" ? messageIn(value.title, depth + 1) : "";
+    const reasons = key === "errors" ? "" : messageIn(value.errors, depth + 1);
+    return [...new Set([title, message, reasons])].filter(Boolean).join(": ");
+  }
+  return "";
+}
+
+/** The words of an HTML or XML error page. */
+function plainText(text: string): string {
+  if (!/^\s*</.test(text)) return text;
+  const page = text.slice(0, MAX_PAGE_LENGTH).replace(/<(script|style|svg)\b.*?(?:<\/\1>|$)|<!--.*?(?:-->|$)/gis, " ");
+  return decodeHTML(page.replace(/<[^<>]*>/g, " "));
+}

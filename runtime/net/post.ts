@@ -1,0 +1,24 @@
+import type { Api } from "../contract/index.js";
+import { fixedHeadersOf } from "../transports/http/request.js";
+import type { HttpClient, Outgoing } from "./client.js";
+
+/** The request of a protocol that posts every call to one endpoint. Throws a Refusal. */
+export function postTo(
+  endpoint: URL,
+  api: Api,
+  client: HttpClient,
+  headers: [string, string][],
+  body: string,
+): Outgoing {
+  return {
+    method: "POST",
+    origin: endpoint.origin,
+    path: endpoint.pathname + endpoint.search,
+    headers: new Map([...headers, ...fixedHeadersOf(api)]),
+    body,
+    tls: client.loadTls(api),
+    origins: api.origins,
+    // A read too is lost if a redirect turns its POST into a GET.
+    redirects: "write",
+  };
+}

@@ -1,0 +1,62 @@
+import { status as codes } from "@grpc/grpc-js";
+import type { GrpcBinding } from "../../contract/bindings/grpc.js";
+import { inDoubt } from "../../contract/failures.js";
+import type { Tool } from "../../contract/index.js";
+import type { Failure, Reply, Secrets } from "../../contract/transport.js";
+import { messageOf } from "../../util/text.js";
+import { decodeMessage } from "./decode.js";
+import type { Outgoing, Received } from "./exchange.js";
+import { failureOf } from "./failure.js";
+import type { Wire } from "./wire.js";
+
+/** The call that a reply answers. */
+interface Asked {
+  tool: Tool;
+  binding: GrpcBinding;
+  wire: Wire;
+  outgoing: Outgoing;
+  secrets: Secrets;
+}
+
+/** Why a call did not end well, if it did not. */
+function faultOf({ end, sent, messages }: Received, { binding, wire, outgoing, secrets }: Asked): Failure | undefined {
+  if (end === "signal" || (end === "ms" && !sent)) {
+    const message = "The call ended before the reply was complete.";
+    return { ok: false, status: "ABORTED", message, applied: sent ? "maybe" : "no", transient: true };
+  }
+  if (typeof end !== "string" && end.code !== codes.OK) {
+    return failureOf(end, { wire, secrets, origin: outgoing.endpoint.origin, sent, answered: messages.length > 0 });
+  }
+  if (binding.stream || (typeof end !== "string" && messages.length === 1)) return undefined;
+  return inDoubt("INTERNAL", "The upstream did not send the single reply that its spec promises.");
+}
+
+/** Says that a stream was still open when it reached a limit. */
+function cutShort({ end }: Received, { tool, outgoing: { limits } }: Asked): string | undefined {
+  if (typeof end !== "string" || end === "signal") return undefined;
+  const consequence = tool.effect === "read" ? "There may be more." : "That may have stopped the work behind it.";
+  return `The stream was closed at its limit of ${limits[end]} ${end}. ${consequence}`;
+}
+
+/** What a call's messages and status come to. */
+export function replyOf(received: Received, asked: Asked): Reply {
+  const { tool, binding, wire } = asked;
+  const { messages, end } = received;
+  const isRead = tool.effect === "read";
+  const fault = faultOf(received, asked);
+  if (fault && !(binding.stream && isRead && messages.length > 0 && end !== "signal")) return fault;
+  const note = fault ? `${fault.message} These are the messages that came before.` : cutShort(received, asked);
+  if (note && !isRead && messages.length === 0) return inDoubt("CANCELLED", note);
+
+  try {
+    const decoded = messages.map((bytes) => decodeMessage(wire, binding.response, bytes, asked.secrets));
+    const data = binding.stream ? decoded : decoded[0];
+    return { ok: true, status: fault?.status ?? "OK", data, ...(note && { errors: [note] }) };
+  } catch (error) {
+    const message = `The reply is not a valid ${binding.response} (${messageOf(error)}).`;
+    // With a `success` rule the verdict is in the reply, so the status alone proves nothing.
+    if (isRead || tool.success || note) return inDoubt("OK", message);
+    const errors = [`${message} The upstream accepted the request, so do not send it again.`];
+    return { ok: true, status: "OK", data: null, errors };
+  }
+}

@@ -1,0 +1,94 @@
+import type { HttpBinding } from "../../contract/bindings/http.js";
+import { inDoubt } from "../../contract/failures.js";
+import type { Api, Tool } from "../../contract/index.js";
+import { resolve, typesOf } from "../../contract/schema/schema.js";
+import {
+  type Answer,
+  Refusal,
+  type Reply,
+  type Secrets,
+  type Transport,
+  type TransportOptions,
+} from "../../contract/transport.js";
+import { createHttpClient } from "../../net/client.js";
+import { decodeBody, type Expected } from "../../net/decode.js";
+import type { Received } from "../../net/exchange.js";
+import { failureOf } from "../../net/failure.js";
+import { changedArguments, nextLinkIn } from "./link.js";
+import { compileRequest } from "./request.js";
+
+/** What is worked out at a tool's first call. */
+interface Plan {
+  api: Api;
+  url: string | undefined;
+  binding: HttpBinding;
+  build: ReturnType<typeof compileRequest>;
+  expected: Expected;
+}
+
+export function createHttpTransport(options: TransportOptions): Transport {
+  const client = createHttpClient(options);
+  const plans = new WeakMap<Tool, Plan>();
+
+  function planFor(tool: Tool, api: Api, url: string | undefined): Plan {
+    const known = plans.get(tool);
+    if (known?.api === api && known.url === url) return known;
+    const { binding } = tool;
+    if (binding.protocol !== "http") throw new Refusal("misconfigured", `${tool.name} is not an HTTP tool.`);
+    const plan = { api, url, binding, build: compileRequest(tool, binding, api, url), expected: expectedOf(tool, api) };
+    plans.set(tool, plan);
+    return plan;
+  }
+
+  return {
+    prepare({ tool, api, args, url }) {
+      const { binding, build, expected } = planFor(tool, api, url);
+      const redirects = tool.effect === "read" ? "read" : "write";
+      const outgoing = { ...build(args), tls: client.loadTls(api), origins: api.origins, redirects } as const;
+
+      return async (attempt) => {
+        const { secrets } = attempt;
+        const received = await client.send(outgoing, attempt);
+        if ("ok" in received) return received;
+        const reply = replyOf(received, tool, expected, secrets);
+        const link = reply.ok && received.headers.link && nextLinkIn(String(received.headers.link));
+        if (!reply.ok || !link) return reply;
+        const next = changedArguments(link, { binding, target: outgoing.path, args, secrets });
+        if (next) return { ...reply, next };
+        // A `paging` override finds the next page in the body.
+        return tool.paging ? reply : noting(reply, "There is a next page, but no argument of this tool leads to it.");
+      };
+    },
+    close: client.close,
+  };
+}
+
+function expectedOf(tool: Tool, api: Api): Expected {
+  const output = resolve(tool.output ?? {}, api.schemas);
+  const branches = output.format === undefined && output.anyOf ? output.anyOf : [output];
+  const bodies = branches.map((branch) => resolve(branch, api.schemas)).filter(({ type }) => type !== "null");
+  if (bodies.length > 0 && bodies.every(({ format }) => format === "binary")) return "file";
+  return bodies.length > 0 && bodies.every((body) => typesOf(body).includes("string")) ? "text" : "data";
+}
+
+const noting = (answer: Answer, note: string): Answer => ({ ...answer, errors: [...(answer.errors ?? []), note] });
+
+function replyOf(received: Received, tool: Tool, expected: Expected, secrets: Secrets): Reply {
+  const { status, flaw } = received;
+  const isRead = tool.effect === "read";
+  if (status >= 300 && !(status === 304 && isRead)) return failureOf(received, secrets);
+
+  const { data, events, malformed } = decodeBody(received, expected);
+  const answer: Answer = { ok: true, status: String(status), data };
+  const fault = flaw?.message ?? malformed;
+  if (fault === undefined) return answer;
+
+  // With a `success` rule the verdict is in the body, so the status alone proves nothing.
+  if (tool.success && !flaw) return inDoubt(answer.status, fault);
+  if (!flaw) return noting(answer, fault);
+  if (events && Array.isArray(data) && data.length > 0 && !tool.success) {
+    return noting(answer, `${fault} These are the events that came before.`);
+  }
+  if (isRead || tool.success) return failureOf(received, secrets);
+  return noting({ ...answer, data: null }, `${fault} The upstream accepted the request, so do not send it again.`);
+}

@@ -1,0 +1,75 @@
+import { fork } from "node:child_process";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { type Attempt, type Failure, NOT_BEGUN, type Reply } from "../../contract/transport.js";
+import { unlessAborted } from "../../util/signals.js";
+import type { Engine, Statement } from "./statement.js";
+
+export interface SqliteTask extends Statement {
+  file: string;
+  timeoutMs: number;
+}
+
+/** A write reports `ready`, and commits only when it is told to. */
+export type SqliteReport = Reply | "ready";
+
+const NOT_UTF8 = "SQLite: a text in the result is not UTF-8. The query must cast that column to BLOB.";
+const MAX_PROCESSES = 8;
+const PACKAGE = dirname(createRequire(import.meta.url).resolve("reach-gen/package.json"));
+const WORKER = join(PACKAGE, "dist/runtime/transports/sql/sqlite-worker.js");
+
+/** Each statement runs in a process of its own: the driver blocks its thread, and nothing less can stop it. */
+export function openSqliteEngine(file: string): Engine {
+  const running = new Set<Promise<Reply>>();
+  return {
+    async run(statement, attempt) {
+      const { signal } = attempt;
+      while (running.size >= MAX_PROCESSES && !signal.aborted)
+        await unlessAborted(Promise.race(running), signal, Error).catch(() => {});
+      if (signal.aborted) return NOT_BEGUN;
+      const reply = runApart({ ...statement, file, timeoutMs: attempt.timeoutMs }, signal);
+      running.add(reply);
+      return reply.finally(() => running.delete(reply));
+    },
+    close: async () => {},
+  };
+}
+
+function runApart(task: SqliteTask, signal: Attempt["signal"]): Promise<Reply> {
+  const child = fork(WORKER, {
+    execArgv: [],
+    env: {},
+    serialization: "advanced",
+    stdio: ["ignore", "ignore", "pipe", "ipc"],
+  });
+  // At text that is not UTF-8 the driver does not throw: it ends its process, and says why only here.
+  let lastWords = "";
+  child.stderr?.on("data", (chunk) => {
+    lastWords = (lastWords + chunk).slice(0, 4096);
+  });
+  const kill = (): void => void child.kill("SIGKILL");
+  let applied: Failure["applied"] = "no";
+  let reply: Reply | undefined;
+  return new Promise((resolve) => {
+    const end = (): void => {
+      signal.removeEventListener("abort", kill);
+      const [status, message] = signal.aborted
+        ? ["ABORTED", "The query was stopped."]
+        : ["ERROR", /utf-?8/i.test(lastWords) ? NOT_UTF8 : "The process that ran the query ended early."];
+      resolve(reply ?? { ok: false, status, message, applied, transient: signal.aborted });
+    };
+    signal.addEventListener("abort", kill);
+    child.on("message", (report: SqliteReport) => {
+      if (report !== "ready") {
+        reply = report;
+        kill();
+      } else if (!signal.aborted) {
+        applied = "maybe";
+        child.send("commit");
+      }
+    });
+    // Only once it has gone are its locks free.
+    child.on("close", end).on("error", () => (child.pid === undefined ? end() : kill()));
+    if (child.pid !== undefined) child.send(task);
+  });
+}
