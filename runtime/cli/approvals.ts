@@ -1,7 +1,8 @@
 import type { ApprovalRequest } from "../core/operator/approvals.js";
+import { formatJson, plain } from "../util/display.js";
 import { type ExitStatus, UsageError } from "../util/usage/command.js";
 import { defineCommand, REPORT_FLAGS } from "./command.js";
-import { briefly, formatJson, formatTable, plain, print, printJson, printJsonArray } from "./print.js";
+import { briefly, formatTable, print, printJson, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";
 
 export const approvals = defineCommand({

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { Message } from "../integrations/agent/model.js";
 import type { AgentEvent, AgentOptions, AgentResult } from "../integrations/agent/run.js";
+import { formatJson, plain } from "../util/display.js";
 import { readPath } from "../util/path.js";
 import type { ExitStatus } from "../util/usage/command.js";
 import { defineCommand } from "./command.js";
 import { MODEL_FLAGS, modelOf } from "./model-flags.js";
-import { formatJson, plain, print } from "./print.js";
+import { print } from "./print.js";
 import { withReach } from "./session.js";
 import { Terminal } from "./terminal.js";
 

@@ -67,5 +67,5 @@ function soleKey(context: Context): AuthOptions {
 
 /** Its shape is checked where it is used. */
 async function readAuth(file: string): Promise<AuthOptions> {
-  return (await import("../util/files/read-yaml.js")).readYaml(file).value as AuthOptions;
+  return (await import("./read-yaml.js")).readYaml(file).value as AuthOptions;
 }

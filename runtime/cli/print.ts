@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { formatJson, plain } from "../util/display.js";
 import { clip } from "../util/text.js";
 
 /** Writes to stdout, and waits while its reader is behind. */
@@ -6,13 +7,6 @@ export async function print(text: string): Promise<void> {
   if (process.stdout.destroyed || process.stdout.write(`${text}\n`)) return;
   await once(process.stdout, "drain").catch(() => {});
 }
-
-/** Characters that a terminal would obey, or hide from someone who approves, are written as escapes. */
-export const formatJson = (value: unknown): string =>
-  JSON.stringify(value, null, 2).replace(
-    /[\u007f-\u009f\p{Bidi_Control}]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
 
 export const printJson = (value: unknown): Promise<void> => print(formatJson(value));
 
@@ -26,9 +20,6 @@ export async function printJsonArray(items: Iterable<unknown> | AsyncIterable<un
   }
   await print(previous === undefined ? "]" : `${previous}\n]`);
 }
-
-/** Outside text on one line, with nothing that a terminal would obey. */
-export const plain = (text: string): string => text.replace(/[\p{Cc}\p{Bidi_Control}]+/gu, " ");
 
 export type Cell = string | number | undefined;
 

@@ -73,6 +73,11 @@ export interface Failure {
   applied: "no" | "maybe";
   /** The upstream is down or busy, so the same request may succeed later. */
   transient: boolean;
+  /**
+   * What the pipeline treats apart: no reply came in time, the upstream asked for patience, or it is still working
+   * on an earlier request with the same idempotency key.
+   */
+  kind?: "timeout" | "throttled" | "in_progress";
   retryAfterMs?: number;
   /** The upstream did not accept the credential. */
   unauthenticated?: true;

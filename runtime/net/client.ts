@@ -3,12 +3,12 @@ import type { Agent } from "undici";
 import { inDoubt, notApplied } from "../contract/failures.js";
 import type { Api } from "../contract/index.js";
 import type { Attempt, Failure, TransportOptions } from "../contract/transport.js";
-import { withQuery } from "../transports/http/query.js";
 import { scrubError } from "../util/scrub.js";
 import { INTERNAL_ADDRESS, isInternalLiteral, isPublic, lookupPublic } from "./addresses.js";
 import { exchange, type Hop, type Received } from "./exchange.js";
 import { failureOf } from "./failure.js";
 import { essenceOf, headerOf } from "./headers.js";
+import { withQuery } from "./query.js";
 import { isRedirect, nextHop } from "./redirect.js";
 import { readTls, type Tls } from "./tls.js";
 

@@ -1,3 +1,6 @@
+import type { Api } from "../contract/index.js";
+import { Refusal } from "../contract/transport.js";
+
 export type ReplyHeaders = Readonly<Record<string, string | string[] | undefined>>;
 
 /** The client writes these itself. Another value could end a request early or send it to another site. */
@@ -31,3 +34,15 @@ export const isJsonType = (essence: string): boolean => /[/+](?:x-)?json$|\/x-am
 
 export const isJsonLinesType = (essence: string): boolean =>
   /\/(?:x-)?(?:nd-?json|jsonl|json-?lines|json-seq)$/.test(essence);
+
+/** An API's fixed headers, by lower-case name. Throws a Refusal. */
+export function fixedHeadersOf(api: Api): Map<string, string> {
+  const headers = new Map<string, string>();
+  for (const [name, value] of Object.entries(api.headers ?? {})) {
+    if (!isToken(name) || !isHeaderText(value) || FRAMING_HEADERS.has(name.toLowerCase())) {
+      throw new Refusal("misconfigured", `The header ${JSON.stringify(name)} of the API "${api.name}" cannot be sent.`);
+    }
+    headers.set(name.toLowerCase(), value);
+  }
+  return headers;
+}

@@ -1,6 +1,6 @@
 import type { Api } from "../contract/index.js";
-import { fixedHeadersOf } from "../transports/http/request.js";
 import type { HttpClient, Outgoing } from "./client.js";
+import { fixedHeadersOf } from "./headers.js";
 
 /** The request of a protocol that posts every call to one endpoint. Throws a Refusal. */
 export function postTo(

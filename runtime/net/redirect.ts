@@ -1,10 +1,10 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { Failure, Secrets } from "../contract/transport.js";
-import { withoutQuery, withQuery } from "../transports/http/query.js";
 import { own } from "../util/json.js";
 import { scrub } from "../util/scrub.js";
 import type { Hop, Received } from "./exchange.js";
 import { headerOf } from "./headers.js";
+import { withoutQuery, withQuery } from "./query.js";
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 

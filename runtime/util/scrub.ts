@@ -1,4 +1,3 @@
-import type { Secrets } from "../contract/transport.js";
 import { isRecord, setOwn } from "./json.js";
 
 const MARK = "[redacted]";
@@ -13,13 +12,13 @@ const ORDINARY = /^(?:\p{L}+|\d+|.{0,5})$/u;
  * Removes secrets from the strings and keys of any JSON. A short secret that reads like an ordinary word or number
  * is removed only as it was sent (`Bearer admin`), or `"role": "admin"` would be corrupted.
  */
-export function scrub<T>(value: T, secrets: Pick<Secrets, "values">): T {
+export function scrub<T>(value: T, secrets: { values: readonly string[] }): T {
   const distinctive = secrets.values.filter((secret) => secret.length >= DISTINCTIVE_LENGTH || !ORDINARY.test(secret));
   return redact(value, distinctive);
 }
 
 /** As `scrub`, for an error, where a lost word costs less than a leak: ordinary words go too. */
-export function scrubError<T>(value: T, secrets: Pick<Secrets, "values">): T {
+export function scrubError<T>(value: T, secrets: { values: readonly string[] }): T {
   const longEnough = secrets.values.filter((secret) => secret.length > 2);
   return redact(value, longEnough);
 }

@@ -1,4 +1,4 @@
-import { joinTarget, splitTarget } from "../../../runtime/transports/http/query.js";
+import { joinTarget, splitTarget } from "../../../runtime/net/query.js";
 import type { Raw } from "../../support/source/raw.js";
 
 interface Route {

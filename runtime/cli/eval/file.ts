@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Registry } from "../../core/registry.js";
-import { readYaml } from "../../util/files/read-yaml.js";
 import { isRecord } from "../../util/json.js";
 import { formatPath } from "../../util/path.js";
 import { didYouMean } from "../../util/suggest.js";
+import { readYaml } from "../read-yaml.js";
 
 const text = z.union([z.string(), z.number()], "It must be text.").transform(String);
 const fields = z.custom<Record<string, unknown>>(isRecord, "It must be a map of names and values.");

@@ -1,5 +1,5 @@
-import type { Program } from "../../net/process/program.js";
 import type { Slots } from "../binding.js";
+import type { Program } from "./program.js";
 
 export interface CommandBinding extends Program {
   protocol: "command";

@@ -1,5 +1,5 @@
-import type { Program } from "../../net/process/program.js";
 import type { HttpBody } from "./http.js";
+import type { Program } from "./program.js";
 
 /** An MCP server that Reach starts, and talks to over stdio. */
 export interface Launch extends Program {

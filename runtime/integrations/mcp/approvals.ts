@@ -7,10 +7,10 @@ import {
   ProtocolErrorCode,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { formatJson, plain } from "../../cli/print.js";
 import type { Failed } from "../../contract/result.js";
 import type { InvokeRequest } from "../../core/options.js";
 import type { Reach } from "../../reach.js";
+import { formatJson, plain } from "../../util/display.js";
 
 const QUESTION = "approval";
 

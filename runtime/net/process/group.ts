@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import type { Program } from "../../contract/bindings/program.js";
 import { Refusal, type Variables } from "../../contract/transport.js";
 import { own } from "../../util/json.js";
-import type { Program } from "./program.js";
 
 /** All that a program inherits unasked. */
 const INHERITED = ["PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "SYSTEMROOT", "TEMP", "USERPROFILE"];

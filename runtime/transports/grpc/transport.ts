@@ -11,11 +11,11 @@ import {
   type TransportOptions,
 } from "../../contract/transport.js";
 import { baseUrlOf } from "../../net/base-url.js";
+import { fixedHeadersOf } from "../../net/headers.js";
+import { joinPairs } from "../../net/query.js";
 import { own } from "../../util/json.js";
 import { formatPath } from "../../util/path.js";
 import { cached } from "../../util/values.js";
-import { joinPairs } from "../http/query.js";
-import { fixedHeadersOf } from "../http/request.js";
 import { Channels } from "./channels.js";
 import { encodeMessage, Misfit } from "./encode.js";
 import { exchange } from "./exchange.js";

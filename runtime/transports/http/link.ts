@@ -1,9 +1,9 @@
 import type { HttpBinding } from "../../contract/bindings/http.js";
 import type { Answer, Request, Secrets } from "../../contract/transport.js";
+import { DELIMITERS } from "../../net/encoding/styles.js";
+import { splitTarget } from "../../net/query.js";
 import { own, setOwn } from "../../util/json.js";
 import { scrub } from "../../util/scrub.js";
-import { splitTarget } from "./query.js";
-import { DELIMITERS } from "./styles.js";
 
 const LINK = /<([^<>]*)>((?:"[^"]*"|[^<"])*)/g;
 const PARAMETER = /;\s*([\w*-]+)\s*=\s*(?:"([^"]*)"|([^\s;,]*))/g;

@@ -1,14 +1,8 @@
 import type { HttpBinding, HttpParameter } from "../../contract/bindings/http.js";
 import type { Api, Tool } from "../../contract/index.js";
-import { Refusal } from "../../contract/transport.js";
 import { baseUrlOf } from "../../net/base-url.js";
-import type { Hop } from "../../net/exchange.js";
-import { essenceOf, FRAMING_HEADERS, isCookieText, isHeaderText, isJsonType, isToken } from "../../net/headers.js";
-import { isRecord, own } from "../../util/json.js";
-import { compileBody, FORM_TYPE, fieldsIn } from "./body.js";
-import { encodeForm } from "./form.js";
-import { joinPairs, joinTarget, type Pair, splitTarget } from "./query.js";
-import { compileRoute } from "./route.js";
+import { compileBody, FORM_TYPE, fieldsIn } from "../../net/encoding/body.js";
+import { encodeForm } from "../../net/encoding/form.js";
 import {
   contentOf,
   type Escape,
@@ -20,7 +14,20 @@ import {
   percentEncodeExcept,
   refuse,
   reserving,
-} from "./styles.js";
+} from "../../net/encoding/styles.js";
+import type { Hop } from "../../net/exchange.js";
+import {
+  essenceOf,
+  FRAMING_HEADERS,
+  fixedHeadersOf,
+  isCookieText,
+  isHeaderText,
+  isJsonType,
+  isToken,
+} from "../../net/headers.js";
+import { joinPairs, joinTarget, type Pair, splitTarget } from "../../net/query.js";
+import { isRecord, own } from "../../util/json.js";
+import { compileRoute } from "./route.js";
 
 /** A request while its parameters are added. */
 interface Draft {
@@ -40,18 +47,6 @@ const cookieText: Escape = (text) =>
   isCookieText(text) ? text : refuse('is sent as a cookie, so it can hold only printable Latin-1 text without ";".');
 
 const keepQuerySyntax = percentEncodeExcept(":/?@$,&=+");
-
-/** An API's fixed headers, by lower-case name. Throws a Refusal. */
-export function fixedHeadersOf(api: Api): Map<string, string> {
-  const headers = new Map<string, string>();
-  for (const [name, value] of Object.entries(api.headers ?? {})) {
-    if (!isToken(name) || !isHeaderText(value) || FRAMING_HEADERS.has(name.toLowerCase())) {
-      throw new Refusal("misconfigured", `The header ${JSON.stringify(name)} of the API "${api.name}" cannot be sent.`);
-    }
-    headers.set(name.toLowerCase(), value);
-  }
-  return headers;
-}
 
 /** Does all that does not depend on a call's arguments, and gives the function that does the rest. Both throw Refusals. */
 export function compileRequest(

@@ -1,9 +1,9 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { HttpBinding, HttpParameter } from "../../contract/bindings/http.js";
 import { Refusal } from "../../contract/transport.js";
+import { expand, forArgument, itemsOf, percentEncode, percentEncodeExcept, refuse } from "../../net/encoding/styles.js";
+import { splitTarget } from "../../net/query.js";
 import { own } from "../../util/json.js";
-import { splitTarget } from "./query.js";
-import { expand, forArgument, itemsOf, percentEncode, percentEncodeExcept, refuse } from "./styles.js";
 
 type Args = Readonly<Record<string, unknown>>;
 

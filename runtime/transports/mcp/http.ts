@@ -4,8 +4,7 @@ import type { Secrets } from "../../contract/transport.js";
 import type { HttpClient } from "../../net/client.js";
 import type { Received } from "../../net/exchange.js";
 import { failureOf } from "../../net/failure.js";
-import { essenceOf, headerOf } from "../../net/headers.js";
-import { fixedHeadersOf } from "../http/request.js";
+import { essenceOf, fixedHeadersOf, headerOf } from "../../net/headers.js";
 import { withBareBigints, withQuotedBigints } from "./bigints.js";
 import { type Wire, WireFailure } from "./wire.js";
 

@@ -12,12 +12,12 @@ import {
 } from "../../contract/transport.js";
 import { baseUrlOf } from "../../net/base-url.js";
 import { createHttpClient, type HttpClient } from "../../net/client.js";
+import { compileBody } from "../../net/encoding/body.js";
+import { fixedHeadersOf } from "../../net/headers.js";
 import { surroundingsOf } from "../../net/process/group.js";
 import { parseJson } from "../../util/lossless.js";
 import { scrub } from "../../util/scrub.js";
 import { MAX_TIMER_MS, unlessAborted } from "../../util/signals.js";
-import { compileBody } from "../http/body.js";
-import { fixedHeadersOf } from "../http/request.js";
 import { markBigints } from "./bigints.js";
 import { httpWire, SESSION_LOST } from "./http.js";
 import { replyOf } from "./reply.js";

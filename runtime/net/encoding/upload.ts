@@ -1,5 +1,5 @@
-import { isHeaderText } from "../../net/headers.js";
 import { isRecord } from "../../util/json.js";
+import { isHeaderText } from "../headers.js";
 import { refuse, verbatim } from "./styles.js";
 
 export interface Content {

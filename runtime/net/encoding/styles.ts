@@ -1,9 +1,9 @@
 import type { Encoding } from "../../contract/bindings/http.js";
 import { Refusal } from "../../contract/transport.js";
-import { essenceOf, isJsonType } from "../../net/headers.js";
 import { isRecord } from "../../util/json.js";
 import { stringifyJson } from "../../util/lossless.js";
-import type { Pair } from "./query.js";
+import { essenceOf, isJsonType } from "../headers.js";
+import type { Pair } from "../query.js";
 
 /** Makes text safe for its place in the request. */
 export type Escape = (text: string) => string;

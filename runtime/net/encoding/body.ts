@@ -1,7 +1,7 @@
 import type { HttpBinding, HttpBody } from "../../contract/bindings/http.js";
-import { essenceOf, isJsonLinesType, isJsonType } from "../../net/headers.js";
 import { isRecord, own } from "../../util/json.js";
 import { stringifyJson } from "../../util/lossless.js";
+import { essenceOf, isJsonLinesType, isJsonType } from "../headers.js";
 import { encodeForm, encodeMultipart, type Field } from "./form.js";
 import { forArgument, refuse, reserving, textOf } from "./styles.js";
 import { isUpload, readUpload } from "./upload.js";

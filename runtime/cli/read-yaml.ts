@@ -1,7 +1,7 @@
-import { takeArguments } from "../../core/arguments/intake.js";
-import { type KeyPath, lineFinder, Positions } from "./positions.js";
-import { readText } from "./read.js";
-import { isYamlError, loadYaml } from "./yaml.js";
+import { takeArguments } from "../core/arguments/intake.js";
+import { type KeyPath, lineFinder, Positions } from "../util/files/positions.js";
+import { readText } from "../util/files/read.js";
+import { isYamlError, loadYaml } from "../util/files/yaml.js";
 
 const MAX_MIB = 16;
 

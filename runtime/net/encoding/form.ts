@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { HttpBody } from "../../contract/bindings/http.js";
 import { isRecord, own } from "../../util/json.js";
-import { joinPairs, type Pair } from "./query.js";
+import { joinPairs, type Pair } from "../query.js";
 import { contentOf, forArgument, type Place, pairsOf, percentEncode, textOf, verbatim } from "./styles.js";
 import { type Content, readUpload } from "./upload.js";
 
