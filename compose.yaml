@@ -1,4 +1,4 @@
-# The gateway with a PostgreSQL store. docs/gateway.md says what goes in .env.
+# The gateway with a PostgreSQL store. docs/guides/gateway.md says what goes in .env.
 services:
   gateway:
     build: .

@@ -1,4 +1,4 @@
-# Model-written cases for the demo shop. See docs/evals.md.
+# Model-written cases for the demo shop. See docs/guides/evals.md.
 context: { user_id: u_10086, roles: [customer] }
 system: You handle after-sales for a shop. Check the return policy before a refund.
 

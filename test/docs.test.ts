@@ -4,7 +4,8 @@ import { VERBS } from "../generator/model/naming/verbs.js";
 import { built, repository } from "./helpers/project.js";
 
 const read = (path) => readFileSync(repository(path), "utf8");
-const yamlBlocks = (page) => [...read(`docs/${page}.md`).matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text]) => text);
+const yamlBlocks = (page) =>
+  [...read(`docs/reference/${page}.md`).matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text]) => text);
 const shop = { "shop.openapi.yaml": read("specs/shop.openapi.yaml") };
 
 test.each(yamlBlocks("overrides").map((text, index) => [index, text]))(
@@ -21,7 +22,7 @@ test("the overlay example repairs the demo shop", async () => {
 
 test("the manual lists the verbs that decide an effect", () => {
   for (const [effect, { plain, also_noun }] of Object.entries(VERBS)) {
-    expect(read("docs/generator.md").replace(/ +/g, " ")).toContain(
+    expect(read("docs/reference/generator.md").replace(/ +/g, " ")).toContain(
       `| \`${effect}\` | ${plain.join(", ")} | ${also_noun.join(", ")} |`,
     );
   }

@@ -1,4 +1,4 @@
-// A browser behind Reach's allow-list, approvals and audit. docs/mcp-upstreams.md says how to run it.
+// A browser behind Reach's allow-list, approvals and audit. docs/guides/mcp-upstreams.md says how to run it.
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";

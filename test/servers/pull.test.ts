@@ -50,7 +50,7 @@ test("the manual's workflows pass actionlint", async () => {
     join(await installConda("actionlint"), "actionlint"),
     join(await installConda("shellcheck"), "shellcheck"),
   ];
-  const workflows = [...readFileSync(repository("docs/ci.md"), "utf8").matchAll(/```yaml\n(.*?)```/gs)];
+  const workflows = [...readFileSync(repository("docs/guides/ci.md"), "utf8").matchAll(/```yaml\n(.*?)```/gs)];
   expect(workflows).toHaveLength(2);
   for (const [, input] of workflows) {
     expect(spawnSync(program, ["-shellcheck", shellcheck, "-"], { input, encoding: "utf8" })).toMatchObject({

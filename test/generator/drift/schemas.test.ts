@@ -133,7 +133,7 @@ test("every input rule has its mirror for results, and a case above", () => {
 });
 
 test("the manual has every rule at its level", () => {
-  const manual = (page) => readFileSync(repository(`docs/${page}.md`), "utf8").replace(/ +/g, " ");
+  const manual = (page) => readFileSync(repository(`docs/reference/${page}.md`), "utf8").replace(/ +/g, " ");
   for (const [kind, , , input, result] of CHANGES)
     expect(manual("drift").replace(/ \(.*?\)/g, "")).toContain(`| \`${kind}\` | ${input} | ${result} |`);
   for (const { id, level } of Object.values(RULES)) {

@@ -124,7 +124,7 @@ test.each([
 });
 
 test("the manual's tools generate code that type-checks", async () => {
-  const page = readFileSync(repository("docs/declared-tools.md"), "utf8");
+  const page = readFileSync(repository("docs/reference/declared-tools.md"), "utf8");
   const blocks = [...page.matchAll(/^```yaml\n# (\S+)\n(.*?)^```/gms)].map(([, path, text]) => [path, text]);
   expect(blocks).toHaveLength(3);
   const user = project(Object.fromEntries(blocks));

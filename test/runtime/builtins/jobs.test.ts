@@ -115,7 +115,7 @@ test("agents that call each other stop at the depth limit, and one that breaks o
 
 test("the manual's overrides fit the demo shop", async () => {
   const text = (path) => readFileSync(repository(path), "utf8");
-  const [, overrides] = /^```yaml\n(.*?)^```/ms.exec(text("docs/jobs.md"));
+  const [, overrides] = /^```yaml\n(.*?)^```/ms.exec(text("docs/guides/jobs.md"));
   const { errors, tool } = await built({
     "shop.yaml": text("specs/shop.openapi.yaml"),
     "reach.overrides.yaml": overrides,
