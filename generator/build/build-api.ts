@@ -4,7 +4,7 @@ import type { ApiOverrides } from "../config/schema.js";
 import type { Scope } from "../config/scope.js";
 import { Auth } from "../overrides/auth.js";
 import { Defaults } from "../overrides/defaults.js";
-import type { Made } from "../overrides/links.js";
+import type { BuiltTool } from "../overrides/links.js";
 import { withOwnSettings } from "../overrides/own-settings.js";
 import { selectOperations } from "../overrides/select.js";
 import { checkerForSlots } from "../overrides/slot-defaults.js";
@@ -24,11 +24,11 @@ export interface BuiltApi {
   api: Api;
   slug: string;
   /** Its tools, still without their names. */
-  made: Made[];
+  builtTools: BuiltTool[];
   skipped: SkippedOperation[];
   excluded: number;
   /** Finishes its tools and fills its tables, once `all` tools have their names. Throws BadInput. */
-  complete(all: readonly Made[]): void;
+  complete(all: readonly BuiltTool[]): void;
 }
 
 export interface ApiJob {
@@ -74,7 +74,7 @@ export async function buildApi({
   const auth = new Auth(read, overrides, envPrefix, scope);
   const defaults = new Defaults(overrides.defaults ?? {}, scope.at("defaults"));
   const checker = await checkerForSlots(read.operations, table);
-  const made = selection.selected.map(withOwnSettings).map((selected): Made => {
+  const builtTools = selection.selected.map(withOwnSettings).map((selected): BuiltTool => {
     const settings = new ToolSettings(selected, defaults);
     return {
       tool: applyOverrides(selected, settings, { name, table, defaults, auth, checker }),
@@ -85,12 +85,12 @@ export async function buildApi({
   });
   defaults.reportUnused();
 
-  const tools = made.map(({ tool }) => tool);
+  const tools = builtTools.map(({ tool }) => tool);
   const { credentials, auth: choices } = auth.forApi(tools);
   const tokenUrls = Object.values(credentials ?? {}).map((one) => one.type === "oauth2" && one.token_url);
   const named = [
     ...(read.baseUrl && overrides.base_url === undefined ? [read.baseUrl] : []),
-    ...made.flatMap(({ operation }) => operation.server ?? []),
+    ...builtTools.flatMap(({ operation }) => operation.server ?? []),
     ...(read.tokenUrls ?? []).filter(({ url }) => tokenUrls.includes(url)),
   ];
   const { schemas: _, ...described } = read.api;
@@ -108,11 +108,11 @@ export async function buildApi({
     auth: choices,
     schemas: {},
   });
-  const complete = (all: readonly Made[]): void => {
-    const { schemas, ...tables } = completeApi(read, made, all);
+  const complete = (all: readonly BuiltTool[]): void => {
+    const { schemas, ...tables } = completeApi(read, builtTools, all);
     // The longest table stays last.
     Reflect.deleteProperty(api, "schemas");
     Object.assign(api, tables, { schemas });
   };
-  return { api, complete, slug: source.slug, made, skipped, excluded: selection.excluded };
+  return { api, complete, slug: source.slug, builtTools, skipped, excluded: selection.excluded };
 }

@@ -93,11 +93,11 @@ export async function build(options: BuildOptions): Promise<Build> {
     circuit_breaker: overrides.circuit_breaker,
   });
   giveNames(apis, locked);
-  const made = apis.flatMap((api) => api.made.sort((a, b) => compareText(a.tool.name, b.tool.name)));
-  if (apis.length === sources.length) linkTools(made, policy);
-  for (const api of apis) attempt(problems, () => api.complete(made));
+  const builtTools = apis.flatMap((api) => api.builtTools.sort((a, b) => compareText(a.tool.name, b.tool.name)));
+  if (apis.length === sources.length) linkTools(builtTools, policy);
+  for (const api of apis) attempt(problems, () => api.complete(builtTools));
   return {
-    catalog: { apis: apis.map(({ api }) => api), tools: made.map(({ tool }) => tool), policy },
+    catalog: { apis: apis.map(({ api }) => api), tools: builtTools.map(({ tool }) => tool), policy },
     apis,
     overrides,
     problems,

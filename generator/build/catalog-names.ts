@@ -1,6 +1,6 @@
 import type { Catalog, Tool } from "../../runtime/contract/index.js";
 import { type NameRequest, nameTools } from "../model/naming/tool-names.js";
-import type { Made } from "../overrides/links.js";
+import type { BuiltTool } from "../overrides/links.js";
 import { groupBy } from "../support/util.js";
 import type { BuiltApi } from "./build-api.js";
 
@@ -8,9 +8,9 @@ import type { BuiltApi } from "./build-api.js";
 const identity = (tool: Tool): string => tool.operation_id ?? tool.operation.replace(/\{[^{}]*\}/g, "{}");
 
 /** The locked name of each tool, found by its operation, or by its id where the operation has moved. */
-function lockedNames(api: BuiltApi, locked: readonly Tool[]): Map<Made, string> {
-  const chosen = new Set(api.made.map(({ settings }) => settings.values.name));
-  const current = new Set(api.made.map(({ tool }) => tool.operation));
+function lockedNames(api: BuiltApi, locked: readonly Tool[]): Map<BuiltTool, string> {
+  const chosen = new Set(api.builtTools.map(({ settings }) => settings.values.name));
+  const current = new Set(api.builtTools.map(({ tool }) => tool.operation));
   const free = locked.filter((tool) => tool.api === api.api.name && !chosen.has(tool.name));
   const byOperation = groupBy(free, (tool) => tool.operation);
   const moved = groupBy(
@@ -18,30 +18,30 @@ function lockedNames(api: BuiltApi, locked: readonly Tool[]): Map<Made, string> 
     identity,
   );
   return new Map(
-    api.made.flatMap((made) => {
-      const [only, ...others] = byOperation.get(made.tool.operation) ?? moved.get(identity(made.tool)) ?? [];
-      return only && others.length === 0 ? [[made, only.name] as const] : [];
+    api.builtTools.flatMap((built) => {
+      const [only, ...others] = byOperation.get(built.tool.operation) ?? moved.get(identity(built.tool)) ?? [];
+      return only && others.length === 0 ? [[built, only.name] as const] : [];
     }),
   );
 }
 
 /** Names every tool of every API. */
 export function giveNames(apis: readonly BuiltApi[], locked: Catalog | undefined): void {
-  const requests = new Map<Made, NameRequest>();
+  const requests = new Map<BuiltTool, NameRequest>();
   for (const api of apis) {
     const kept = lockedNames(api, locked?.tools ?? []);
-    for (const made of api.made) {
-      const { operation, names, moreNames } = made.operation;
-      requests.set(made, {
+    for (const built of api.builtTools) {
+      const { operation, names, moreNames } = built.operation;
+      requests.set(built, {
         api: api.api.name,
         apiSlug: api.slug,
         operation,
         candidate: (round) => names[round] ?? moreNames?.()[round - names.length],
-        chosen: made.settings.values.name,
-        locked: kept.get(made),
+        chosen: built.settings.values.name,
+        locked: kept.get(built),
       });
     }
   }
   const names = nameTools([...requests.values()]);
-  for (const [made, request] of requests) made.tool.name = names.get(request) ?? "";
+  for (const [built, request] of requests) built.tool.name = names.get(request) ?? "";
 }

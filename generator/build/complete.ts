@@ -1,6 +1,6 @@
 import type { Api, Schema, Tool } from "../../runtime/contract/index.js";
 import { reachableNames } from "../../runtime/contract/schema/schema.js";
-import type { Made } from "../overrides/links.js";
+import type { BuiltTool } from "../overrides/links.js";
 import type { ReadApi } from "../readers/reader.js";
 import { compareText, groupBy } from "../support/util.js";
 
@@ -10,25 +10,25 @@ import { compareText, groupBy } from "../support/util.js";
  */
 export function completeApi(
   read: ReadApi,
-  made: readonly Made[],
-  all: readonly Made[],
+  builtTools: readonly BuiltTool[],
+  all: readonly BuiltTool[],
 ): Pick<Api, "descriptors" | "schemas"> {
   const owners = groupBy(
     all.flatMap(({ tool }) => tool.resource_policy?.owner ?? []),
     (owner) => owner.tool,
   );
-  const drafts = made.map((one) => {
+  const drafts = builtTools.map((one) => {
     const { success, paging, resource_policy } = one.tool;
     const lookedUp = (owners.get(one.tool.name) ?? []).map((owner) => owner.path);
     const paths = [success?.path, success?.message, paging?.next, paging?.more, resource_policy?.result, ...lookedUp];
     return { tool: one.tool, operation: one.operation, replyPaths: paths.filter((path) => path !== undefined) };
   });
   const completed = read.complete?.(drafts);
-  for (const [index, { tool }] of made.entries()) Object.assign(tool, completed?.tools[index]);
+  for (const [index, { tool }] of builtTools.entries()) Object.assign(tool, completed?.tools[index]);
 
   const table = read.api.schemas;
   const used = reachableNames(
-    made.flatMap(({ tool }) => schemasOf(tool)),
+    builtTools.flatMap(({ tool }) => schemasOf(tool)),
     table,
   );
   return {

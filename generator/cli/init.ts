@@ -18,8 +18,8 @@ const scalar = (text: string): string =>
 
 const flowList = (items: readonly string[]): string => `[${items.map(scalar).join(", ")}]`;
 
-function apiView({ api, made }: BuiltApi): object {
-  const tools = made.map(({ tool }) => tool);
+function apiView({ api, builtTools }: BuiltApi): object {
+  const tools = builtTools.map(({ tool }) => tool);
   const byId = groupBy(tools, (tool) => tool.operation_id);
   const example = tools.find((tool) => tool.effect === "read" && tool.output && tool.input.required) ?? tools[0];
   const facets = facetsOf(example?.output ?? {}, api.schemas).flatMap((facet) =>

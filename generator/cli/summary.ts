@@ -41,10 +41,12 @@ function table(rows: readonly (readonly string[])[]): string[] {
 }
 
 /** What the operator has yet to say about where an API's tools go. */
-function addressNotes({ api, made }: BuiltApi): string[] {
+function addressNotes({ api, builtTools }: BuiltApi): string[] {
   const { name, base_url, launch, url_for } = api;
   const variable = `${api.env_prefix}_URL`;
-  const protocols = new Set(made.filter(({ operation }) => !operation.server).map(({ tool }) => tool.binding.protocol));
+  const protocols = new Set(
+    builtTools.filter(({ operation }) => !operation.server).map(({ tool }) => tool.binding.protocol),
+  );
   const notes: string[] = [];
   if (protocols.delete("sql")) notes.push(`${name} needs a database when it is called: set ${variable}.`);
   protocols.delete("command");
@@ -65,8 +67,8 @@ function unusableNote({ tools, policy }: Catalog): string[] {
 /** Tools per API and effect, their cost, and what was left out. */
 export function summarise({ apis, catalog }: Build): string[] {
   let totalTokens = 0;
-  const rows = apis.map(({ api, made, skipped, excluded }) => {
-    const tools = made.map(({ tool }) => tool);
+  const rows = apis.map(({ api, builtTools, skipped, excluded }) => {
+    const tools = builtTools.map(({ tool }) => tool);
     const withEffect = (effect: Effect): number => tools.filter((tool) => tool.effect === effect).length;
     const tokens = estimateTokens(tools, api.schemas);
     totalTokens += tokens;

@@ -20,22 +20,22 @@ function describeCredential(credential: Credential | undefined): string {
 const NONE = "no credential";
 
 /** Each way to authenticate, in words. The names of a spec's schemes play no part. */
-function waysOf(tool: Tool, api: Api): string[] {
-  const ways = (tool.auth ?? api.auth ?? []).map((names) => {
+function alternativesOf(tool: Tool, api: Api): string[] {
+  const alternatives = (tool.auth ?? api.auth ?? []).map((names) => {
     const parts = names.map((name) => describeCredential(own(api.credentials, name)));
     return parts.sort().join(" and ") || NONE;
   });
-  return ways.length > 0 ? unique(ways).sort() : [NONE];
+  return alternatives.length > 0 ? unique(alternatives).sort() : [NONE];
 }
 
 export function compareAuth([oldTool, oldApi]: Member, [tool, api]: Member): Change[] {
-  const [before, after] = [waysOf(oldTool, oldApi), waysOf(tool, api)];
+  const [before, after] = [alternativesOf(oldTool, oldApi), alternativesOf(tool, api)];
   if (String(before) === String(after)) return [];
-  const lost = before.filter((way) => !after.includes(way));
+  const lost = before.filter((one) => !after.includes(one));
   const isLost = lost.length > 0 && !after.includes(NONE);
   const text =
     lost.length > 0
       ? `A call can no longer be made with ${lost.join(", or ")}. It takes ${after.join(", or ")}.`
-      : `A call can now also be made with ${after.filter((way) => !before.includes(way)).join(", or ")}.`;
+      : `A call can now also be made with ${after.filter((one) => !before.includes(one)).join(", or ")}.`;
   return [{ rule: isLost ? "auth-changed" : "auth-added", text, before, after, sites: [{ tool }] }];
 }

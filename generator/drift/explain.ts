@@ -2,14 +2,14 @@ import type { Catalog, Schema, SchemaTable } from "../../runtime/contract/index.
 import { placeOf } from "../../runtime/contract/schema/place.js";
 import { own } from "../../runtime/util/json.js";
 import type { Build } from "../build/build.js";
-import type { Made } from "../overrides/links.js";
+import type { BuiltTool } from "../overrides/links.js";
 import type { Change, Site } from "./change.js";
 import { type Member, pairTools } from "./pairing.js";
 
 /** Whether the upstream still offers a field that the tool, by its own default selection, no longer asks for. */
-function isStillOffered({ tool, path = [] }: Site, made: Made | undefined, old: Member | undefined): boolean {
-  const [whole, name] = [made?.operation.tool.output, path.at(-1)];
-  if (!made || !old || !whole || whole === tool.output || tool.result_shape || typeof name !== "string") return false;
+function isStillOffered({ tool, path = [] }: Site, built: BuiltTool | undefined, old: Member | undefined): boolean {
+  const [whole, name] = [built?.operation.tool.output, path.at(-1)];
+  if (!built || !old || !whole || whole === tool.output || tool.result_shape || typeof name !== "string") return false;
   const objectsIn = (schema: Schema, table: SchemaTable) =>
     placeOf(schema, table)
       .at(path.slice(0, -1))
@@ -18,15 +18,15 @@ function isStillOffered({ tool, path = [] }: Site, made: Made | undefined, old: 
   const members = objectsIn(old[0].output ?? {}, old[1].schemas)
     .filter((fields) => Object.hasOwn(fields, name))
     .flatMap((fields) => own(fields, "__typename")?.enum ?? [])
-    .map((member) => own(made.table, String(member))?.properties ?? {});
-  const objects = members.length > 0 ? members : objectsIn(whole, made.table);
+    .map((member) => own(built.table, String(member))?.properties ?? {});
+  const objects = members.length > 0 ? members : objectsIn(whole, built.table);
   return objects.length > 0 && objects.every((fields) => Object.hasOwn(fields, name));
 }
 
 /** Adds to removals what the build knows of them, and the catalog does not. */
 export function explain(changes: readonly Change[], before: Catalog, { apis, catalog }: Build): Change[] {
   const earlier = pairTools(before, catalog);
-  const made = new Map(apis.flatMap((api) => api.made.map((one) => [one.tool, one])));
+  const builtTools = new Map(apis.flatMap((api) => api.builtTools.map((one) => [one.tool, one])));
   const skipped = new Map(
     apis.flatMap(({ api, skipped }) => skipped.map(({ operation, reason }) => [`${api.name} ${operation}`, reason])),
   );
@@ -34,7 +34,7 @@ export function explain(changes: readonly Change[], before: Catalog, { apis, cat
     const { rule, sites, text } = change;
     if (
       rule === "result-field-removed" &&
-      sites.some((site) => isStillOffered(site, made.get(site.tool), earlier.get(site.tool)))
+      sites.some((site) => isStillOffered(site, builtTools.get(site.tool), earlier.get(site.tool)))
     ) {
       return { ...change, rule: "field-deselected", text: "is no longer selected by default, perhaps as deprecated" };
     }

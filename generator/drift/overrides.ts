@@ -2,7 +2,7 @@ import { dump } from "js-yaml";
 import type { Catalog, Tool } from "../../runtime/contract/index.js";
 import { own } from "../../runtime/util/json.js";
 import type { Build } from "../build/build.js";
-import type { Made } from "../overrides/links.js";
+import type { BuiltTool } from "../overrides/links.js";
 import type { Problem } from "../support/problems.js";
 import type { Change } from "./change.js";
 import { type Member, pairTools } from "./pairing.js";
@@ -28,7 +28,7 @@ function toolsOf({ keys = [], api }: Problem, { catalog, overrides }: Build, bef
 function shapeChange(
   { at, keys = [], shapeKeys }: Problem,
   before: Member,
-  { tool, operation, table }: Made,
+  { tool, operation, table }: BuiltTool,
 ): Change | undefined {
   // All that the reply could have. A GraphQL tool's own `output` is only what it selects.
   const after: Member = [
@@ -65,7 +65,7 @@ function shapeChange(
 /** The problems of a build that come from a spec having moved under its overrides. */
 export function overrideChanges(before: Catalog, after: Build): Change[] {
   const earlier = pairTools(before, after.catalog);
-  const members = new Map(after.apis.flatMap(({ made }) => made.map((one) => [one.tool, one])));
+  const members = new Map(after.apis.flatMap(({ builtTools }) => builtTools.map((one) => [one.tool, one])));
   return after.problems.map((problem): Change => {
     const { at, api, message: text } = problem;
     if (problem.drift === "new_origin") return { rule: "origin-added", text, at, api, sites: [] };

@@ -75,7 +75,7 @@ export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">)
   const toolModules: string[] = [];
   const typeModules: { namespace: string; path: string }[] = [];
   const apiIdentifiers: string[] = [];
-  for (const { api, slug, made } of apis) {
+  for (const { api, slug, builtTools } of apis) {
     const folder = slug.replaceAll("_", "-").replace(REFUSED_BY_WINDOWS, "$1-api");
     const apiIdentifier = claimIdentifier(identifier(`${slug}_api`));
     apiIdentifiers.push(apiIdentifier);
@@ -88,7 +88,7 @@ export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">)
       });
       add(`${folder}/types.ts`, typesModule(api));
     }
-    const groups = [...groupBy(made, ({ operation }) => fileName(operation.group))].sort(([a], [b]) =>
+    const groups = [...groupBy(builtTools, ({ operation }) => fileName(operation.group))].sort(([a], [b]) =>
       compareText(a, b),
     );
     for (const [group, members] of groups) {

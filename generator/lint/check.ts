@@ -1,6 +1,6 @@
 import type { LintRule } from "../config/lint-rules.js";
 import type { ApiOverrides, ToolOverrides } from "../config/schema.js";
-import type { Made } from "../overrides/links.js";
+import type { BuiltTool } from "../overrides/links.js";
 
 /** One thing that makes a tool harder or less safe for a model to use. */
 export interface Flaw {
@@ -10,4 +10,4 @@ export interface Flaw {
   fix: ToolOverrides;
 }
 
-export type Check = (made: Made, overrides: ApiOverrides) => Flaw[];
+export type Check = (built: BuiltTool, overrides: ApiOverrides) => Flaw[];

@@ -1,7 +1,7 @@
 import { head } from "../../runtime/util/text.js";
 import { cached } from "../../runtime/util/values.js";
 import { singular, words } from "../model/naming/words.js";
-import type { Made } from "../overrides/links.js";
+import type { BuiltTool } from "../overrides/links.js";
 import { append, compareText } from "../support/util.js";
 import type { Check, Flaw } from "./check.js";
 
@@ -28,12 +28,12 @@ function gist(text: string): Set<string> {
   return new Set(all.filter((word) => !FILLER.has(word)).map((word) => VERBS.get(word) ?? word));
 }
 
-const hasNoDescription = ({ tool }: Made): boolean => tool.description.replace(/\.$/, "") === tool.operation;
+const hasNoDescription = ({ tool }: BuiltTool): boolean => tool.description.replace(/\.$/, "") === tool.operation;
 
-export const checkDescription: Check = (made) => {
-  const { name, description } = made.tool;
+export const checkDescription: Check = (built) => {
+  const { name, description } = built.tool;
   const fix = { description: "<What it does, and what it returns.>", use_when: "<The request that calls for it.>" };
-  if (hasNoDescription(made)) {
+  if (hasNoDescription(built)) {
     return [{ rule: "description-missing", message: "It has no description, so a model has only its name.", fix }];
   }
   const [said, named] = [gist(description), gist(name)];
@@ -51,33 +51,35 @@ function likeness(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
   return shared / (a.size + b.size - shared || 1);
 }
 
-function verbOf({ tool }: Made): string {
+function verbOf({ tool }: BuiltTool): string {
   const [verb = ""] = words(tool.name);
   return VERBS.get(verb) ?? verb;
 }
 
 /** The tools that read like another of the same effect, and do not say when to choose that one. */
-export function lookAlikes(all: readonly Made[]): Map<Made, Flaw> {
-  const byWord = new Map<string, Made[]>();
-  const gists = new Map<Made, [text: Set<string>, name: Set<string>]>();
-  const gistsOf = (made: Made): [text: Set<string>, name: Set<string>] =>
-    cached(gists, made, () => {
-      const [text = ""] = made.tool.description.split(/\n(?:Use|Avoid) when:/);
-      return [gist(hasNoDescription(made) ? made.tool.name : text), gist(made.tool.name)];
+export function lookAlikes(all: readonly BuiltTool[]): Map<BuiltTool, Flaw> {
+  const byWord = new Map<string, BuiltTool[]>();
+  const gists = new Map<BuiltTool, [text: Set<string>, name: Set<string>]>();
+  const gistsOf = (built: BuiltTool): [text: Set<string>, name: Set<string>] =>
+    cached(gists, built, () => {
+      const [text = ""] = built.tool.description.split(/\n(?:Use|Avoid) when:/);
+      return [gist(hasNoDescription(built) ? built.tool.name : text), gist(built.tool.name)];
     });
-  const keysOf = (made: Made): string[] =>
-    gistsOf(made).flatMap((set) => [...set].map((w) => `${made.tool.effect} ${w}`));
-  for (const made of all) for (const key of new Set(keysOf(made))) append(byWord, key, made);
+  const keysOf = (built: BuiltTool): string[] =>
+    gistsOf(built).flatMap((set) => [...set].map((w) => `${built.tool.effect} ${w}`));
+  for (const built of all) for (const key of new Set(keysOf(built))) append(byWord, key, built);
 
-  const flaws = new Map<Made, Flaw>();
-  for (const made of all.filter(({ settings }) => settings.values.avoid_when === undefined)) {
-    const [text, name] = gistsOf(made);
-    const rarest = keysOf(made)
+  const flaws = new Map<BuiltTool, Flaw>();
+  for (const built of all.filter(({ settings }) => settings.values.avoid_when === undefined)) {
+    const [text, name] = gistsOf(built);
+    const rarest = keysOf(built)
       .map((key) => byWord.get(key) ?? [])
       .filter((tools) => tools.length > 1)
       .sort((a, b) => a.length - b.length);
     const [rival] = [...new Set(rarest.slice(0, 3).flatMap((tools) => tools.slice(0, MAX_RIVALS)))]
-      .filter((other) => other !== made && (verbOf(other) === verbOf(made) || likeness(text, gistsOf(other)[0]) === 1))
+      .filter(
+        (other) => other !== built && (verbOf(other) === verbOf(built) || likeness(text, gistsOf(other)[0]) === 1),
+      )
       .map((other) => ({
         other: other.tool.name,
         text: likeness(text, gistsOf(other)[0]),
@@ -86,7 +88,7 @@ export function lookAlikes(all: readonly Made[]): Map<Made, Flaw> {
       .filter((alike) => alike.text >= ALIKE || (alike.text >= 0.6 && alike.name >= 0.6))
       .sort((a, b) => b.text + b.name - a.text - a.name || compareText(a.other, b.other));
     if (!rival) continue;
-    flaws.set(made, {
+    flaws.set(built, {
       rule: "look-alike",
       message: `It reads much like ${rival.other}, and does not say when to use which.`,
       fix: { avoid_when: `<The case that is the other tool's.> Use ${rival.other}.` },

@@ -8,7 +8,7 @@ import { Scope } from "../config/scope.js";
 import type { ParameterOverrides } from "../config/tool-schema.js";
 import { singular, words } from "../model/naming/words.js";
 import { ArgumentPaths, callerPath, isRequiredAt, specName } from "../overrides/argument-path.js";
-import type { Made } from "../overrides/links.js";
+import type { BuiltTool } from "../overrides/links.js";
 import type { Check, Flaw } from "./check.js";
 
 /** Last words of names whose values are prose, or are copied from elsewhere. */
@@ -23,7 +23,7 @@ const USER_ID = new RegExp(`(^|_)((${PERSON})_?(id|uuid|gid|sid)|user_?name)$|^(
 const BOUNDS = ["maximum", "exclusiveMaximum", "minimum", "exclusiveMinimum", "pattern", "enum"] as const;
 
 /** The key under `params` for one of the caller's arguments. */
-export function paramKey({ tool, operation }: Made, name: string): string {
+export function paramKey({ tool, operation }: BuiltTool, name: string): string {
   const [path = [name]] =
     [...eachRule(tool.arguments)].find(([at, rule]) => rule.name === name && (at.length === 1 || rule.lifted)) ?? [];
   const [top = name, ...below] = path;
@@ -32,11 +32,11 @@ export function paramKey({ tool, operation }: Made, name: string): string {
   return [isClear ? spelled : top, ...below].join(".");
 }
 
-const paramsFix = (made: Made, names: readonly string[], fix: ParameterOverrides): Flaw["fix"] => ({
-  params: Object.fromEntries(names.map((name) => [paramKey(made, name), fix])),
+const paramsFix = (built: BuiltTool, names: readonly string[], fix: ParameterOverrides): Flaw["fix"] => ({
+  params: Object.fromEntries(names.map((name) => [paramKey(built, name), fix])),
 });
 
-function argumentsWhere({ tool, table }: Made, test: (name: string, facets: Schema[]) => boolean): string[] {
+function argumentsWhere({ tool, table }: BuiltTool, test: (name: string, facets: Schema[]) => boolean): string[] {
   return Object.entries(tool.input.properties).flatMap(([name, schema]) =>
     test(name, facetsOf(schema, table)) ? name : [],
   );
@@ -45,31 +45,31 @@ function argumentsWhere({ tool, table }: Made, test: (name: string, facets: Sche
 const have = (names: readonly string[]): string =>
   names.length === 1 ? `The argument ${names[0]} has` : `The arguments ${listOf(names, "and", 8)} have`;
 
-export const checkUndescribed: Check = (made) => {
-  const names = argumentsWhere(made, (_, facets) => !facets.some((facet) => facet.description));
-  const fix = paramsFix(made, names, { description: "<What it means, and where its value comes from.>" });
+export const checkUndescribed: Check = (built) => {
+  const names = argumentsWhere(built, (_, facets) => !facets.some((facet) => facet.description));
+  const fix = paramsFix(built, names, { description: "<What it means, and where its value comes from.>" });
   return names.length > 0 ? [{ rule: "parameter-undescribed", message: `${have(names)} no description.`, fix }] : [];
 };
 
-export const checkFreeText: Check = (made) => {
-  const names = argumentsWhere(made, (name, facets) => {
-    const isNamedThing = made.tool.operation.includes(`{${paramKey(made, name)}}`);
+export const checkFreeText: Check = (built) => {
+  const names = argumentsWhere(built, (name, facets) => {
+    const isNamedThing = built.tool.operation.includes(`{${paramKey(built, name)}}`);
     if (isNamedThing || FREE_BY_NATURE.has(singular(words(name).at(-1) ?? ""))) return false;
     const isGuided = facets.some((one) => one.enum ?? one.const ?? one.pattern ?? one.format ?? one.examples);
     return !isGuided && facets.some((facet) => typesOf(facet).includes("string"));
   });
   const message = `${have(names)} no enum, pattern, format or example, so a model must guess what to write.`;
-  const fix = paramsFix(made, names, { example: "<A real value. Better still, give an enum or a pattern.>" });
+  const fix = paramsFix(built, names, { example: "<A real value. Better still, give an enum or a pattern.>" });
   return names.length > 0 ? [{ rule: "parameter-free-text", message, fix }] : [];
 };
 
-export const checkUserIds: Check = (made) => {
-  const { tool, table } = made;
+export const checkUserIds: Check = (built) => {
+  const { tool, table } = built;
   if (tool.resource_policy) return [];
   const isUserId = (name: string): boolean => USER_ID.test(words(name).map(singular).join("_"));
   const input = placeOf(tool.input, table);
   const [key] = [...input.fields].flatMap((name) => {
-    const [top, place] = [paramKey(made, name), input.child(name)];
+    const [top, place] = [paramKey(built, name), input.child(name)];
     if (place.fields.size > 0) {
       // A GraphQL or gRPC request often keeps its fields one level down.
       return [...place.fields]

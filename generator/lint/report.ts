@@ -4,7 +4,7 @@ import type { Build } from "../build/build.js";
 import type { BuiltApi } from "../build/build-api.js";
 import { LINT_LEVELS, LINT_RULES, type LintRule } from "../config/lint-rules.js";
 import type { ApiOverrides } from "../config/schema.js";
-import type { Made } from "../overrides/links.js";
+import type { BuiltTool } from "../overrides/links.js";
 import { applyAcceptances } from "../report/accept.js";
 import { type Finding, type Report, tally, worstFirst } from "../report/finding.js";
 import { counted, groupBy } from "../support/util.js";
@@ -36,9 +36,13 @@ const finding = (rule: LintRule, rest: Omit<Finding, "rule" | "level">): Finding
   ...rest,
 });
 
-function lintApi({ api, made, skipped }: BuiltApi, overrides: ApiOverrides, alike: Map<Made, Flaw>): Finding[] {
-  const byId = groupBy(made, ({ tool }) => tool.operation_id);
-  const flaws = made.flatMap((one) => {
+function lintApi(
+  { api, builtTools, skipped }: BuiltApi,
+  overrides: ApiOverrides,
+  alike: Map<BuiltTool, Flaw>,
+): Finding[] {
+  const byId = groupBy(builtTools, ({ tool }) => tool.operation_id);
+  const flaws = builtTools.flatMap((one) => {
     const { name, operation, operation_id: id } = one.tool;
     const isIdClear = id && byId.get(id)?.every(({ tool }) => tool.operation === operation);
     const key = isIdClear && own(overrides.tools, operation) === undefined ? id : operation;
@@ -67,7 +71,7 @@ function lintApi({ api, made, skipped }: BuiltApi, overrides: ApiOverrides, alik
 
 /** Grades the tools of a build, and says what its readers had to skip or guess. */
 export function lintReport({ apis, catalog, overrides, warnings }: Build): Report {
-  const alike = lookAlikes(apis.flatMap(({ made }) => made));
+  const alike = lookAlikes(apis.flatMap(({ builtTools }) => builtTools));
   const all = [
     ...apis.flatMap((api) => lintApi(api, own(overrides.apis, api.api.name) ?? {}, alike)),
     ...warnings.map(({ message, at, api }) => finding("spec-warning", { message, at, api, places: [] })),

@@ -11,17 +11,17 @@ const MAX_RESULT_VALUES = 50;
 const LIST_LENGTH = 4;
 const TELLING = /^(id|number|key|name|title|status|state|type|created_?at)$/i;
 
-export const checkInputSize: Check = (made) => {
-  const { input, max_input_bytes: limit = DEFAULT_MAX_INPUT_BYTES } = made.tool;
+export const checkInputSize: Check = (built) => {
+  const { input, max_input_bytes: limit = DEFAULT_MAX_INPUT_BYTES } = built.tool;
   const names = Object.keys(input.properties);
   // Folding adds a note to the description.
-  const isFolded = foldSchema(input, made.table, limit).description !== input.description;
+  const isFolded = foldSchema(input, built.table, limit).description !== input.description;
   if (!isFolded && names.length <= MAX_ARGUMENTS) return [];
   const message = isFolded
     ? `Its input schema is over ${grouped(limit)} bytes, so a model sees only part of it.`
     : `It has ${names.length} arguments, and a model pays for each on every turn.`;
 
-  const root = placeOf(input, made.table);
+  const root = placeOf(input, built.table);
   const needed = (place: Place, key: string, depth: number): string[] => {
     const required = place.facets[0]?.required ?? [];
     const chosen =
@@ -33,7 +33,7 @@ export const checkInputSize: Check = (made) => {
   const optional = names.filter((name) => !input.required?.includes(name) && isPlain(root.child(name))).slice(0, 3);
   const kept = [...(input.required ?? []), ...optional];
   const expose = (kept.length > 0 ? kept : names.slice(0, 1)).flatMap((name) =>
-    needed(root.child(name), paramKey(made, name), 0),
+    needed(root.child(name), paramKey(built, name), 0),
   );
   return [{ rule: "input-large", message, fix: { expose } }];
 };

@@ -11,7 +11,7 @@ import { checkReplyPaths } from "./result.js";
 import type { ToolSettings } from "./tool.js";
 
 /** A tool, with what it was made from. */
-export interface Made {
+export interface BuiltTool {
   tool: Tool;
   operation: Operation;
   settings: ToolSettings;
@@ -19,9 +19,9 @@ export interface Made {
 }
 
 /** Checks what tools say about each other and about roles, once all have their names. */
-export function linkTools(made: readonly Made[], policy: Policy): void {
-  const byName = new Map<string, Made>();
-  for (const one of made) {
+export function linkTools(builtTools: readonly BuiltTool[], policy: Policy): void {
+  const byName = new Map<string, BuiltTool>();
+  for (const one of builtTools) {
     const { name } = one.tool;
     const other = byName.get(name)?.tool;
     if (other)
@@ -33,9 +33,9 @@ export function linkTools(made: readonly Made[], policy: Policy): void {
     byName.set(name, one);
   }
 
-  for (const one of made) {
+  for (const one of builtTools) {
     const { tool, settings } = one;
-    const linked = (name: string, scope: Scope, mustRead: boolean): Made | undefined => {
+    const linked = (name: string, scope: Scope, mustRead: boolean): BuiltTool | undefined => {
       const target = byName.get(name);
       if (!target) return scope.stale(`There is no tool "${name}".${didYouMean(name, byName.keys())}`);
       if (mustRead && target.tool.effect !== "read")
@@ -43,7 +43,7 @@ export function linkTools(made: readonly Made[], policy: Policy): void {
       return target;
     };
     const { fallback, redirect, resource_policy: resource } = tool;
-    const other = (key: "fallback" | "redirect", name: string, scope: Scope): Made | undefined => {
+    const other = (key: "fallback" | "redirect", name: string, scope: Scope): BuiltTool | undefined => {
       if (name !== tool.name) return linked(name, scope, key === "fallback");
       // A default names one of the very tools that it applies to.
       if (settings.isDefault(key)) delete tool[key];
@@ -76,7 +76,12 @@ export function linkTools(made: readonly Made[], policy: Policy): void {
 }
 
 /** The argument of the look-up that takes the resource: the one named, or its only required one. */
-function lookupArgument(named: string, { tool, operation, table }: Made, guarded: Operation, scope: Scope): string {
+function lookupArgument(
+  named: string,
+  { tool, operation, table }: BuiltTool,
+  guarded: Operation,
+  scope: Scope,
+): string {
   const paths = new ArgumentPaths(operation, table);
   const required = (operation.tool.input.required ?? []).filter((name) =>
     tool.input.required?.includes(tool.arguments?.[name]?.name ?? name),

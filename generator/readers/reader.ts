@@ -1,18 +1,9 @@
 import type { Api, Tool } from "../../runtime/contract/index.js";
 import type { KeyPath } from "../../runtime/util/files/positions.js";
 import type { ApiOverrides, ToolOverrides } from "../config/schema.js";
+import type { ArgumentSource } from "../model/http/input.js";
 import type { Location, Problem } from "../support/problems.js";
 import type { Workspace } from "../support/source/workspace.js";
-
-/** What overrides need to know about one of an operation's top-level arguments. */
-export interface ArgumentSource {
-  /** As the spec spells it. */
-  name: string;
-  /** Where it travels, if a credential or a fixed header could travel there too. */
-  place?: "header" | "query" | "cookie";
-  /** Its fields lie at the top level of the request, beside the other arguments. */
-  open?: true;
-}
 
 /** A URL that a spec wants requests, and so credentials, sent to. */
 export interface NamedUrl {

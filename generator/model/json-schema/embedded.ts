@@ -3,12 +3,12 @@ import type { Schema, SchemaTable } from "../../../runtime/contract/index.js";
 import { typesOf } from "../../../runtime/contract/schema/schema.js";
 import type { KeyPath } from "../../../runtime/util/files/positions.js";
 import { own } from "../../../runtime/util/json.js";
-import { type Body, readBody } from "../../readers/openapi/body.js";
 import type { SpecFault } from "../../support/faults.js";
 import type { Location } from "../../support/problems.js";
 import { Document } from "../../support/source/document.js";
 import type { Raw } from "../../support/source/raw.js";
 import type { Workspace } from "../../support/source/workspace.js";
+import { type Body, readBody } from "../http/body.js";
 import { Spec, type Target } from "./spec.js";
 import { SchemaTableBuilder } from "./table.js";
 

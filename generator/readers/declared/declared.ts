@@ -2,10 +2,10 @@ import type { Schema, SchemaTable, Slots } from "../../../runtime/contract/index
 import { facetsOf } from "../../../runtime/contract/schema/schema.js";
 import { mapValues, own } from "../../../runtime/util/json.js";
 import { didYouMean } from "../../../runtime/util/suggest.js";
+import type { Body, FlatBody } from "../../model/http/body.js";
 import { isSafeName } from "../../model/naming/argument-names.js";
 import type { Location } from "../../support/problems.js";
 import { defined } from "../../support/util.js";
-import type { Body, FlatBody } from "../openapi/body.js";
 import type { Operation } from "../reader.js";
 
 /** One tool of a tools file, as the part for its protocol sees it. */

@@ -1,11 +1,11 @@
 import type { HttpBinding, ParameterLocation } from "../../../runtime/contract/bindings/http.js";
 import { own } from "../../../runtime/util/json.js";
 import { didYouMean } from "../../../runtime/util/suggest.js";
+import { effectOf } from "../../model/effects/http.js";
+import type { Parameter } from "../../model/http/input.js";
+import { buildInput } from "../../model/http/input.js";
 import { inferPaging } from "../../model/paging.js";
 import { defined } from "../../support/util.js";
-import { effectOf } from "../openapi/effect.js";
-import { buildInput } from "../openapi/input.js";
-import type { Parameter } from "../openapi/parameters.js";
 import type { Bound, Declared } from "./declared.js";
 import type { Declaration } from "./schema.js";
 

@@ -2,8 +2,8 @@ import type { SqlBinding } from "../../../runtime/contract/bindings/sql.js";
 import { possibleTypes } from "../../../runtime/contract/schema/place.js";
 import { type Scanned, scanSql } from "../../../runtime/transports/sql/scan.js";
 import { own } from "../../../runtime/util/json.js";
+import { buildInput } from "../../model/http/input.js";
 import { defined, unlessEmpty } from "../../support/util.js";
-import { buildInput } from "../openapi/input.js";
 import { type Bound, type Declared, namedFields, slotsOf } from "./declared.js";
 import type { Declaration } from "./schema.js";
 

@@ -24,7 +24,7 @@ import { type InputValue, isRequired, proseOf } from "./inputs.js";
 import { candidateNames, effectOf, type Root } from "./naming.js";
 import type { Reading, Unfinished } from "./reading.js";
 import { eachSelected } from "./selection.js";
-import { addPath, addShape, mergeWishes, verdictWish, type Wish, wish } from "./wishes.js";
+import { addPath, addShape, mergePlans, type SelectionPlan, selectionPlan, verdictPlan } from "./selection-plan.js";
 
 const PAGE_SIZE = 20;
 
@@ -92,11 +92,11 @@ export function readField(root: Root, field: Field, reading: Reading): Unfinishe
 }
 
 /** What a tool needs of the result: what it returns, and what decides its outcome, its next page and its owner. */
-function wishOf({ tool, replyPaths }: Draft, payload: Payload | undefined): Wish {
-  const wanted = wish(shapeOf(tool) ? undefined : "result");
+function planOf({ tool, replyPaths }: Draft, payload: Payload | undefined): SelectionPlan {
+  const wanted = selectionPlan(shapeOf(tool) ? undefined : "result");
   if (tool.result_shape) addShape(wanted, tool.result_shape);
   for (const path of replyPaths) addPath(wanted, path);
-  return mergeWishes(wanted, payload && verdictWish(payload));
+  return mergePlans(wanted, payload && verdictPlan(payload));
 }
 
 function finish(
@@ -109,7 +109,7 @@ function finish(
   const { schema, selector, outputs, documents } = reading;
   const { tool } = draft;
   const payload = root === "Mutation" && !tool.success ? payloadOf(schema, field) : undefined;
-  const selection = selector.select(getNamedType(field.type), wishOf(draft, payload));
+  const selection = selector.select(getNamedType(field.type), planOf(draft, payload));
 
   const { first, last } = pageSizeOf(field) ?? {};
   const pageSize =

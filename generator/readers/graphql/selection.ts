@@ -23,7 +23,7 @@ import {
   sizeArgument,
   typeAt,
 } from "./conventions.js";
-import { type Breadth, byRank, defaultWish, mergeWishes, type Wish, wish } from "./wishes.js";
+import { type Breadth, byRank, defaultPlan, mergePlans, type SelectionPlan, selectionPlan } from "./selection-plan.js";
 
 /** How many items a connection inside a result gives. */
 const NESTED_PAGE_SIZE = 50;
@@ -53,24 +53,24 @@ export interface Selection {
   shared?: Exclude<Breadth, "result">;
 }
 
-/** Turns wishes into selections. What a type does not have is left out. */
+/** Turns plans into selections. What a type does not have is left out. */
 export class Selector {
   readonly #defaults = new Map<string, Selection>();
 
   constructor(private readonly schema: GraphQLSchema) {}
 
-  select(type: GraphQLNamedType, wanted: Wish): Selection | undefined {
+  select(type: GraphQLNamedType, wanted: SelectionPlan): Selection | undefined {
     if (!isCompositeType(type)) return undefined;
     const isThing = !isAbstractType(type) && !isWrapper(type) && !isConnection(type);
     const breadth = wanted.breadth === "result" && isThing ? "fields" : wanted.breadth;
     if (!breadth || wanted.fields.size > 0 || wanted.members) return this.#build(type, { ...wanted, breadth });
     return cached(this.#defaults, `${type.name} ${breadth}`, () => ({
-      ...this.#build(type, wish(breadth)),
+      ...this.#build(type, selectionPlan(breadth)),
       shared: breadth === "result" ? undefined : breadth,
     }));
   }
 
-  #build(type: GraphQLCompositeType, wanted: Wish): Selection {
+  #build(type: GraphQLCompositeType, wanted: SelectionPlan): Selection {
     const all = membersOf(this.schema, type);
     // A member may narrow a field's type, and have more inside it.
     const isUniform = ({ name, type: fieldType }: Field): boolean =>
@@ -93,17 +93,17 @@ export class Selector {
     };
   }
 
-  #fields(type: GraphQLCompositeType, wanted: Wish, accept: (field: Field) => boolean): Selected[] {
-    const { fields } = mergeWishes(wanted, wanted.breadth && defaultWish(this.schema, type, wanted.breadth));
+  #fields(type: GraphQLCompositeType, wanted: SelectionPlan, accept: (field: Field) => boolean): Selected[] {
+    const { fields } = mergePlans(wanted, wanted.breadth && defaultPlan(this.schema, type, wanted.breadth));
     return [...fields]
       .flatMap(([key, inner]) => {
         const field = fieldsOf(type)[key];
         if (!field || !isSelectable(field) || !accept(field)) return [];
         const named = getNamedType(field.type);
         const more = isConnection(named)
-          ? wish(undefined, { pageInfo: wish(undefined, { hasNextPage: wish() }) })
+          ? selectionPlan(undefined, { pageInfo: selectionPlan(undefined, { hasNextPage: selectionPlan() }) })
           : undefined;
-        return [{ key, field, selection: this.select(named, mergeWishes(inner, more)) }];
+        return [{ key, field, selection: this.select(named, mergePlans(inner, more)) }];
       })
       .sort((a, b) => byRank(a.field, b.field));
   }

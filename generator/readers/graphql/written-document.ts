@@ -16,7 +16,7 @@ import { payloadOf } from "./conventions.js";
 import { locate } from "./locate.js";
 import type { Reading } from "./reading.js";
 import { printSelection } from "./selection.js";
-import { verdictWish } from "./wishes.js";
+import { verdictPlan } from "./selection-plan.js";
 
 export type Fragments = ReadonlyMap<string, FragmentDefinitionNode>;
 
@@ -37,7 +37,7 @@ function withVerdicts(document: DocumentNode, roots: readonly Written[], { schem
     roots.flatMap(({ field, nodes, selection }) => {
       const payload = payloadOf(schema, field);
       if (!payload) return [];
-      const wanted = verdictWish(payload);
+      const wanted = verdictPlan(payload);
       for (const { key } of selection?.common ?? []) wanted.fields.delete(key);
       const members = [...(selection?.members.keys() ?? [])].map(({ name }) => name);
       wanted.members = wanted.members?.filter((name) => !members.includes(name));

@@ -1,6 +1,7 @@
 import type { McpBinding } from "../../../runtime/contract/bindings/mcp.js";
 import { optionalBearer } from "../../model/credentials.js";
 import { describe } from "../../model/description.js";
+import { buildInput } from "../../model/http/input.js";
 import { EmbeddedSchemas } from "../../model/json-schema/embedded.js";
 import { words } from "../../model/naming/words.js";
 import { plainText } from "../../model/prose.js";
@@ -10,7 +11,6 @@ import type { Document } from "../../support/source/document.js";
 import { type Raw, record, text } from "../../support/source/raw.js";
 import type { Workspace } from "../../support/source/workspace.js";
 import { compareText, defined, digest, groupBy, unlessEmpty } from "../../support/util.js";
-import { buildInput } from "../openapi/input.js";
 import type { Operation, ReadApi, ReadContext, Skipped } from "../reader.js";
 import { listedTools } from "./find.js";
 

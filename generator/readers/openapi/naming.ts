@@ -1,8 +1,16 @@
+import {
+  actionOf,
+  type Endpoint,
+  idWords,
+  isMechanical,
+  partsOf,
+  type Segment,
+  segmentsOf,
+} from "../../model/http/endpoint.js";
 import { verbFirst } from "../../model/naming/phrases.js";
 import { effectOfName, isPlainVerb, isVerb, mainVerbIndex } from "../../model/naming/verbs.js";
 import { isPlural, singular, singularPhrase } from "../../model/naming/words.js";
 import type { Operation } from "../reader.js";
-import { actionOf, type Endpoint, idWords, isMechanical, partsOf, type Segment, segmentsOf } from "./endpoint.js";
 
 const METHOD_VERBS = new Map(
   Object.entries({ GET: "get", POST: "create", PUT: "update", PATCH: "update", DELETE: "delete", HEAD: "check" }),

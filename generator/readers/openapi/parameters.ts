@@ -1,12 +1,10 @@
-import type {
-  Encoding,
-  HttpParameter,
-  ParameterLocation,
-  ParameterStyle,
-} from "../../../runtime/contract/bindings/http.js";
-import { type Schema, typesOf } from "../../../runtime/contract/schema/schema.js";
+import type { Encoding, ParameterLocation } from "../../../runtime/contract/bindings/http.js";
+import { typesOf } from "../../../runtime/contract/schema/schema.js";
 import { FRAMING_HEADERS } from "../../../runtime/net/headers.js";
 import { isRecord } from "../../../runtime/util/json.js";
+import { readEncoding } from "../../model/http/encoding.js";
+import type { Parameter } from "../../model/http/input.js";
+import { byPreference, mediaKind } from "../../model/http/media.js";
 import { dropContradictions } from "../../model/json-schema/contradictions.js";
 import { examplesOf } from "../../model/json-schema/notes.js";
 import type { Spec } from "../../model/json-schema/spec.js";
@@ -17,27 +15,8 @@ import { withoutNullBranch } from "../../model/schemas.js";
 import { flag, list, type Raw, record, text } from "../../support/source/raw.js";
 import { defined } from "../../support/util.js";
 import { withoutEncodingAdvice } from "./encoding-advice.js";
-import { byPreference, mediaKind } from "./media.js";
-
-export interface Parameter {
-  name: string;
-  required: boolean;
-  schema: Schema;
-  wire: HttpParameter;
-}
 
 const LOCATIONS: readonly string[] = ["path", "query", "header", "cookie", "querystring"];
-const STYLES: readonly ParameterStyle[] = [
-  "simple",
-  "label",
-  "matrix",
-  "form",
-  "cookie",
-  "spaceDelimited",
-  "pipeDelimited",
-  "tabDelimited",
-  "deepObject",
-];
 /** OpenAPI ignores the first three. The rest belong to the connection, and would let a value redirect the request. */
 const MANAGED_HEADERS = new Set([
   "accept",
@@ -85,15 +64,6 @@ export function demandedAccept(parameters: readonly Raw[]): string | undefined {
   const schema = isRecord(accept.schema) ? accept.schema : accept;
   const type = text(schema.default ?? schema.const ?? list(schema.enum)[0]) ?? "";
   return mediaKind(type) === "json" && type !== "application/json" && /^[ -~]+$/.test(type) ? type : undefined;
-}
-
-/** The `style`, `explode` and `allowReserved` of a parameter or a form field, as far as they are given. */
-export function readEncoding(raw: Raw): Encoding {
-  return defined({
-    style: STYLES.find((style) => style === raw.style),
-    explode: flag(raw.explode),
-    allow_reserved: flag(raw.allowReserved) || undefined,
-  });
 }
 
 export function readParameter(raw: Raw, spec: Spec, schemas: SchemaTableBuilder): Parameter {

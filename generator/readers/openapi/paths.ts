@@ -1,10 +1,10 @@
 import { isRecord } from "../../../runtime/util/json.js";
 import { didYouMean } from "../../../runtime/util/suggest.js";
+import type { Endpoint } from "../../model/http/endpoint.js";
 import type { Spec } from "../../model/json-schema/spec.js";
 import { type Raw, record, text, texts } from "../../support/source/raw.js";
 import { compareText, defined, unlessEmpty } from "../../support/util.js";
 import type { OperationLabel, ReadContext } from "../reader.js";
-import type { Endpoint } from "./endpoint.js";
 import { declaredParameters } from "./parameters.js";
 
 export interface DeclaredOperation extends Endpoint {

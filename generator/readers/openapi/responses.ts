@@ -1,10 +1,10 @@
 import { DOWNLOAD_SCHEMA } from "../../../runtime/contract/schema/bytes.js";
 import type { Schema } from "../../../runtime/contract/schema/schema.js";
+import { byPreference, holdsBytes, isStream, isWildcard, mediaKind } from "../../model/http/media.js";
 import type { Spec } from "../../model/json-schema/spec.js";
 import type { SchemaTableBuilder } from "../../model/json-schema/table.js";
 import { type Raw, record } from "../../support/source/raw.js";
 import { compareText, distinct, unique } from "../../support/util.js";
-import { byPreference, holdsBytes, isStream, isWildcard, mediaKind } from "./media.js";
 import { upgradeResponse } from "./swagger2.js";
 
 export interface Result {

@@ -52,39 +52,41 @@ export class Security {
 
   /** An operation's ways to authenticate: those that it states, with the keys that its parameters ask for. */
   choices(security: unknown, parameters: readonly Raw[]): AuthChoices {
-    let ways = this.#stated(security);
+    let alternatives = this.#stated(security);
     let hasOptional = false;
     for (const scheme of this.#schemes.values()) {
       // Several schemes may share this header, so a parameter for it does not say which is meant.
       if (/^authorization$/i.test(scheme.token?.header ?? "")) continue;
       const parameter = parameters.find((one) => fills(scheme, one));
-      if (!parameter || !(scheme.isImplied || this.isCredential(parameter, ways))) continue;
+      if (!parameter || !(scheme.isImplied || this.isCredential(parameter, alternatives))) continue;
       const required = flag(parameter.required);
       // Optional keys stand in for each other, so the best one is enough.
       if (!required && (hasOptional || !scheme.isImplied)) continue;
       hasOptional ||= !required;
-      const withKey = ways.map((way) => unique([...way, scheme.name]).sort(compareText));
-      ways = distinct(required && scheme.isImplied ? withKey : [...withKey, ...ways]);
+      const withKey = alternatives.map((alternative) => unique([...alternative, scheme.name]).sort(compareText));
+      alternatives = distinct(required && scheme.isImplied ? withKey : [...withKey, ...alternatives]);
     }
-    return ways;
+    return alternatives;
   }
 
   #stated(security: unknown): AuthChoices {
     if (!Array.isArray(security)) return this.auth;
     if (security.length === 0) return [[]];
-    const usable = security.map(record).filter((way) => Object.keys(way).every((name) => this.#schemes.has(name)));
+    const usable = security
+      .map(record)
+      .filter((alternative) => Object.keys(alternative).every((name) => this.#schemes.has(name)));
     if (usable.length === 0) return [[this.main], []];
 
     const order = [...this.#schemes.keys()];
-    const position = (way: Raw): number =>
-      Math.min(...Object.keys(way).map((name) => order.indexOf(name)), order.length);
-    const ways = usable
+    const position = (alternative: Raw): number =>
+      Math.min(...Object.keys(alternative).map((name) => order.indexOf(name)), order.length);
+    const alternatives = usable
       .sort((a, b) => position(a) - position(b) || Object.keys(a).length - Object.keys(b).length)
-      .flatMap((way) => {
-        const names = Object.keys(way).sort(compareText);
-        return [names, names.map((name) => this.#clientCredential(name, texts(way[name])) ?? name)];
+      .flatMap((alternative) => {
+        const names = Object.keys(alternative).sort(compareText);
+        return [names, names.map((name) => this.#clientCredential(name, texts(alternative[name])) ?? name)];
       });
-    return distinct(ways);
+    return distinct(alternatives);
   }
 
   /** Whether a parameter is one of the spec's credentials, declared again. */

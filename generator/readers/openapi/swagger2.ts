@@ -1,7 +1,7 @@
 import { isRecord } from "../../../runtime/util/json.js";
+import { mediaKind } from "../../model/http/media.js";
 import type { Spec } from "../../model/json-schema/spec.js";
 import { flag, type Raw, record, text, texts } from "../../support/source/raw.js";
-import { mediaKind } from "./media.js";
 
 // Swagger 2.0 in OpenAPI 3's terms, so that the rest of the reader knows one dialect.
 

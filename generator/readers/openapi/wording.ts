@@ -1,9 +1,9 @@
 import type { Effect } from "../../../runtime/contract/index.js";
 import { describe } from "../../model/description.js";
+import { effectOf } from "../../model/effects/http.js";
+import { isMechanical } from "../../model/http/endpoint.js";
 import { plainText } from "../../model/prose.js";
 import type { Operation } from "../reader.js";
-import { effectOf } from "./effect.js";
-import { isMechanical } from "./endpoint.js";
 import { candidateNames } from "./naming.js";
 import type { DeclaredOperation } from "./paths.js";
 

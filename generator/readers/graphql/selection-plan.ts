@@ -13,9 +13,9 @@ import { type Field, fieldList, fieldsOf, isConnection, isWrapper } from "./conv
 export type Breadth = "summary" | "fields" | "result";
 
 /** What to select of a value. */
-export interface Wish {
+export interface SelectionPlan {
   breadth?: Breadth;
-  fields: Map<string, Wish>;
+  fields: Map<string, SelectionPlan>;
   /** Members of a union whose own fields are wanted, whatever else is. */
   members?: readonly string[];
 }
@@ -25,28 +25,28 @@ const MOST_SCALARS = { summary: 6, fields: 24 };
 /** How many of the objects inside a wrapper are selected. */
 const MOST_CARRIED = 6;
 
-export const wish = (breadth?: Breadth, fields: Record<string, Wish> = {}): Wish => ({
+export const selectionPlan = (breadth?: Breadth, fields: Record<string, SelectionPlan> = {}): SelectionPlan => ({
   breadth,
   fields: new Map(Object.entries(fields)),
 });
 
-export function mergeWishes(a: Wish, b: Wish | undefined): Wish {
+export function mergePlans(a: SelectionPlan, b: SelectionPlan | undefined): SelectionPlan {
   if (!b) return a;
   const fields = new Map(b.fields);
-  for (const [name, inner] of a.fields) fields.set(name, mergeWishes(inner, b.fields.get(name)));
+  for (const [name, inner] of a.fields) fields.set(name, mergePlans(inner, b.fields.get(name)));
   const breadth = BREADTHS.indexOf(a.breadth) > BREADTHS.indexOf(b.breadth) ? a.breadth : b.breadth;
   return { breadth, fields, members: a.members ?? b.members };
 }
 
-/** Adds a path to a wish, and with a shape, the paths below it. */
-export function addPath(root: Wish, path: string, shape?: ResultShape): void {
+/** Adds a path to a plan, and with a shape, the paths below it. */
+export function addPath(root: SelectionPlan, path: string, shape?: ResultShape): void {
   const names = parsePath(path).filter((step) => typeof step === "string");
-  const end = names.reduce((at, name) => cached(at.fields, name, wish), root);
+  const end = names.reduce((at, name) => cached(at.fields, name, selectionPlan), root);
   if (shape) addShape(end, shape);
   else end.breadth = "result";
 }
 
-export function addShape(root: Wish, shape: ResultShape): void {
+export function addShape(root: SelectionPlan, shape: ResultShape): void {
   for (const entry of Object.values(shape)) {
     if (typeof entry === "string") addPath(root, entry);
     else addPath(root, entry.path, entry.fields);
@@ -54,9 +54,9 @@ export function addShape(root: Wish, shape: ResultShape): void {
 }
 
 /** What tells whether a mutation failed, and why. */
-export function verdictWish({ errors = [], success, error_types }: Payload): Wish {
+export function verdictPlan({ errors = [], success, error_types }: Payload): SelectionPlan {
   const names = [...errors, ...(success ? [success, "message"] : [])];
-  return { fields: new Map(names.map((name) => [name, wish("result")])), members: error_types };
+  return { fields: new Map(names.map((name) => [name, selectionPlan("result")])), members: error_types };
 }
 
 /** Fields by how much they tell, best first. Any other comes before the last of these. */
@@ -86,13 +86,13 @@ export const byRank = (a: Field, b: Field): number =>
 const PRIVATE = /^\W{0,3}(internal|alpha)[\]:]|requires? (one of )?(the following )?permissions?/i;
 
 /** The fields of an object or interface type that are selected unasked. */
-export function defaultWish(schema: GraphQLSchema, type: GraphQLNamedType, breadth: Breadth): Wish {
+export function defaultPlan(schema: GraphQLSchema, type: GraphQLNamedType, breadth: Breadth): SelectionPlan {
   if (breadth === "result" && isConnection(type)) {
     const items = fieldsOf(type).nodes
-      ? wish(undefined, { nodes: wish("fields") })
-      : wish(undefined, { edges: wish(undefined, { node: wish("fields") }) });
-    const pageInfo = wish(undefined, { hasNextPage: wish(), endCursor: wish() });
-    return mergeWishes(items, wish(undefined, { pageInfo, totalCount: wish() }));
+      ? selectionPlan(undefined, { nodes: selectionPlan("fields") })
+      : selectionPlan(undefined, { edges: selectionPlan(undefined, { node: selectionPlan("fields") }) });
+    const pageInfo = selectionPlan(undefined, { hasNextPage: selectionPlan(), endCursor: selectionPlan() });
+    return mergePlans(items, selectionPlan(undefined, { pageInfo, totalCount: selectionPlan() }));
   }
   const callable = fieldList(type).filter(
     (field) => !field.args.some(isRequiredArgument) && field.name !== "clientMutationId",
@@ -101,7 +101,7 @@ export function defaultWish(schema: GraphQLSchema, type: GraphQLNamedType, bread
   const fields = (open.length > 0 ? open : callable).sort(byRank);
   const scalars = fields.filter((field) => isLeafType(getNamedType(field.type)));
   const chosen = scalars.slice(0, MOST_SCALARS[breadth === "summary" ? breadth : "fields"]);
-  const result = wish(undefined, Object.fromEntries(chosen.map(({ name }) => [name, wish()])));
+  const result = selectionPlan(undefined, Object.fromEntries(chosen.map(({ name }) => [name, selectionPlan()])));
   const looksInside = breadth === "result" ? isWrapper(type) : breadth === "fields" && scalars.length === 0;
   if (!looksInside) return result;
 
@@ -116,7 +116,7 @@ export function defaultWish(schema: GraphQLSchema, type: GraphQLNamedType, bread
   for (const field of objects) {
     const isMany = breadth !== "result" || (carried.includes(field) && carried.length > 3);
     if (carried.includes(field) || isAlwaysWanted(field))
-      result.fields.set(field.name, wish(isMany ? "summary" : "fields"));
+      result.fields.set(field.name, selectionPlan(isMany ? "summary" : "fields"));
   }
   return result;
 }

@@ -1,5 +1,5 @@
-import { words } from "../../model/naming/words.js";
 import { memoised } from "../../support/util.js";
+import { words } from "../naming/words.js";
 
 /** What an operation's name and effect are read from. */
 export interface Endpoint {

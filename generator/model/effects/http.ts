@@ -1,15 +1,7 @@
 import type { Effect } from "../../../runtime/contract/index.js";
-import {
-  effectOfName,
-  inferEffect,
-  isPlainVerb,
-  isVerb,
-  mainVerb,
-  mainVerbIndex,
-  stricter,
-} from "../../model/naming/verbs.js";
-import { isPlural, words } from "../../model/naming/words.js";
-import { actionOf, type Endpoint, idWords, isMechanical, segmentsOf } from "./endpoint.js";
+import { actionOf, type Endpoint, idWords, isMechanical, segmentsOf } from "../http/endpoint.js";
+import { effectOfName, inferEffect, isPlainVerb, isVerb, mainVerb, mainVerbIndex, stricter } from "../naming/verbs.js";
+import { isPlural, words } from "../naming/words.js";
 
 type Name = readonly string[];
 

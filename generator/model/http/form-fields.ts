@@ -2,11 +2,11 @@ import type { Encoding, HttpBody } from "../../../runtime/contract/bindings/http
 import { UPLOAD_SCHEMA } from "../../../runtime/contract/schema/bytes.js";
 import { facetsOf, type Schema } from "../../../runtime/contract/schema/schema.js";
 import { mapValues, own } from "../../../runtime/util/json.js";
-import type { SchemaTableBuilder } from "../../model/json-schema/table.js";
 import { type Raw, record, text } from "../../support/source/raw.js";
 import { defined, isEmpty, unlessEmpty } from "../../support/util.js";
+import type { SchemaTableBuilder } from "../json-schema/table.js";
+import { readEncoding } from "./encoding.js";
 import type { MediaKind } from "./media.js";
-import { readEncoding } from "./parameters.js";
 
 /** Makes each binary field an Upload, and adds its name to `files`. */
 export function withUploads(body: Schema, files: Set<string>, schemas: SchemaTableBuilder): Schema {

@@ -1,12 +1,27 @@
 import type { HttpBinding, HttpBody, HttpParameter } from "../../../runtime/contract/bindings/http.js";
 import type { Choice, ObjectSchema, Schema } from "../../../runtime/contract/index.js";
-import { nameArguments } from "../../model/naming/argument-names.js";
-import { isAscii } from "../../model/naming/words.js";
-import { sentences } from "../../model/prose.js";
 import { defined, unlessEmpty } from "../../support/util.js";
-import type { ArgumentSource } from "../reader.js";
+import { nameArguments } from "../naming/argument-names.js";
+import { isAscii } from "../naming/words.js";
+import { sentences } from "../prose.js";
 import type { Body } from "./body.js";
-import type { Parameter } from "./parameters.js";
+
+export interface Parameter {
+  name: string;
+  required: boolean;
+  schema: Schema;
+  wire: HttpParameter;
+}
+
+/** What overrides need to know about one of an operation's top-level arguments. */
+export interface ArgumentSource {
+  /** As the spec spells it. */
+  name: string;
+  /** Where it travels, if a credential or a fixed header could travel there too. */
+  place?: "header" | "query" | "cookie";
+  /** Its fields lie at the top level of the request, beside the other arguments. */
+  open?: true;
+}
 
 export interface Input {
   input: ObjectSchema;
