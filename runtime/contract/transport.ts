@@ -90,6 +90,7 @@ export const NOT_BEGUN: Failure = {
   message: "The call ended before it was sent.",
   applied: "no",
   transient: true,
+  kind: "timeout",
 };
 
 export type Reply = Answer | Failure;

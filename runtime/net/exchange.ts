@@ -21,13 +21,18 @@ export interface Received {
   /** Decompressed. With a `flaw`, only the part that could be read. */
   body: Buffer;
   /** Why the body is not whole. */
-  flaw?: Pick<Failure, "status" | "message" | "transient">;
+  flaw?: Pick<Failure, "status" | "message" | "transient" | "kind">;
 }
 
 type Flaw = NonNullable<Received["flaw"]>;
 
 const EMPTY = Buffer.alloc(0);
-const ABORTED: Flaw = { status: "ABORTED", message: "The call ended before the reply was complete.", transient: true };
+const ABORTED: Flaw = {
+  status: "ABORTED",
+  message: "The call ended before the reply was complete.",
+  transient: true,
+  kind: "timeout",
+};
 
 /** Faults of a name or a certificate, which waiting does not mend. */
 const LASTING = /ENOTFOUND|CERT|SSL|TLS|SIGNATURE|INVALID|NOT_SUPPORTED|DESTROYED|OVERFLOW|^HPE_/;

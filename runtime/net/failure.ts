@@ -7,12 +7,13 @@ import { scrubError } from "../util/scrub.js";
 import { decodeBody } from "./decode.js";
 import type { Received } from "./exchange.js";
 import { headerOf, type ReplyHeaders } from "./headers.js";
+import { retryAfterOf, spentRateLimit } from "./retry-after.js";
 
 const MAX_PAGE_LENGTH = 65_536;
 
 /** Gateways also send these after the request has gone on to the service. */
 const TIMED_OUT = new Set([408, 499]);
-const BUSY = new Set([408, 425, 429]);
+const BUSY = new Set([408, 425]);
 const UNSUPPORTED = new Set([501, 505]);
 
 /** Where APIs put their account of an error, most telling first. */
@@ -40,42 +41,33 @@ export function failureOf(received: Received, secrets: Secrets): Failure {
   const said = typeof data === "string" ? scrubError(plainText(data), secrets) : messageIn(data, 0);
   const account = excerptOf(said);
   const label = `HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim();
-  const retryAfterMs = retryAfterOf(headers);
+  const retryAfterMs = retryAfterOf(status, headers);
+  const toldToWait = retryAfterMs !== undefined;
+  // GitHub and others report a rate limit as 403.
+  const isThrottled = status === 429 || (status === 403 && (toldToWait || spentRateLimit(headers) !== undefined));
   const failure: Failure = {
     ok: false,
     status: String(status),
     message: account ? `${label}: ${account}` : `${label}.`,
     applied: status >= 400 && status < 500 && !TIMED_OUT.has(status) ? "no" : "maybe",
-    transient: isTransient(status, headers, retryAfterMs !== undefined),
+    transient: retryAdviceOf(headers) ?? (isThrottled || isBusy(status, toldToWait)),
   };
   if (typeof data === "object" && data !== null && !("base64" in data)) failure.details = boundedDetails(data);
-  if (retryAfterMs !== undefined) failure.retryAfterMs = retryAfterMs;
+  if (toldToWait) failure.retryAfterMs = retryAfterMs;
+  if (isThrottled) failure.kind = "throttled";
+  if (status === 409) failure.kind = "in_progress";
   if (status === 401) failure.unauthenticated = true;
   return failure;
 }
 
-function isTransient(status: number, headers: ReplyHeaders, toldToWait: boolean): boolean {
+function retryAdviceOf(headers: ReplyHeaders): boolean | undefined {
   const advice = headerOf(headers, "stripe-should-retry") ?? headerOf(headers, "x-should-retry");
-  if (advice === "true" || advice === "false") return advice === "true";
-  if (status >= 500) return !UNSUPPORTED.has(status);
-  // Some APIs report a rate limit as 403, and a request that is still running as 409.
-  return BUSY.has(status) || (toldToWait && (status === 403 || status === 409));
+  return advice === "true" || advice === "false" ? advice === "true" : undefined;
 }
 
-function retryAfterOf(headers: ReplyHeaders): number | undefined {
-  const value = headerOf(headers, "retry-after")?.trim() ?? "";
-  if (/^\d{1,10}(?:\.\d+)?$/.test(value)) return Math.ceil(Number(value) * 1000);
-  const until = parseHttpDate(value);
-  if (Number.isNaN(until)) return undefined;
-  // Measured on the upstream's clock where it shows it, since ours may differ.
-  return Math.max(0, until - (parseHttpDate(headerOf(headers, "date") ?? "") || Date.now()));
-}
-
-/** One of HTTP's three date formats names no zone, and means GMT. */
-function parseHttpDate(text: string): number {
-  if (!/^[A-Z][a-z]{2}.* \d\d:\d\d:\d\d /.test(text)) return Number.NaN;
-  return Date.parse(/:\d\d \d{4}$/.test(text) ? `${text} GMT` : text);
-}
+/** A 409 that names a wait is a request that is still running. */
+const isBusy = (status: number, toldToWait: boolean): boolean =>
+  status >= 500 ? !UNSUPPORTED.has(status) : BUSY.has(status) || (status === 409 && toldToWait);
 
 function messageIn(value: unknown, depth: number): string {
   if (typeof value === "string") return value;

@@ -58,9 +58,10 @@ function replyOf(
   const fail = (status: string, what: string): Failure => {
     const said = scrubError(String(ended.stderr).trim() || String(ended.stdout).trim(), secrets);
     const message = said ? `The command ${what}: ${clip(said, 1000)}` : `The command ${what}.`;
-    return { ok: false, status, message, applied: "maybe", transient: status === "ABORTED" };
+    return { ok: false, status, message, applied: "maybe", transient: false };
   };
-  if (stopped === "ABORTED") return fail(stopped, "was stopped before it finished");
+  if (stopped === "ABORTED")
+    return { ...fail(stopped, "was stopped before it finished"), transient: true, kind: "timeout" };
   const tooMuch = `wrote more than ${maxBytes} bytes, and was stopped`;
   if (stopped && (!isRead || binding.json)) return fail(stopped, tooMuch);
   if (!stopped && code === null) return fail(String(signal), `was ended by ${signal}`);

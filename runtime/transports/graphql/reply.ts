@@ -69,12 +69,14 @@ function failureFrom(
   const hasRun = errors.some(({ path = [] }) => path.length > 1);
   // An error with a path comes from a resolver, whatever status the server then chose.
   const isRefused = byStatus.applied === "no" && errors.every(({ path }) => !path);
+  const mustWait = !hasRun && errors.some(isThrottled);
   const lead = isHttpError ? `HTTP ${status}` : "The upstream reported an error";
   return {
     ...byStatus,
     message: `${lead}: ${errorLines(errors, field).join("; ")}`,
     applied: isRefused || (received.status < 500 && errors.every(isRefusal)) ? "no" : "maybe",
-    transient: byStatus.transient || (!hasRun && errors.some(isThrottled)),
+    transient: byStatus.transient || mustWait,
+    ...(mustWait && { kind: "throttled" }),
     ...(errors.some(isUnauthenticated) && { unauthenticated: true }),
   };
 }

@@ -80,6 +80,7 @@ export function failureOf(end: StatusObject, { wire, secrets, origin, sent, answ
     applied: (isRefused || isThrottled) && !answered ? "no" : "maybe",
     transient: code === codes.UNAVAILABLE || isThrottled,
   };
+  if (isThrottled) failure.kind = "throttled";
   if (details.length > 0) failure.details = boundedDetails(details);
   if (retryAfterMs >= 0) failure.retryAfterMs = retryAfterMs;
   if (code === codes.UNAUTHENTICATED) failure.unauthenticated = true;

@@ -22,7 +22,7 @@ interface Asked {
 function faultOf({ end, sent, messages }: Received, { binding, wire, outgoing, secrets }: Asked): Failure | undefined {
   if (end === "signal" || (end === "ms" && !sent)) {
     const message = "The call ended before the reply was complete.";
-    return { ok: false, status: "ABORTED", message, applied: sent ? "maybe" : "no", transient: true };
+    return { ok: false, status: "ABORTED", message, applied: sent ? "maybe" : "no", transient: true, kind: "timeout" };
   }
   if (typeof end !== "string" && end.code !== codes.OK) {
     return failureOf(end, { wire, secrets, origin: outgoing.endpoint.origin, sent, answered: messages.length > 0 });

@@ -117,7 +117,14 @@ function failureOf(error: Error & { code?: string }, isAborted: boolean, isCommi
   const isAnswered = error instanceof pg.DatabaseError;
   const applied = isCommitting && !(isAnswered && ROLLED_BACK.test(code)) ? "maybe" : "no";
   if (isAborted || code === STATEMENT_TIMEOUT)
-    return { ok: false, status: "ABORTED", message: "The query was stopped.", applied, transient: true };
+    return {
+      ok: false,
+      status: "ABORTED",
+      message: "The query was stopped.",
+      applied,
+      transient: true,
+      kind: "timeout",
+    };
   // The error's `detail` is left out: it quotes rows, which need not be the caller's. A system error names the host.
   const cause = isAnswered || error.code === undefined ? clip(error.message, 500) : code;
   const message = isAnswered ? `PostgreSQL: ${cause}` : `The connection to the database failed (${cause}).`;

@@ -56,7 +56,16 @@ function runApart(task: SqliteTask, signal: Attempt["signal"]): Promise<Reply> {
       const [status, message] = signal.aborted
         ? ["ABORTED", "The query was stopped."]
         : ["ERROR", /utf-?8/i.test(lastWords) ? NOT_UTF8 : "The process that ran the query ended early."];
-      resolve(reply ?? { ok: false, status, message, applied, transient: signal.aborted });
+      resolve(
+        reply ?? {
+          ok: false,
+          status,
+          message,
+          applied,
+          transient: signal.aborted,
+          ...(signal.aborted && { kind: "timeout" }),
+        },
+      );
     };
     signal.addEventListener("abort", kill);
     child.on("message", (report: SqliteReport) => {

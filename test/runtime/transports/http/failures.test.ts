@@ -51,7 +51,7 @@ describe("lost connections", () => {
     const reply = send(upstream.url, { ...POST, path: "/early" }, {}, { signal: early.signal });
     expect(await reply).toMatchObject({ status: "ABORTED", applied: "no" });
     const lateReply = await send(upstream.url, { ...POST, path: "/late" }, {}, { signal: late.signal });
-    expect(lateReply).toMatchObject({ status: "ABORTED", applied: "maybe" });
+    expect(lateReply).toMatchObject({ status: "ABORTED", kind: "timeout", applied: "maybe" });
     expect(upstream.requests.map(({ url }) => url)).toEqual(["/late"]);
   });
 });
@@ -67,6 +67,23 @@ test.each([
 ])("Retry-After: %s", async (value, ms) => {
   const reply = await replyTo(answering(429, { "retry-after": value, date: "Sun, 06 Nov 1994 08:49:30 GMT" }));
   expect(reply.retryAfterMs).toBe(ms);
+});
+
+test.each([
+  [429, {}, "throttled", undefined],
+  [429, { "retry-after": "2", "retry-after-ms": "1500" }, "throttled", 1500],
+  [503, { "x-ms-retry-after-ms": "250" }, undefined, 250],
+  [403, { "x-ratelimit-remaining": "0" }, "throttled", undefined],
+  [403, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "1700000060" }, "throttled", 60_000],
+  [429, { "x-rate-limit-remaining": "0", "x-rate-limit-reset": "1700000000500" }, "throttled", 500],
+  [429, { "ratelimit-remaining": "0", "ratelimit-reset": "7" }, "throttled", 7000],
+  [403, { "x-ratelimit-remaining": "12", "x-ratelimit-reset": "1700000060" }, undefined, undefined],
+  [404, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "1700000060" }, undefined, undefined],
+  [409, {}, "in_progress", undefined],
+])("%i %j is of the kind %s, with a wait of %s ms", async (status, headers, kind, ms) => {
+  const reply = await replyTo(answering(status, { ...headers, date: "Tue, 14 Nov 2023 22:13:20 GMT" }));
+  expect([reply.kind, reply.retryAfterMs]).toEqual([kind, ms]);
+  if (kind === "throttled") expect(reply).toMatchObject({ transient: true, applied: "no" });
 });
 
 describe("messages", () => {
