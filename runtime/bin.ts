@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { COMMANDS } from "./cli/commands.js";
+import { runProgram } from "./util/program.js";
 import { messageOf } from "./util/text.js";
-import { runProgram } from "./util/usage/program.js";
 
 // A reader such as `head` may stop early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { LOCK_FILE } from "../../runtime/contract/catalog.js";
 import type { Lock } from "../../runtime/contract/index.js";
-import type { ExitStatus } from "../../runtime/util/usage/command.js";
+import type { ExitStatus } from "../../runtime/util/command.js";
 import { type Build, build } from "../build/build.js";
 import { fileChanges, missingFile, outdatedFiles } from "../drift/files.js";
 import { driftReport } from "../drift/report.js";

@@ -1,4 +1,4 @@
-import { commandsWith, UsageError } from "../../runtime/util/usage/command.js";
+import { commandsWith, UsageError } from "../../runtime/util/command.js";
 import { generate } from "./generate.js";
 
 const defineCommand = commandsWith({});

@@ -1,6 +1,6 @@
 import { relative, resolve } from "node:path";
 import type { Catalog } from "../../runtime/contract/index.js";
-import type { ExitStatus } from "../../runtime/util/usage/command.js";
+import type { ExitStatus } from "../../runtime/util/command.js";
 import { type Build, build } from "../build/build.js";
 import { driftReport } from "../drift/report.js";
 import { isEmpty } from "../support/util.js";

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { LOCK_FILE } from "../../runtime/contract/catalog.js";
 import type { Lock } from "../../runtime/contract/index.js";
 import { LockError, readLock } from "../../runtime/contract/lock.js";
-import type { ExitStatus } from "../../runtime/util/usage/command.js";
+import type { ExitStatus } from "../../runtime/util/command.js";
 import { type Build, build } from "../build/build.js";
 import { renderOutput } from "../emit/modules.js";
 import { writeOutput } from "../emit/write.js";

@@ -1,12 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { dirname, relative, sep } from "node:path";
 import { facetsOf } from "../../runtime/contract/schema/schema.js";
-import type { ExitStatus } from "../../runtime/util/usage/command.js";
+import type { ExitStatus } from "../../runtime/util/command.js";
+import { packageFile } from "../../runtime/util/package.js";
 import { build } from "../build/build.js";
 import type { BuiltApi } from "../build/build-api.js";
 import { overridesPath } from "../config/load.js";
 import { fill } from "../emit/templates.js";
-import { packageFile } from "../support/package-files.js";
 import { BadInput, displayPath, printable } from "../support/problems.js";
 import { isFile, onFile, Workspace } from "../support/source/workspace.js";
 import { counted, groupBy, unique } from "../support/util.js";

@@ -1,4 +1,4 @@
-import type { ExitStatus } from "../../runtime/util/usage/command.js";
+import type { ExitStatus } from "../../runtime/util/command.js";
 import { build } from "../build/build.js";
 import { lintReport } from "../lint/report.js";
 import { BadInput } from "../support/problems.js";

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import { Refusal } from "../../runtime/contract/transport.js";
-import type { ExitStatus } from "../../runtime/util/usage/command.js";
+import type { ExitStatus } from "../../runtime/util/command.js";
 import { loadOverrides, overridesPath } from "../config/load.js";
 import type { Source } from "../config/schema.js";
 import { Access } from "../pull/access.js";

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, extname, resolve } from "node:path";
+import type { ExitStatus } from "../../runtime/util/command.js";
 import { own } from "../../runtime/util/json.js";
-import type { ExitStatus } from "../../runtime/util/usage/command.js";
 import type { Build } from "../build/build.js";
 import { fails, type Report } from "../report/finding.js";
 import { type Format, render } from "../report/formats.js";

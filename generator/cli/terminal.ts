@@ -1,5 +1,5 @@
-import type { ExitStatus } from "../../runtime/util/usage/command.js";
-import { UsageError } from "../../runtime/util/usage/command.js";
+import type { ExitStatus } from "../../runtime/util/command.js";
+import { UsageError } from "../../runtime/util/command.js";
 import { BadInput, formatProblems, type Problem, printable } from "../support/problems.js";
 import { counted } from "../support/util.js";
 

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type Handlebars from "handlebars";
-import { packageFile } from "../support/package-files.js";
+import { packageFile } from "../../runtime/util/package.js";
 import { memoised } from "../support/util.js";
 
 /** The first line of every module. A file without it is never overwritten or deleted. */

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { Project, ts } from "ts-morph";
-import { packageFile } from "../support/package-files.js";
+import { packageFile } from "../../runtime/util/package.js";
 import type { Problem } from "../support/problems.js";
 import type { OutputFiles } from "./modules.js";
 

@@ -1,6 +1,6 @@
 import type { ApprovalRequest } from "../core/operator/approvals.js";
+import { type ExitStatus, UsageError } from "../util/command.js";
 import { formatJson, plain } from "../util/display.js";
-import { type ExitStatus, UsageError } from "../util/usage/command.js";
 import { defineCommand, REPORT_FLAGS } from "./command.js";
 import { briefly, formatTable, print, printJson, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";

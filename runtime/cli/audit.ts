@@ -1,7 +1,7 @@
 import type { AuditFilter, AuditRecord } from "../contract/audit-record.js";
 import { ERROR_CODES } from "../contract/result.js";
 import type { Audit } from "../core/audit/audit.js";
-import { UsageError } from "../util/usage/command.js";
+import { UsageError } from "../util/command.js";
 import { defineCommand, REPORT_FLAGS } from "./command.js";
 import { type Cell, formatTable, print, printJson, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Message } from "../integrations/agent/model.js";
 import type { AgentEvent, AgentOptions, AgentResult } from "../integrations/agent/run.js";
+import type { ExitStatus } from "../util/command.js";
 import { formatJson, plain } from "../util/display.js";
 import { readPath } from "../util/path.js";
-import type { ExitStatus } from "../util/usage/command.js";
 import { defineCommand } from "./command.js";
 import { MODEL_FLAGS, modelOf } from "./model-flags.js";
 import { print } from "./print.js";

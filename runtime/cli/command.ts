@@ -1,4 +1,4 @@
-import { commandsWith, type Values } from "../util/usage/command.js";
+import { commandsWith, type Values } from "../util/command.js";
 
 const GLOBAL_FLAGS = {
   from: { default: "generated", describe: "The folder that reach-gen wrote" },

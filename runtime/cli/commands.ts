@@ -1,4 +1,4 @@
-import type { Command } from "../util/usage/command.js";
+import type { Command } from "../util/command.js";
 import { approvals } from "./approvals.js";
 import { audit } from "./audit.js";
 import { call } from "./call.js";

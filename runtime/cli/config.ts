@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ReachOptions } from "../core/options.js";
+import { UsageError } from "../util/command.js";
 import { isRecord } from "../util/json.js";
 import { didYouMean } from "../util/suggest.js";
 import { messageOf } from "../util/text.js";
-import { UsageError } from "../util/usage/command.js";
 
 export const CONFIG_FILES = ["reach.config.ts", "reach.config.mts", "reach.config.js", "reach.config.mjs"];
 

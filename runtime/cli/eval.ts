@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { ReachOptions } from "../core/options.js";
 import { Registry } from "../core/registry.js";
-import { type ExitStatus, UsageError } from "../util/usage/command.js";
+import { type ExitStatus, UsageError } from "../util/command.js";
 import { defineCommand, REPORT_FLAGS } from "./command.js";
 import type { EvalReport } from "./eval/baseline.js";
 import type { EvalCase } from "./eval/file.js";

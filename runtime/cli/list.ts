@@ -1,7 +1,7 @@
 import { mcpTool } from "../integrations/mcp/tools.js";
 import { anthropic, gemini, openai, openaiResponses } from "../integrations/providers/index.js";
 import { defineTools, excessOf, type Provider } from "../integrations/providers/provider.js";
-import { UsageError } from "../util/usage/command.js";
+import { UsageError } from "../util/command.js";
 import { defineCommand } from "./command.js";
 import { briefly, formatTable, print, printJsonArray } from "./print.js";
 import { noteHiddenTools, withReach } from "./session.js";

@@ -1,4 +1,4 @@
-import { UsageError } from "../util/usage/command.js";
+import { UsageError } from "../util/command.js";
 import { defineCommand } from "./command.js";
 import { NETWORK_FLAGS, serveUntilStopped, stopSignal } from "./network.js";
 import { noteHiddenTools, withReach } from "./session.js";

@@ -1,5 +1,5 @@
 import type { Model } from "../integrations/agent/model.js";
-import { UsageError } from "../util/usage/command.js";
+import { UsageError } from "../util/command.js";
 
 /** The key has no flag, since other users can see a command's arguments. */
 export const MODEL_FLAGS = {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Context } from "../contract/context.js";
 import type { AuthOptions, GuardOptions, Listening, ListenOptions } from "../integrations/gateway/index.js";
 import type { Reach } from "../reach.js";
-import { UsageError, type Values } from "../util/usage/command.js";
+import { UsageError, type Values } from "../util/command.js";
 import type { GlobalFlags } from "./command.js";
 import { withReach } from "./session.js";
 

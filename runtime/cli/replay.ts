@@ -1,5 +1,5 @@
+import { type ExitStatus, UsageError } from "../util/command.js";
 import { clip } from "../util/text.js";
-import { type ExitStatus, UsageError } from "../util/usage/command.js";
 import { defineCommand, REPORT_FLAGS } from "./command.js";
 import { formatTable, print, printJson } from "./print.js";
 import type { ReplayReport } from "./replay/replay.js";

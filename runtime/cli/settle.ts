@@ -1,5 +1,5 @@
 import type { AuditRecord } from "../contract/audit-record.js";
-import { type ExitStatus, UsageError } from "../util/usage/command.js";
+import { type ExitStatus, UsageError } from "../util/command.js";
 import { defineCommand, REPORT_FLAGS } from "./command.js";
 import { briefly, formatTable, print, printJsonArray } from "./print.js";
 import { withReach } from "./session.js";

@@ -1,4 +1,3 @@
-import { createRequire } from "node:module";
 import {
   CLIENT_CAPABILITIES_META_KEY,
   type ClientCapabilities,
@@ -11,6 +10,7 @@ import {
 import type { Context } from "../../contract/context.js";
 import type { OfferOptions } from "../../core/listing.js";
 import type { Reach } from "../../reach.js";
+import { packageVersion } from "../../util/package.js";
 import { questionFor, takeAnswer, withAdvice } from "./approvals.js";
 import { mcpResult } from "./results.js";
 import { mcpTool } from "./tools.js";
@@ -26,7 +26,7 @@ const PROGRESS_MS = 1000;
 /** A symbol never reaches a record or an upstream. */
 const REQUEST = Symbol.for("reach.mcp.request");
 
-const { version } = createRequire(import.meta.url)("reach-gen/package.json") as { version: string };
+const version = packageVersion();
 
 /** For a tool written in code: the MCP request that it serves, if it serves one. */
 export const mcpRequestOf = (context: Context): ServerContext["mcpReq"] | undefined => Reflect.get(context, REQUEST);

@@ -104,16 +104,19 @@ test("bad input leaves the previous output as it was", async () => {
 });
 
 test.each([
-  [[], "SPECS is missing."],
+  [[], "Too few arguments: 0 of 1.\nThe form is: reach-gen <specs>"],
   [["nowhere"], "nowhere: There is no such file or folder."],
   [["specs", "--fast"], "Unknown argument: fast"],
   [["specs", "--chek"], 'Did you mean "check"?'],
   [["specs", "--out"], "--out"],
-  [["generate", "specs"], "Too many arguments: generate specs. The form is: reach-gen SPECS"],
-  [["diff", "specs"], "AFTER is missing. The form is: reach-gen diff BEFORE AFTER"],
+  [["generate", "specs"], "Unknown argument: specs.\nThe form is: reach-gen <specs>"],
+  [["lnt", "specs"], 'Unknown command: lnt. Did you mean "lint"?'],
+  [["specs", "--check=yes"], "--check takes no value."],
+  [[""], "<specs> is empty."],
+  [["diff", "specs"], "Too few arguments: 1 of 2.\nThe form is: reach-gen diff <before> <after>"],
   [["init", "specs", "--check"], "Unknown argument: check."],
-  [["lint", "specs", "--fail-on", "risky"], "--fail-on must be any, warning, error or never."],
-  [["specs", "--check", "--format", "xml"], "--format must be text, json, markdown or github."],
+  [["lint", "specs", "--fail-on", "risky"], 'fail-on, Given: "risky", Choices: "any", "warning", "error", "never"'],
+  [["specs", "--check", "--format", "xml"], 'format, Given: "xml", Choices: "text", "json", "markdown", "github"'],
   [["specs", "--fail-on", "any"], "--fail-on needs --check."],
   [["specs", "--overrides", "gone.yaml"], "gone.yaml: There is no such file or folder."],
   [["specs", "--out", "package.json"], "package.json"],
@@ -133,9 +136,22 @@ test.each([
 
 test("--help lists the commands, or the flags of one", async () => {
   const user = project();
-  expect((await user.reachGen("--help")).stdout).toContain("reach-gen diff BEFORE AFTER");
+  expect((await user.reachGen("--help")).stdout).toContain("reach-gen diff <before> <after>");
   const { status, stdout } = await user.reachGen("pull", "--help");
-  expect([status, stdout.match(/--\w+/g)]).toEqual([0, ["--out", "--overrides", "--help", "--version"]]);
+  expect([status, stdout.match(/--\w+/g)]).toEqual([0, ["--help", "--version", "--out", "--overrides"]]);
+});
+
+test("a shell completes commands, flags and choices", async () => {
+  const user = project();
+  const offered = async (...words) =>
+    (await user.reachGen("--get-yargs-completions", "reach-gen", ...words, { SHELL: "bash" })).stdout
+      .trim()
+      .split("\n");
+  expect((await user.reachGen("completion")).stdout).toContain("reach-gen --get-yargs-completions");
+  expect(await offered("")).toEqual(expect.arrayContaining(["diff", "lint"]));
+  expect(await offered("")).not.toContain("$0");
+  expect(await offered("lint", "--")).toContain("--fail-on");
+  expect(await offered("lint", "specs", "--fail-on", "")).toEqual(["any", "warning", "error", "never"]);
 });
 
 test("init writes a file that changes nothing, whose lines work once uncommented, and never overwrites it", async () => {

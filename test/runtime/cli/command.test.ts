@@ -83,12 +83,15 @@ test.each([
   [["list", "--context", "[]"], "--context must be a JSON object"],
   [["lst"], 'Unknown command: lst. Did you mean "list"?'],
   [[], "Name a command."],
-  [["call"], "TOOL is missing. The form is: reach call TOOL [ARGUMENTS]\nRun reach call --help for usage."],
-  [["call", "a", "{}", "--stdin"], "--stdin does not go with the arguments."],
+  [
+    ["call"],
+    "Too few arguments: 0 of 1.\nThe form is: reach call <tool> [arguments]\nRun reach call --help for usage.",
+  ],
+  [["call", "a", "{}", "--stdin"], "The arguments stdin and arguments do not go together."],
   [["call", "a", "--yes=no"], "--yes takes no value."],
   [["--from", "--all", "list"], "--from needs a value."],
   [["search", "a", "--limit", "few"], "--limit must be a number."],
-  [["approvals", "aprove"], "The action must be list, show, approve or reject."],
+  [["approvals", "aprove"], 'action, Given: "aprove", Choices: "list", "show", "approve", "reject"'],
 ])("reach %j is bad usage", async (args, message) => {
   const result = await project({ apis: [], tools: [], policy: {} }).reach(...args);
   expect(result).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
@@ -103,6 +106,17 @@ test("reach help is --help, and a negative number is no flag", async () => {
   ]);
   expect([word.status, word.stdout]).toEqual([0, flag.stdout]);
   expect(search.stdout).toMatch(/^TOOL.*\npost .*\n$/);
+});
+
+test.each([
+  [["help"], "help"],
+  [["--", "--yes"], "--yes"],
+  [["007"], "007"],
+  [["-5"], "-5"],
+  [["- a"], "- a"],
+])("reach call %j takes the word as it is", async (args, name) => {
+  const { json } = await project({ apis: [], tools: [], policy: {} }).reach("call", ...args);
+  expect(json().error.message).toContain(`There is no tool named "${name}"`);
 });
 
 test("importing the runtime and listing tools loads no heavy library", () => {
