@@ -11,38 +11,42 @@ export const usersApi: reach.Api = {
   auth: [["default"], []],
   base_url: "http://127.0.0.1:4101",
   origins: ["http://127.0.0.1:4101"],
-  descriptors: {
-    "demo.users.v1.GetUserInfoRequest": { fields: { userId: { number: 1, type: "string" } } },
-    "demo.users.v1.GetUserLoginLogsRequest": {
-      fields: {
-        userId: { number: 1, type: "string" },
-        pageSize: { number: 2, type: "int32" },
-        pageToken: { number: 3, type: "string" },
-      },
-    },
-    "demo.users.v1.LoginLog": {
-      fields: {
-        time: { number: 1, type: "google.protobuf.Timestamp" },
-        address: { number: 2, type: "string" },
-        outcome: { number: 3, type: "demo.users.v1.LoginLog.Outcome" },
-      },
-    },
-    "demo.users.v1.LoginLog.Outcome": { values: { OUTCOME_UNSPECIFIED: 0, SUCCEEDED: 1, WRONG_PASSWORD: 2 } },
-    "demo.users.v1.LoginLogPage": {
-      fields: {
-        logs: { number: 1, type: "demo.users.v1.LoginLog", repeated: true },
-        nextPageToken: { number: 2, type: "string" },
-      },
-    },
-    "demo.users.v1.UpdateUserRemarkRequest": { fields: { userId: { number: 1, type: "string" }, remark: { number: 2, type: "string" } } },
-    "demo.users.v1.User": {
-      fields: {
-        userId: { number: 1, type: "string" },
-        displayName: { number: 2, type: "string" },
-        phone: { number: 3, type: "string" },
-        remark: { number: 4, type: "string" },
-        locked: { number: 5, type: "bool" },
-        points: { number: 6, type: "int64" },
+  protocols: {
+    grpc: {
+      descriptors: {
+        "demo.users.v1.GetUserInfoRequest": { fields: { userId: { number: 1, type: "string" } } },
+        "demo.users.v1.GetUserLoginLogsRequest": {
+          fields: {
+            userId: { number: 1, type: "string" },
+            pageSize: { number: 2, type: "int32" },
+            pageToken: { number: 3, type: "string" },
+          },
+        },
+        "demo.users.v1.LoginLog": {
+          fields: {
+            time: { number: 1, type: "google.protobuf.Timestamp" },
+            address: { number: 2, type: "string" },
+            outcome: { number: 3, type: "demo.users.v1.LoginLog.Outcome" },
+          },
+        },
+        "demo.users.v1.LoginLog.Outcome": { values: { OUTCOME_UNSPECIFIED: 0, SUCCEEDED: 1, WRONG_PASSWORD: 2 } },
+        "demo.users.v1.LoginLogPage": {
+          fields: {
+            logs: { number: 1, type: "demo.users.v1.LoginLog", repeated: true },
+            nextPageToken: { number: 2, type: "string" },
+          },
+        },
+        "demo.users.v1.UpdateUserRemarkRequest": { fields: { userId: { number: 1, type: "string" }, remark: { number: 2, type: "string" } } },
+        "demo.users.v1.User": {
+          fields: {
+            userId: { number: 1, type: "string" },
+            displayName: { number: 2, type: "string" },
+            phone: { number: 3, type: "string" },
+            remark: { number: 4, type: "string" },
+            locked: { number: 5, type: "bool" },
+            points: { number: 6, type: "int64" },
+          },
+        },
       },
     },
   },

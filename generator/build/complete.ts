@@ -2,7 +2,7 @@ import type { Api, Schema, Tool } from "../../runtime/contract/index.js";
 import { reachableNames } from "../../runtime/contract/schema/schema.js";
 import type { BuiltTool } from "../overrides/links.js";
 import type { ReadApi } from "../readers/reader.js";
-import { compareText, groupBy } from "../support/util.js";
+import { compareText, defined, groupBy } from "../support/util.js";
 
 /**
  * Lets the reader finish an API's tools, which it changes in place, and gives the tables that they need.
@@ -12,7 +12,7 @@ export function completeApi(
   read: ReadApi,
   builtTools: readonly BuiltTool[],
   all: readonly BuiltTool[],
-): Pick<Api, "descriptors" | "schemas"> {
+): Pick<Api, "protocols" | "schemas"> {
   const owners = groupBy(
     all.flatMap(({ tool }) => tool.resource_policy?.owner ?? []),
     (owner) => owner.tool,
@@ -32,7 +32,7 @@ export function completeApi(
     table,
   );
   return {
-    ...completed?.api,
+    ...defined({ protocols: completed?.protocols }),
     schemas: Object.fromEntries([...used].sort(compareText).map((key) => [key, table[key] ?? {}])),
   };
 }

@@ -42,7 +42,7 @@ function table(rows: readonly (readonly string[])[]): string[] {
 
 /** What the operator has yet to say about where an API's tools go. */
 function addressNotes({ api, builtTools }: BuiltApi): string[] {
-  const { name, base_url, launch, url_for } = api;
+  const { name, base_url, url_for } = api;
   const variable = `${api.env_prefix}_URL`;
   const protocols = new Set(
     builtTools.filter(({ operation }) => !operation.server).map(({ tool }) => tool.binding.protocol),
@@ -50,7 +50,7 @@ function addressNotes({ api, builtTools }: BuiltApi): string[] {
   const notes: string[] = [];
   if (protocols.delete("sql")) notes.push(`${name} needs a database when it is called: set ${variable}.`);
   protocols.delete("command");
-  if (protocols.size > 0 && base_url === undefined && !launch)
+  if (protocols.size > 0 && base_url === undefined && !api.protocols?.mcp)
     notes.push(`${name} has no server address: set base_url in the overrides${url_for ? "" : `, or ${variable}`}.`);
   return notes;
 }

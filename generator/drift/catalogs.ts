@@ -7,7 +7,7 @@ import type { RuleId } from "../config/drift-rules.js";
 import type { Direction } from "../model/schemas.js";
 import { compareChoices, withoutEchoes } from "./arguments.js";
 import { compareAuth } from "./auth.js";
-import { type BoundPair, compareBindings } from "./bindings/index.js";
+import { type BoundPair, compareBindings, judgesBaseUrl } from "./bindings/index.js";
 import type { Change } from "./change.js";
 import { compareKeys } from "./keys.js";
 import { type Member, membersOf, pairTools } from "./pairing.js";
@@ -17,7 +17,7 @@ import { lostKeys, pathsReadBy, resultSchema } from "./shapes.js";
 import { compareTool } from "./tool.js";
 
 /** Keys of an API that count only as far as a tool uses them. */
-const COMPARED_BY_TOOL = new Set(["schemas", "descriptors", "xml_types", "credentials", "auth"]);
+const COMPARED_BY_TOOL = new Set(["schemas", "protocols", "credentials", "auth"]);
 
 /** The spec's schemas for the arguments that the host fills, which the caller's input does not show. */
 const filledSchemas = (tool: Tool): Map<string, [string[], Schema]> =>
@@ -47,10 +47,9 @@ function addSchemas(before: Member, after: Member, inputs: SchemaComparison, res
 function compareApis(before: Catalog, after: Catalog): Change[] {
   return after.apis.flatMap((api) => {
     const old = before.apis.find(({ name }) => name === api.name);
-    const isSoap = after.tools.some((tool) => tool.api === api.name && tool.binding.protocol === "soap");
+    const isUrlJudged = after.tools.some((tool) => tool.api === api.name && judgesBaseUrl(tool.binding));
     const ruleFor = (key: string): RuleId | undefined => {
-      // There it is an endpoint, which is judged with each tool's binding.
-      if (key === "base_url" && isSoap) return undefined;
+      if (key === "base_url" && isUrlJudged) return undefined;
       if (key === "origins")
         return api.origins?.some((one) => !old?.origins?.includes(one)) ? "guard-changed" : undefined;
       if (key === "base_url" || key === "base_path" || key === "headers") return "wire-adjusted";

@@ -62,7 +62,7 @@ function typesModule(api: Api): string {
 /** Renders a catalog as TypeScript modules and the lock. */
 export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">): OutputFiles {
   const files: OutputFiles = new Map();
-  // At once, so that the many pieces of a text die young.
+  // Encoding each module at once lets the strings that it was built from be freed.
   const add = (path: string, text: string) => files.set(path, Buffer.from(text));
   // Compared with a capital first, as the names of their types will be.
   const taken = new Set<string>();

@@ -50,7 +50,7 @@ export interface Draft {
 export interface Completed {
   /** What changes in each draft's tool, in the same order. */
   tools: Partial<Tool>[];
-  api?: Pick<Api, "descriptors" | "xml_types">;
+  protocols?: Api["protocols"];
 }
 
 export interface ReadApi {

@@ -1,6 +1,4 @@
-import type { Descriptors } from "./bindings/grpc.js";
-import type { Launch } from "./bindings/mcp.js";
-import type { XmlTypes } from "./bindings/soap.js";
+import type { ProtocolData } from "./binding.js";
 import type { SchemaTable } from "./schema/schema.js";
 
 /** A secret that is sent as it is: in one of `header`, `query` and `cookie`, after `prefix`. */
@@ -56,11 +54,6 @@ export interface Api {
   credentials?: Readonly<Record<string, Credential>>;
   /** For tools without an `auth` of their own. Default: nothing is sent. */
   auth?: AuthChoices;
-  /** The MCP server that its tools run in, unless `REACH_NAME_URL` is set. */
-  launch?: Launch;
-  /** The messages that its gRPC tools can send or receive. */
-  descriptors?: Descriptors;
-  /** The types that its SOAP tools can send or receive. */
-  xml_types?: XmlTypes;
+  protocols?: ProtocolData;
   schemas: SchemaTable;
 }

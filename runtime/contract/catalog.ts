@@ -10,7 +10,7 @@ export interface Catalog {
 }
 
 export const LOCK_FILE = "reach.lock.json";
-export const LOCK_FORMAT_VERSION = 1;
+export const LOCK_FORMAT_VERSION = 2;
 
 export interface Lock extends Catalog {
   format_version: number;

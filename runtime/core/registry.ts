@@ -1,4 +1,5 @@
 import type { Api, Catalog, ObjectSchema, Tool } from "../contract/index.js";
+import { checkFormat } from "../contract/lock.js";
 import { isCodeTool } from "./code/define.js";
 
 /** A tool with what it takes to call it. */
@@ -16,6 +17,7 @@ export class Registry {
   readonly #apis: ReadonlyMap<string, Api>;
 
   constructor(catalog: Catalog | undefined, tools: readonly Tool[]) {
+    if (catalog) checkFormat(catalog);
     this.#apis = new Map(catalog?.apis.map((api) => [api.name, api]));
     for (const tool of [...(catalog?.tools ?? []), ...tools]) this.add(tool, false);
   }

@@ -20,7 +20,7 @@ test.each(corpusFolders("proto"))("%s is one API that accounts for every method"
   expect([lock.tools.length + skipped, skipped]).toEqual(METHODS[name]);
   expect(lock.apis).toHaveLength(1);
 
-  const wire = new Wire(lock.apis[0].descriptors);
+  const wire = new Wire(lock.apis[0].protocols.grpc.descriptors);
   const messages = lock.tools.flatMap(({ binding }) => [binding.request, binding.response]);
   expect(messages.filter((message) => !wire.isMessage(message))).toEqual([]);
 });

@@ -11,7 +11,7 @@ import { startUpstream } from "./upstream.js";
 
 export const repository = (path = "") => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
-export const lockOf = (catalog) => ({ format_version: 1, files: {}, ...catalog });
+export const lockOf = (catalog) => ({ format_version: 2, files: {}, ...catalog });
 
 /** Runs a Node script to its end. */
 export function runNode(script, args, options = {}): Promise<{ status: number; stdout: string; stderr: string }> {

@@ -11,7 +11,7 @@ import { type Pair, PairGraph } from "../graph.js";
 import { compareKeys } from "../keys.js";
 import { pathOfEntry, pathsReadBy } from "../shapes.js";
 import { breaksEncoding, encodingOf } from "./grpc-encoding.js";
-import type { BindingRules, BoundPair } from "./index.js";
+import type { BindingRules, Bound, BoundPair } from "./index.js";
 
 type Difference = Unsited & { step?: Step };
 
@@ -113,6 +113,8 @@ function renumbered(what: string, before: number, after: number): Difference {
   return { rule: "field-number-changed", text: `changed ${what} from ${before} to ${after}`, before, after };
 }
 
+const descriptorsOf = ({ api }: Bound): Descriptors => api.protocols?.grpc?.descriptors ?? {};
+
 const RULE_BY_KEY = { method: "wire-changed", stream: "wire-adjusted", server: "wire-adjusted" } as const;
 
 export const compareGrpc: BindingRules<GrpcBinding> = (pairs) => {
@@ -121,9 +123,7 @@ export const compareGrpc: BindingRules<GrpcBinding> = (pairs) => {
     const { tool, binding } = after;
     const key = JSON.stringify([before.api.name, after.api.name]);
     const [inputs, results] = cached(comparisons, key, () =>
-      [true, false].map(
-        (isInput) => new WireComparison(before.api.descriptors ?? {}, after.api.descriptors ?? {}, isInput),
-      ),
+      [true, false].map((isInput) => new WireComparison(descriptorsOf(before), descriptorsOf(after), isInput)),
     );
     const shape = shapeOf(tool);
     const read = shape && !binding.stream ? [...shapePaths(shape), ...pathsReadBy(tool).map(namesIn)] : WHOLE;

@@ -27,6 +27,9 @@ const PROTOCOLS: { [P in Binding["protocol"]]?: BindingRules<Extract<Binding, { 
   soap: (pairs) => pairs.flatMap(compareSoap),
 };
 
+/** A SOAP API's `base_url` is a whole endpoint, which `compareSoap` judges with each tool. */
+export const judgesBaseUrl = ({ protocol }: Binding): boolean => protocol === "soap";
+
 /** Without rules of its own, any change to a binding is taken to break the tool. */
 const compareAny: BindingRules<Binding> = (pairs) =>
   pairs.flatMap(([before, { tool, binding }]) => {

@@ -7,6 +7,8 @@ import type { Bound, BoundPair } from "./index.js";
 const spelled = ({ key, name = key, ns, place }: XmlField): string =>
   `${place ?? "element"} ${ns ? `{${ns}}` : ""}${name}`;
 
+const typeOf = ({ api }: Bound, name: string): XmlType | undefined => own(api.protocols?.soap?.xml_types, name);
+
 const endpointOf = ({ binding, api }: Bound<SoapBinding>): string | undefined => binding.server ?? api.base_url;
 
 /** An endpoint's path is all the route that a SOAP operation has. */
@@ -29,7 +31,7 @@ function compareElements([before, after]: BoundPair<SoapBinding>): Unsited[] {
     ["body", ["the body", { fields: old.body }, { fields: now.body }]],
   ]);
   const follow = (from: string, to: string): void => {
-    const [was, is] = [own(before.api.xml_types, from), own(after.api.xml_types, to)];
+    const [was, is] = [typeOf(before, from), typeOf(after, to)];
     if (was && is) pending.set(`${from} ${to}`, [to, was, is]);
   };
   const [[oldWrapper], [wrapper]] = [old.body, now.body];

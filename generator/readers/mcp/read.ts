@@ -46,7 +46,11 @@ export function readMcp(document: Document, workspace: Workspace, { overrides, e
 
   const { source } = overrides;
   const launch = typeof source === "object" && "mcp" in source && typeof source.mcp === "object" && source.mcp;
-  return { api: { ...(launch ? { launch } : optionalBearer(envPrefix)), schemas: schemas.table }, operations, skipped };
+  return {
+    api: { ...(launch ? { protocols: { mcp: { launch } } } : optionalBearer(envPrefix)), schemas: schemas.table },
+    operations,
+    skipped,
+  };
 }
 
 function readTool(name: string, raw: Raw, schemas: EmbeddedSchemas): Operation {

@@ -102,7 +102,7 @@ function readProto(loaded: Loaded, { own, imported }: Services, context: ReadCon
       const bindings = drafts.flatMap(({ tool: { binding } }) => (binding.protocol === "grpc" ? [binding] : []));
       return {
         tools: drafts.map(({ tool }) => withStreamLimits(tool)),
-        api: { descriptors: descriptorsFor(bindings, types, envelopes) },
+        protocols: { grpc: { descriptors: descriptorsFor(bindings, types, envelopes) } },
       };
     },
   };

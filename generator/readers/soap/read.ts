@@ -47,7 +47,8 @@ export function readSoap(file: string, workspace: Workspace, context: ReadContex
         types.table,
       );
       const sorted = [...used].sort(([a], [b]) => compareText(a, b)).map(([key, type]) => [key, wireType(type)]);
-      return { tools: [], api: defined({ xml_types: unlessEmpty(Object.fromEntries(sorted)) }) };
+      const xml_types = unlessEmpty(Object.fromEntries(sorted));
+      return { tools: [], protocols: xml_types && { soap: { xml_types } } };
     },
   };
 }

@@ -34,7 +34,7 @@ export function createGrpcTransport({ maxReplyBytes }: TransportOptions): Transp
       const { binding } = tool;
       if (binding.protocol !== "grpc") throw new Refusal("misconfigured", `${tool.name} is not a gRPC tool.`);
       const endpoint = channels.endpoint(api, addressOf(api, url, binding));
-      const wire = cached(wires, api, () => new Wire(api.descriptors ?? {}));
+      const wire = cached(wires, api, () => new Wire(api.protocols?.grpc?.descriptors ?? {}));
       const request = encodeRequest(wire, binding, args);
       const fixed = Object.fromEntries(fixedHeadersOf(api));
       const { method, stream } = binding;

@@ -36,7 +36,7 @@ interface Server {
 }
 
 function serverOf({ tool, api, url, env = process.env }: Request, http: HttpClient, maxBytes: number): Server {
-  const { launch } = api;
+  const launch = api.protocols?.mcp?.launch;
   if (launch && !url) {
     refuseKeyHeader(tool);
     const around = surroundingsOf(launch, env);

@@ -21,7 +21,7 @@ export function createSoapTransport(options: TransportOptions): Transport {
     prepare({ tool, api, args, url }) {
       const { binding } = tool;
       if (binding.protocol !== "soap") throw new Refusal("misconfigured", `${tool.name} is not a SOAP tool.`);
-      const types = api.xml_types ?? {};
+      const types = api.protocols?.soap?.xml_types ?? {};
       const endpoint = baseUrlOf(api, url, binding.server);
       const outgoing = postTo(endpoint, api, client, headersOf(binding), encodeEnvelope(binding, types, args));
 

@@ -110,7 +110,7 @@ test("page tokens give paging, and overrides may use a field's own name", async 
 test("descriptors are plain data, and only what the selected tools reach", async () => {
   const text = `package p; service S { rpc GetA(A) returns (A); rpc GetB(B) returns (B); }
     message A { repeated int64 the_ids = 7; E e = 2; } message B {} message Unused {} enum E { X = 0; }`;
-  expect((await one(text, { include: ["GetA"] })).catalog.apis[0].descriptors).toEqual({
+  expect((await one(text, { include: ["GetA"] })).catalog.apis[0].protocols.grpc.descriptors).toEqual({
     "p.A": { fields: { e: { number: 2, type: "p.E" }, theIds: { number: 7, type: "int64", repeated: true } } },
     "p.E": { values: { X: 0 } },
   });
@@ -119,7 +119,7 @@ test("descriptors are plain data, and only what the selected tools reach", async
 test("a type's name means the innermost declaration, never one inside another message", async () => {
   const { catalog } = await one(`package p; service S { rpc GetA(A) returns (A); }
     message A { message Inner { message Item { int32 wrong = 1; } } Item item = 1; } message Item { int32 right = 1; }`);
-  expect(catalog.apis[0].descriptors["p.A"].fields.item.type).toBe("p.Item");
+  expect(catalog.apis[0].protocols.grpc.descriptors["p.A"].fields.item.type).toBe("p.Item");
 });
 
 test("a long chain of messages does not overflow the stack", async () => {
