@@ -2,7 +2,7 @@ import type { HttpBody } from "../../../runtime/contract/bindings/http.js";
 import { UPLOAD_SCHEMA } from "../../../runtime/contract/schema/bytes.js";
 import type { Schema } from "../../../runtime/contract/schema/schema.js";
 import { own } from "../../../runtime/util/json.js";
-import { flag, type Raw, record } from "../../support/source/raw.js";
+import { flag, record } from "../../support/source/raw.js";
 import { defined } from "../../support/util.js";
 import { readOnlyFields } from "../json-schema/members.js";
 import type { Spec } from "../json-schema/spec.js";
@@ -10,6 +10,7 @@ import type { SchemaTableBuilder } from "../json-schema/table.js";
 import { isUntyped } from "../json-schema/untyped.js";
 import { plainText, sentences } from "../prose.js";
 import { withoutNullBranch } from "../schemas.js";
+import type { RawMediaType, RawRequestBody } from "./document.js";
 import { flatten } from "./flat-body.js";
 import { fieldEncodings, withUploads } from "./form-fields.js";
 import { byPreference, holdsBytes, isWildcard, mediaKind } from "./media.js";
@@ -35,7 +36,7 @@ export interface Body {
 }
 
 export function readBody(
-  raw: Raw,
+  raw: RawRequestBody,
   hint: string,
   spec: Spec,
   schemas: SchemaTableBuilder,
@@ -46,7 +47,7 @@ export function readBody(
   const declared =
     lockedType !== undefined && own(content, lockedType) ? lockedType : byPreference(Object.keys(content))[0];
   if (declared === undefined) return undefined;
-  const media = spec.follow(content[declared]);
+  const media: RawMediaType = spec.follow(content[declared]);
   const whole = schemas.convert([media.schema ?? {}], "request", hint);
   let schema = withoutNullBranch(whole);
   const resolved = schemas.resolve(schema);

@@ -9,6 +9,7 @@ import type { Document } from "../../support/source/document.js";
 import { type Raw, record, text } from "../../support/source/raw.js";
 import { isFile, type Workspace } from "../../support/source/workspace.js";
 import { defined } from "../../support/util.js";
+import type { RawDocument } from "../http/document.js";
 
 /** What a reference points at. */
 export interface Target {
@@ -44,7 +45,7 @@ function namedNodes(root: unknown): Map<string, Raw> {
 
 /** An OpenAPI description in one file or many. References are followed on demand, and never leave the specs folder. */
 export class Spec {
-  readonly root: Raw;
+  readonly root: RawDocument;
   readonly version: "2.0" | "3.0" | "3.1" | "3.2";
   readonly #documents = new Map<string, Document>();
   /** The file of each node outside the root file that can hold a reference. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { HttpBinding } from "../../../runtime/contract/bindings/http.js";
 import { readBody } from "../../model/http/body.js";
+import type { RawParameter, RawRequestBody } from "../../model/http/document.js";
 import { pathPrefix } from "../../model/http/endpoint.js";
 import type { Parameter } from "../../model/http/input.js";
 import { buildInput } from "../../model/http/input.js";
@@ -8,7 +9,7 @@ import type { Spec } from "../../model/json-schema/spec.js";
 import type { SchemaTableBuilder } from "../../model/json-schema/table.js";
 import { isAscii } from "../../model/naming/words.js";
 import { inferPaging } from "../../model/paging.js";
-import { flag, type Raw } from "../../support/source/raw.js";
+import { flag } from "../../support/source/raw.js";
 import { defined } from "../../support/util.js";
 import type { Operation, ReadContext } from "../reader.js";
 import { demandedAccept, isArgument } from "./parameters.js";
@@ -27,12 +28,12 @@ export interface Reading extends Pick<ReadContext, "lockedTool"> {
   security: Security;
   servers: Servers;
   /** Reads each parameter once, however many operations share it. */
-  parameter(raw: Raw): Parameter;
+  parameter(raw: RawParameter): Parameter;
 }
 
 const IDEMPOTENCY_HEADER = /^(x-)?idempotency-key$/i;
 
-function requestBodyOf({ method, raw, parameters }: DeclaredOperation, spec: Spec): Raw | undefined {
+function requestBodyOf({ method, raw, parameters }: DeclaredOperation, spec: Spec): RawRequestBody | undefined {
   const body = spec.version === "2.0" ? upgradeBody(parameters, raw, spec) : spec.follow(raw.requestBody);
   // OpenAPI 3.0 ignores a body on GET and DELETE, but real APIs need those that they require, and DELETE's.
   const isIgnored = method === "HEAD" || (method === "GET" && spec.version === "3.0" && !flag(body?.required));

@@ -2,6 +2,7 @@ import type { Encoding, ParameterLocation } from "../../../runtime/contract/bind
 import { typesOf } from "../../../runtime/contract/schema/schema.js";
 import { FRAMING_HEADERS } from "../../../runtime/net/headers.js";
 import { isRecord } from "../../../runtime/util/json.js";
+import type { RawMediaType, RawOperation, RawParameter, RawPathItem } from "../../model/http/document.js";
 import { readEncoding } from "../../model/http/encoding.js";
 import type { Parameter } from "../../model/http/input.js";
 import { byPreference, mediaKind } from "../../model/http/media.js";
@@ -28,13 +29,13 @@ const MANAGED_HEADERS = new Set([
 ]);
 
 /** The parameters of a path item and its operation. The operation's replace those of the same name and place. */
-export function declaredParameters(owners: readonly Raw[], spec: Spec): Raw[] {
-  const parameters = new Map<string, Raw>();
+export function declaredParameters(owners: readonly (RawPathItem | RawOperation)[], spec: Spec): RawParameter[] {
+  const parameters = new Map<string, RawParameter>();
   for (const owner of owners) {
     const declared = owner.parameters ?? [];
     if (!Array.isArray(declared)) throw spec.fault('"parameters" must be a list.', owner, "parameters");
     for (const [index, item] of declared.entries()) {
-      const parameter = spec.follow(item);
+      const parameter: RawParameter = spec.follow(item);
       const [name, place] = [text(parameter.name), text(parameter.in) ?? ""];
       // Exports from API clients keep the blank row of their form.
       if (name === "" && place !== "body") continue;
@@ -50,7 +51,7 @@ export function declaredParameters(owners: readonly Raw[], spec: Spec): Raw[] {
   return [...parameters.values()];
 }
 
-export function isArgument(parameter: Raw): boolean {
+export function isArgument(parameter: RawParameter): boolean {
   return (
     LOCATIONS.includes(String(parameter.in)) &&
     !(parameter.in === "header" && MANAGED_HEADERS.has(String(parameter.name).toLowerCase()))
@@ -58,20 +59,20 @@ export function isArgument(parameter: Raw): boolean {
 }
 
 /** The kind of JSON that a required Accept parameter asks for, which is how some APIs select a version or a preview. */
-export function demandedAccept(parameters: readonly Raw[]): string | undefined {
+export function demandedAccept(parameters: readonly RawParameter[]): string | undefined {
   const accept = parameters.find((one) => one.in === "header" && flag(one.required) && /^accept$/i.test(`${one.name}`));
   if (!accept) return undefined;
-  const schema = isRecord(accept.schema) ? accept.schema : accept;
+  const schema: Raw = isRecord(accept.schema) ? accept.schema : accept;
   const type = text(schema.default ?? schema.const ?? list(schema.enum)[0]) ?? "";
   return mediaKind(type) === "json" && type !== "application/json" && /^[ -~]+$/.test(type) ? type : undefined;
 }
 
-export function readParameter(raw: Raw, spec: Spec, schemas: SchemaTableBuilder): Parameter {
+export function readParameter(raw: RawParameter, spec: Spec, schemas: SchemaTableBuilder): Parameter {
   const name = String(raw.name);
   const place = raw.in as ParameterLocation;
   const content = record(raw.content);
   const [contentType] = byPreference(Object.keys(content));
-  const media = contentType === undefined ? undefined : spec.follow(content[contentType]);
+  const media: RawMediaType | undefined = contentType === undefined ? undefined : spec.follow(content[contentType]);
   // Specs that were half converted from Swagger keep the type on the parameter.
   const node = media?.schema ?? (isRecord(raw.schema) || raw.type === undefined ? raw.schema : raw);
   const schema = { ...schemas.convert([node ?? (media ? {} : { type: "string" })], "request", name) };

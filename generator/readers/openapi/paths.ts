@@ -1,18 +1,19 @@
 import { isRecord } from "../../../runtime/util/json.js";
 import { didYouMean } from "../../../runtime/util/suggest.js";
+import type { RawOperation, RawParameter, RawPathItem } from "../../model/http/document.js";
 import type { Endpoint } from "../../model/http/endpoint.js";
 import type { Spec } from "../../model/json-schema/spec.js";
-import { type Raw, record, text, texts } from "../../support/source/raw.js";
+import { record, text, texts } from "../../support/source/raw.js";
 import { compareText, defined, unlessEmpty } from "../../support/util.js";
 import type { OperationLabel, ReadContext } from "../reader.js";
 import { declaredParameters } from "./parameters.js";
 
 export interface DeclaredOperation extends Endpoint {
   label: OperationLabel;
-  pathItem: Raw;
-  raw: Raw;
+  pathItem: RawPathItem;
+  raw: RawOperation;
   /** Its own and its path's. */
-  parameters: readonly Raw[];
+  parameters: readonly RawParameter[];
 }
 
 const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
@@ -40,7 +41,7 @@ export function declaredOperations(spec: Spec, guard: Guard, context: ReadContex
       if (!pathItem) return [];
       return methodsOf(pathItem, spec, context).flatMap(({ method, value, key }) => {
         const operation = `${method} ${path}`;
-        const raw = guard({ operation }, () => {
+        const raw = guard<RawOperation>({ operation }, () => {
           if (isRecord(value) && /^[\w-]+$/.test(method)) return spec.follow(value);
           throw spec.fault("An operation must be a map, under the name of an HTTP method.", pathItem, key);
         });
@@ -54,7 +55,11 @@ export function declaredOperations(spec: Spec, guard: Guard, context: ReadContex
 }
 
 /** What a path item has for each method, and the key that it lies under. */
-function methodsOf(pathItem: Raw, spec: Spec, context: ReadContext): { method: string; value: unknown; key: string }[] {
+function methodsOf(
+  pathItem: RawPathItem,
+  spec: Spec,
+  context: ReadContext,
+): { method: string; value: unknown; key: string }[] {
   const found = [];
   for (const [key, value] of Object.entries(pathItem)) {
     if (METHODS.includes(key.toLowerCase())) found.push({ method: key.toUpperCase(), value, key });

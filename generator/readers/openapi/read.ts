@@ -1,9 +1,10 @@
+import type { RawParameter } from "../../model/http/document.js";
 import { Spec } from "../../model/json-schema/spec.js";
 import { SchemaTableBuilder } from "../../model/json-schema/table.js";
 import { orBadInput, SpecFault } from "../../support/faults.js";
 import { BadInput, keepProblems, type Problem } from "../../support/problems.js";
 import type { Document } from "../../support/source/document.js";
-import { type Raw, record } from "../../support/source/raw.js";
+import { record } from "../../support/source/raw.js";
 import type { Workspace } from "../../support/source/workspace.js";
 import { compareText, defined, memoised } from "../../support/util.js";
 import type { Operation, ReadApi, ReadContext, Skipped } from "../reader.js";
@@ -36,7 +37,7 @@ function readSpec(spec: Spec, context: ReadContext): ReadApi {
   const schemas = new SchemaTableBuilder(spec);
   const security = new Security(spec, declared, context);
   const servers = new Servers(spec, context);
-  const parameter = memoised((raw: Raw) =>
+  const parameter = memoised((raw: RawParameter) =>
     readParameter(spec.version === "2.0" ? upgradeParameter(raw) : raw, spec, schemas),
   );
   const reading = { spec, schemas, security, servers, parameter, lockedTool: context.lockedTool };

@@ -1,9 +1,10 @@
 import { DOWNLOAD_SCHEMA } from "../../../runtime/contract/schema/bytes.js";
 import type { Schema } from "../../../runtime/contract/schema/schema.js";
+import type { RawMediaType, RawOperation, RawResponse } from "../../model/http/document.js";
 import { byPreference, holdsBytes, isStream, isWildcard, mediaKind } from "../../model/http/media.js";
 import type { Spec } from "../../model/json-schema/spec.js";
 import type { SchemaTableBuilder } from "../../model/json-schema/table.js";
-import { type Raw, record } from "../../support/source/raw.js";
+import { record } from "../../support/source/raw.js";
 import { compareText, distinct, unique } from "../../support/util.js";
 import { upgradeResponse } from "./swagger2.js";
 
@@ -16,7 +17,7 @@ const NOTHING: Schema = { type: "null" };
 const TEXT: Schema = { type: "string" };
 
 /** What a successful call returns, and the media types to ask for. */
-export function readResponses(operation: Raw, hint: string, spec: Spec, schemas: SchemaTableBuilder): Result {
+export function readResponses(operation: RawOperation, hint: string, spec: Spec, schemas: SchemaTableBuilder): Result {
   const responses = spec.follow(operation.responses);
   const successes = Object.keys(responses)
     .filter((status) => /^2(\d\d|xx)$/i.test(status))
@@ -26,7 +27,7 @@ export function readResponses(operation: Raw, hint: string, spec: Spec, schemas:
   let isEmptySometimes = false;
 
   for (const status of successes.length > 0 ? successes : ["default"]) {
-    const response = spec.follow(responses[status]);
+    const response: RawResponse = spec.follow(responses[status]);
     const content = record((spec.version === "2.0" ? upgradeResponse(response, operation, spec) : response).content);
     const types = byPreference(Object.keys(content).filter((type) => type.includes("/")));
     const [type] = types;
@@ -34,7 +35,7 @@ export function readResponses(operation: Raw, hint: string, spec: Spec, schemas:
       isEmptySometimes = true;
       continue;
     }
-    const media = spec.follow(content[type]);
+    const media: RawMediaType = spec.follow(content[type]);
     const convert = (node: unknown): Schema => schemas.convert([node ?? {}], "response", hint);
     const kind = mediaKind(type);
     offered.push(...(kind === "json" ? [type] : types));

@@ -1,11 +1,11 @@
 import { joinTarget, splitTarget } from "../../../runtime/net/query.js";
-import type { Raw } from "../../support/source/raw.js";
+import type { RawParameter } from "../../model/http/document.js";
 
 interface Route {
   /** As the binding wants it. */
   path: string;
   /** With exactly one path parameter for each placeholder. */
-  parameters: Raw[];
+  parameters: RawParameter[];
 }
 
 const PLACEHOLDER = /\{([^{}]+)\}/g;
@@ -18,7 +18,7 @@ const fold = (name: unknown): string =>
     .replace(/[-_+*]/g, "");
 
 /** Reconciles a path with its parameters. Specs add `#suffixes` and queries to paths, and forget or misspell parameters. */
-export function readRoute(template: string, declared: readonly Raw[]): Route {
+export function readRoute(template: string, declared: readonly RawParameter[]): Route {
   const { path: route, query } = splitTarget(
     template
       .replace(/\{[?&][^{}]*\}/g, "")
@@ -27,7 +27,7 @@ export function readRoute(template: string, declared: readonly Raw[]): Route {
   );
   const inPath = declared.filter((parameter) => parameter.in === "path");
   const others = declared.filter((parameter) => parameter.in !== "path");
-  const declarationOf = (name: string): Raw =>
+  const declarationOf = (name: string): RawParameter =>
     inPath.find((parameter) => parameter.name === name) ??
     inPath.find((parameter) => fold(parameter.name) === fold(name)) ?? { name, in: "path", schema: { type: "string" } };
 
@@ -42,7 +42,7 @@ export function readRoute(template: string, declared: readonly Raw[]): Route {
     else fixed.push(pair);
   }
 
-  const used = new Set<Raw>();
+  const used = new Set<RawParameter>();
   const path = joinTarget(route.startsWith("/") ? route : `/${route}`, ...fixed).replace(PLACEHOLDER, (_, name) => {
     const parameter = [...used].find((other) => other.name === name) ?? declarationOf(name);
     used.add(parameter);

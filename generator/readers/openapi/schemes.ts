@@ -1,8 +1,9 @@
 import type { TokenCredential } from "../../../runtime/contract/index.js";
 import type { ApiOverrides } from "../../config/schema.js";
 import { DEFAULT_CREDENTIAL } from "../../model/credentials.js";
+import type { RawDocument, RawOperation, RawParameter, RawSecurityScheme } from "../../model/http/document.js";
 import type { Spec } from "../../model/json-schema/spec.js";
-import { list, type Raw, record, text } from "../../support/source/raw.js";
+import { list, record, text } from "../../support/source/raw.js";
 import { compareText } from "../../support/util.js";
 import type { NamedUrl } from "../reader.js";
 import { keyParameters } from "./implied-keys.js";
@@ -22,7 +23,7 @@ export interface Scheme {
 
 const BEARER = { header: "Authorization", prefix: "Bearer " };
 
-function readScheme(name: string, raw: Raw, spec: Spec): Scheme | undefined {
+function readScheme(name: string, raw: RawSecurityScheme, spec: Spec): Scheme | undefined {
   const scheme = upgradeScheme(raw);
   const type = text(scheme.type)?.toLowerCase();
   const word = text(scheme.scheme) ?? "bearer";
@@ -43,7 +44,7 @@ function readScheme(name: string, raw: Raw, spec: Spec): Scheme | undefined {
   return { name, rank: /^authorization$/i.test(key) ? 1 : 2, token: { header: key } };
 }
 
-function impliedScheme(parameter: Raw): Scheme {
+function impliedScheme(parameter: RawParameter): Scheme {
   const name = String(parameter.name);
   const rank = /key$/i.test(name) ? 0 : /token$/i.test(name) ? 1 : 2;
   return { name, rank, token: { [String(parameter.in)]: name }, isImplied: true };
@@ -52,7 +53,7 @@ function impliedScheme(parameter: Raw): Scheme {
 const byRank = (a: Scheme, b: Scheme): number => a.rank - b.rank || compareText(a.name, b.name);
 
 /** Whether the parameter lies where the scheme puts its secret. */
-export function fills({ token }: Scheme, { name, in: place }: Raw): boolean {
+export function fills({ token }: Scheme, { name, in: place }: RawParameter): boolean {
   if (place === "header") return token?.header?.toLowerCase() === String(name).toLowerCase();
   return (place === "query" || place === "cookie") && token?.[place] === name;
 }
@@ -76,7 +77,7 @@ function declaredSchemes(spec: Spec, operations: readonly DeclaredOperation[]): 
   const declared = spec.follow(
     spec.version === "2.0" ? root.securityDefinitions : record(root.components).securitySchemes,
   );
-  const namesIn = (owners: readonly Raw[]): Set<string> =>
+  const namesIn = (owners: readonly (RawDocument | RawOperation)[]): Set<string> =>
     new Set(owners.flatMap((owner) => list(owner.security).flatMap((way) => Object.keys(record(way)))));
   const [atRoot, inUse] = [namesIn([root]), namesIn(operations.map(({ raw }) => raw))];
   const standing = ({ name }: Scheme): number => (atRoot.has(name) ? 0 : inUse.has(name) ? 1 : 2);

@@ -1,6 +1,7 @@
 import type { AuthChoices, Credential } from "../../../runtime/contract/index.js";
 import { setOwn } from "../../../runtime/util/json.js";
 import { basicCredential, bearerCredential, clientCredential, DEFAULT_CREDENTIAL } from "../../model/credentials.js";
+import type { RawParameter } from "../../model/http/document.js";
 import type { Spec } from "../../model/json-schema/spec.js";
 import { words } from "../../model/naming/words.js";
 import { flag, list, type Raw, record, texts } from "../../support/source/raw.js";
@@ -51,7 +52,7 @@ export class Security {
   }
 
   /** An operation's ways to authenticate: those that it states, with the keys that its parameters ask for. */
-  choices(security: unknown, parameters: readonly Raw[]): AuthChoices {
+  choices(security: unknown, parameters: readonly RawParameter[]): AuthChoices {
     let alternatives = this.#stated(security);
     let hasOptional = false;
     for (const scheme of this.#schemes.values()) {
@@ -90,7 +91,7 @@ export class Security {
   }
 
   /** Whether a parameter is one of the spec's credentials, declared again. */
-  isCredential(parameter: Raw, auth: AuthChoices): boolean {
+  isCredential(parameter: RawParameter, auth: AuthChoices): boolean {
     // A name such as `key` may be an ordinary parameter where the scheme is not in use.
     const applies = ({ name, isImplied }: Scheme) =>
       isImplied || parameter.in === "header" || auth.flat().includes(name);

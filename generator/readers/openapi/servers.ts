@@ -1,7 +1,8 @@
 import { own } from "../../../runtime/util/json.js";
 import { didYouMean } from "../../../runtime/util/suggest.js";
+import type { RawOperation, RawPathItem, RawServer } from "../../model/http/document.js";
 import type { Spec } from "../../model/json-schema/spec.js";
-import { list, type Raw, record, text } from "../../support/source/raw.js";
+import { list, record, text } from "../../support/source/raw.js";
 import { originOf } from "../origins.js";
 import type { NamedUrl, ReadContext } from "../reader.js";
 import { upgradeServers } from "./swagger2.js";
@@ -25,7 +26,7 @@ export class Servers {
   }
 
   /** The server of an operation or its path item, where it is not the API's. */
-  own(...owners: Raw[]): NamedUrl | undefined {
+  own(...owners: (RawOperation | RawPathItem)[]): NamedUrl | undefined {
     const owner = owners.find((candidate) => list(candidate.servers).length > 0);
     const url = owner && this.#firstUrl(list(owner.servers));
     if (!url || url === (this.baseUrl?.url ?? this.basePath)) return undefined;
@@ -56,7 +57,7 @@ export class Servers {
   }
 
   /** An absolute URL, or a path where the spec does not give the whole address. */
-  #urlOf(server: Raw): string | undefined {
+  #urlOf(server: RawServer): string | undefined {
     const filled = text(server.url)?.replace(/\{([^{}]+)\}/g, (placeholder, name: string) => {
       this.#variables.add(name);
       const variable = record(own(record(server.variables), name));

@@ -1,4 +1,14 @@
 import { isRecord } from "../../../runtime/util/json.js";
+import type {
+  RawDocument,
+  RawMediaType,
+  RawOperation,
+  RawParameter,
+  RawRequestBody,
+  RawResponse,
+  RawSecurityScheme,
+  RawServer,
+} from "../../model/http/document.js";
 import { mediaKind } from "../../model/http/media.js";
 import type { Spec } from "../../model/json-schema/spec.js";
 import { flag, type Raw, record, text, texts } from "../../support/source/raw.js";
@@ -11,24 +21,29 @@ const DELIMITED = new Map([
   ["pipes", "pipeDelimited"],
 ]);
 
-function styleOf(parameter: Raw): Raw {
+function styleOf(parameter: RawParameter): RawParameter {
   if (parameter.type !== "array") return {};
   const format = text(parameter.collectionFormat) ?? "csv";
   const plain = parameter.in === "path" || parameter.in === "header" ? "simple" : "form";
   return { style: DELIMITED.get(format) ?? plain, explode: format === "multi" };
 }
 
-function mediaTypes(operation: Raw, key: "consumes" | "produces", spec: Spec): string[] {
+function mediaTypes(operation: RawOperation, key: "consumes" | "produces", spec: Spec): string[] {
   return texts(operation[key] ?? spec.root[key]);
 }
 
-const contentOf = (types: readonly string[], media: Raw): Raw => Object.fromEntries(types.map((type) => [type, media]));
+const contentOf = (types: readonly string[], media: RawMediaType): Raw =>
+  Object.fromEntries(types.map((type) => [type, media]));
 
-export function upgradeParameter(parameter: Raw): Raw {
+export function upgradeParameter(parameter: RawParameter): RawParameter {
   return { ...styleOf(parameter), ...parameter, schema: parameter.schema ?? parameter };
 }
 
-export function upgradeBody(parameters: readonly Raw[], operation: Raw, spec: Spec): Raw | undefined {
+export function upgradeBody(
+  parameters: readonly RawParameter[],
+  operation: RawOperation,
+  spec: Spec,
+): RawRequestBody | undefined {
   const consumes = mediaTypes(operation, "consumes", spec);
   const fields = parameters.filter((parameter) => parameter.in === "formData");
   const body = parameters.find((parameter) => parameter.in === "body");
@@ -41,7 +56,7 @@ export function upgradeBody(parameters: readonly Raw[], operation: Raw, spec: Sp
   const kinds = consumes.map(mediaKind);
   const hasFile = fields.some((field) => field.type === "file" || record(field.items).type === "file");
   const multipart = hasFile || (kinds.includes("multipart") && !kinds.includes("form"));
-  const byName = (change: (field: Raw) => Raw): Raw =>
+  const byName = (change: (field: RawParameter) => Raw): Raw =>
     Object.fromEntries(fields.map((field) => [field.name, change(field)]));
   const media = {
     schema: {
@@ -56,13 +71,13 @@ export function upgradeBody(parameters: readonly Raw[], operation: Raw, spec: Sp
   };
 }
 
-export function upgradeResponse(response: Raw, operation: Raw, spec: Spec): Raw {
+export function upgradeResponse(response: RawResponse, operation: RawOperation, spec: Spec): RawResponse {
   if (response.schema === undefined) return response;
   const produces = mediaTypes(operation, "produces", spec);
   return { content: contentOf(produces.length > 0 ? produces : ["*/*"], { schema: response.schema }) };
 }
 
-export function upgradeServers(root: Raw): Raw[] {
+export function upgradeServers(root: RawDocument): RawServer[] {
   const path = `/${text(root.basePath) ?? ""}`.replace(/^\/+/, "/");
   const host = text(root.host)?.replace(/\/$/, "");
   if (!host) return [{ url: path }];
@@ -71,7 +86,7 @@ export function upgradeServers(root: Raw): Raw[] {
   return [{ url: `${host.includes("://") ? "" : `${scheme}://`}${host}${path}` }];
 }
 
-export function upgradeScheme(scheme: Raw): Raw {
+export function upgradeScheme(scheme: RawSecurityScheme): RawSecurityScheme {
   if (scheme.type === "basic") return { type: "http", scheme: "basic" };
   return scheme.flow === "application" ? { ...scheme, flows: { clientCredentials: scheme } } : scheme;
 }
