@@ -35,7 +35,7 @@ export function serveUntilStopped(flags: GlobalFlags & Values<typeof NETWORK_FLA
   return withReach(flags, async (reach, context): Promise<0> => {
     const auth = flags.auth === undefined ? soleKey(context) : await readAuth(flags.auth);
     await reach.ping();
-    const logger = (await import("../integrations/gateway/guard.js")).defaultLogger();
+    const logger = (await import("../integrations/gateway/log.js")).defaultLogger();
     const server = await serve(reach, {
       auth,
       logger,
@@ -48,7 +48,7 @@ export function serveUntilStopped(flags: GlobalFlags & Values<typeof NETWORK_FLA
     const stopped = once(stopSignal(), "abort");
     logger.info({ url: server.url }, "listening");
     await stopped;
-    logger.info("stopping");
+    logger.info({}, "stopping");
     await server.close();
     return 0;
   });

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { createReach } from "../../runtime/index.js";
 import { project } from "../helpers/project.js";
 import { startUpstream } from "../helpers/upstream.js";
-import { AUTH, KEYS, lockOf, send, startDoor } from "../runtime/integrations/support.js";
+import { AUTH, KEYS, lockOf, send, startServing } from "../runtime/integrations/support.js";
 import { catalogOf, read, string, write } from "../runtime/support.js";
 import { startPostgres } from "./postgres.js";
 
@@ -23,16 +23,16 @@ test(`two gateways on one PostgreSQL hold ${CALLERS} callers for ${SECONDS} s`, 
   onTestFinished(upstream.close);
   const env = { REACH_STORE: await postgres.createDatabase(), REACH_KEY: "test-only-key-".repeat(3) };
   const { cwd } = project({ "generated/reach.lock.json": lockOf(catalogOf(TOOLS, upstream.url)), "auth.json": AUTH });
-  const doors = await Promise.all([0, 1].map(() => startDoor(["serve", "--auth", "auth.json"], { cwd, env })));
-  for (const { stop } of doors) onTestFinished(stop);
+  const servers = await Promise.all([0, 1].map(() => startServing(["serve", "--auth", "auth.json"], { cwd, env })));
+  for (const { stop } of servers) onTestFinished(stop);
 
   const calls = [];
-  async function invoke(door, tool_name, context, args) {
+  async function invoke(server, tool_name, context, args) {
     const call = { tool_name, tool_call_id: `c${calls.length}` };
     calls.push(call);
     const started = performance.now();
     const request = { body: { ...call, arguments: args, context }, headers: { "x-api-key": KEYS.app } };
-    const { status, body } = await send(`${door.url}/api/v1/tools/invoke`, request);
+    const { status, body } = await send(`${server.url}/api/v1/tools/invoke`, request);
     const outcome = body.ok ? (body.replayed ? "replayed" : "ok") : body.error.code;
     Object.assign(call, { outcome: `${status} ${tool_name} ${outcome}`, ms: performance.now() - started });
   }
@@ -46,14 +46,14 @@ test(`two gateways on one PostgreSQL hold ${CALLERS} callers for ${SECONDS} s`, 
       refs.push(ref);
       // Each write goes to both gateways at once, every other one with a key.
       const context = { user_id, idempotency_key: round % 2 ? ref : undefined };
-      await Promise.all(doors.map((door) => invoke(door, "pay", context, { ref })));
-      await invoke(doors[round % 2], "get_order", { user_id });
-      await invoke(doors[round % 2], "get_report", { user_id });
+      await Promise.all(servers.map((server) => invoke(server, "pay", context, { ref })));
+      await invoke(servers[round % 2], "get_order", { user_id });
+      await invoke(servers[round % 2], "get_report", { user_id });
     }
   }
   await Promise.all(Array.from({ length: CALLERS }, caller));
   const seconds = (Date.now() - started) / 1000;
-  expect(await Promise.all(doors.map(({ stop }) => stop()))).toEqual([0, 0]);
+  expect(await Promise.all(servers.map(({ stop }) => stop()))).toEqual([0, 0]);
 
   const outcomes = {};
   for (const { outcome } of calls) outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;

@@ -7,7 +7,7 @@ import * as v2Stdio from "@modelcontextprotocol/client/stdio";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { repository, runNode } from "../helpers/project.js";
 import { startUpstream } from "../helpers/upstream.js";
-import { KEYS, REACH, startDoor } from "../runtime/integrations/support.js";
+import { KEYS, REACH, startServing } from "../runtime/integrations/support.js";
 import { installNpm } from "./support/install.js";
 
 const require = createRequire(join(await installNpm("mcp"), "index.js"));
@@ -46,13 +46,14 @@ async function connect(version, over, flags) {
   const client = new Client({ name: "test", version: "1" }, { capabilities: { elicitation: {} }, ...options });
   client.setRequestHandler(question, ({ params }) => ({
     action: params.message.includes('"yes"') ? "accept" : "decline",
+    content: { approve: true },
   }));
   if (over === "stdio") {
     await client.connect(
       new StdioClientTransport({ command: process.execPath, args: [REACH, "mcp", ...flags], cwd, env }),
     );
   } else {
-    const { url, stop } = await startDoor(["mcp", "--http", ...flags], { cwd, env });
+    const { url, stop } = await startServing(["mcp", "--http", ...flags], { cwd, env });
     onTestFinished(stop);
     const requestInit = { headers: { authorization: `Bearer ${KEYS.ann}` } };
     await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));

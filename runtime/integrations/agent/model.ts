@@ -31,7 +31,7 @@ export interface Turn {
   message: AssistantMessage;
   /** Each with an id of its own, and its arguments as the model wrote them. */
   calls: (ToolCall & { id: string })[];
-  /** The model was stopped before it had finished. */
+  /** The model was stopped before it had finished, or refused. */
   cutOff: boolean;
   usage?: { model?: string; input_tokens: number; output_tokens: number };
 }
@@ -50,6 +50,12 @@ const countOf = (tokens: unknown): number => (typeof tokens === "number" && toke
 export function readTurn(response: unknown, taken = new Set<string>()): Turn {
   const given = readPath(response, ["choices", 0, "message"]);
   if (!isRecord(given) || !isRecord(response)) throw new Error("The model's response has no choices[0].message.");
+  const choice = readPath(response, ["choices", 0]);
+  if (readPath(choice, ["finish_reason"]) === "error") {
+    throw new Error(
+      `The model failed part-way through its reply. ${textOf(readPath(choice, ["error", "message"]))}`.trim(),
+    );
+  }
   // The fields that are named and not used are those that a request may not hold.
   const { tool_calls, content, refusal, role, function_call, annotations, audio, ...extra } = given;
 
@@ -74,7 +80,7 @@ export function readTurn(response: unknown, taken = new Set<string>()): Turn {
       ...(echoed.length > 0 ? { content: text || null, tool_calls: echoed } : { content: text }),
     },
     calls,
-    cutOff: ["length", "content_filter"].includes(String(readPath(response, ["choices", 0, "finish_reason"]))),
+    cutOff: !openai.isFinished?.(response),
     usage: isRecord(usage)
       ? {
           model: typeof model === "string" ? model : undefined,

@@ -5,7 +5,7 @@ import type { Reach } from "../../reach.js";
 import { unlessAborted } from "../../util/signals.js";
 import { messageOf } from "../../util/text.js";
 import { openai } from "../providers/openai.js";
-import type { AnsweredCall, ToolCall } from "../providers/provider.js";
+import { type AnsweredCall, notRun, UNFINISHED_REPLY } from "../providers/provider.js";
 import { createToolkit, type ToolkitOptions } from "../providers/toolkit.js";
 import { compact } from "./compact.js";
 import { type Message, type Model, readTurn, type Turn, textOf } from "./model.js";
@@ -37,7 +37,7 @@ export interface AgentOptions extends ToolkitOptions, CallOptions {
 }
 
 export interface AgentResult {
-  /** `cut_off`: the model's last reply ended early. */
+  /** `cut_off`: the model's last reply ended early, or was a refusal. */
   stop: "done" | "max_steps" | "cut_off" | "cancelled" | "model_error";
   /** The model's answer. Empty if it gave none. */
   text: string;
@@ -115,14 +115,8 @@ export async function runAgent(options: AgentOptions): Promise<AgentResult> {
   return end(signal?.aborted ? "cancelled" : "max_steps");
 }
 
-function objectionTo({ calls, cutOff }: Turn, index: number): string | undefined {
-  // Its arguments may be valid and yet incomplete.
-  if (cutOff && index === calls.length - 1) return "Your reply was cut off, so this call was not run. Make it again.";
+function objectionTo({ cutOff }: Turn, index: number): string | undefined {
+  if (cutOff) return UNFINISHED_REPLY;
   if (index < MAX_CALLS_PER_STEP) return undefined;
   return `At most ${MAX_CALLS_PER_STEP} calls run at once, so this one was not run. Make it again.`;
 }
-
-const notRun = (call: ToolCall, message: string): AnsweredCall => ({
-  ...call,
-  result: { ok: false, error: { code: "cancelled", message, retryable: true }, call_id: "" },
-});

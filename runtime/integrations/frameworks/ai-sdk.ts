@@ -5,7 +5,7 @@ import type { OfferOptions } from "../../core/listing.js";
 import type { ConfirmHook } from "../../core/options.js";
 import type { Reach } from "../../reach.js";
 import { Dispatcher } from "../providers/dispatcher.js";
-import { plainSchema } from "../providers/keywords.js";
+import { plainSchema } from "../providers/plain.js";
 import { parametersOf, type ToolCall } from "../providers/provider.js";
 
 /** How many of the caller's latest questions about a tool are searched for the one that was answered. */

@@ -8,7 +8,7 @@ import type { ConfirmHook } from "../../core/options.js";
 import type { Reach } from "../../reach.js";
 import { isRecord } from "../../util/json.js";
 import { Dispatcher } from "../providers/dispatcher.js";
-import { plainSchema } from "../providers/keywords.js";
+import { plainSchema } from "../providers/plain.js";
 import { parametersOf, type ToolCall } from "../providers/provider.js";
 
 /** What an interrupted graph is resumed with. It names approvals, each of which binds the arguments that were shown. */

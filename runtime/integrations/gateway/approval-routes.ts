@@ -1,14 +1,14 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { z } from "zod";
 import type { Reach } from "../../reach.js";
-import { bodyOf, callerOf, type Door } from "./guard.js";
+import { bodyOf, callerOf, type Guarded } from "./guard.js";
 import { checked, HttpRefusal } from "./refusal.js";
 
 const answer = z.strictObject({ context: z.unknown().optional() }).default({});
 const STATUS: Readonly<Record<string, HttpRefusal["status"]>> = { denied: 403, invalid_arguments: 404 };
 
-export function approvalRoutes(reach: Reach, admit: MiddlewareHandler<Door>): Hono<Door> {
-  const routes = new Hono<Door>()
+export function approvalRoutes(reach: Reach, admit: MiddlewareHandler<Guarded>): Hono<Guarded> {
+  const routes = new Hono<Guarded>()
     .get("/", admit, async (exchange) =>
       exchange.json({ approvals: await reach.approvals({ approver: callerOf(exchange) }) }),
     )
@@ -25,7 +25,7 @@ export function approvalRoutes(reach: Reach, admit: MiddlewareHandler<Door>): Ho
 
   for (const action of ["approve", "reject"] as const) {
     routes.post(`/:id/${action}`, admit, async (exchange) => {
-      const { context } = checked(answer, await bodyOf(exchange), "The body");
+      const { context } = checked(answer, bodyOf(exchange), "The body");
       const decision = await reach[action](exchange.req.param("id"), callerOf(exchange, context));
       if (decision.ok) return exchange.json(decision);
       throw new HttpRefusal(STATUS[decision.error.code] ?? 503, decision.error.message);

@@ -1,8 +1,6 @@
 import { isIP } from "node:net";
 import { type Context as Exchange, Hono, type MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
-import { destination, type Logger, pino } from "pino";
 import type { Context } from "../../contract/context.js";
 import type { Variables } from "../../contract/transport.js";
 import type { Reach } from "../../reach.js";
@@ -10,11 +8,13 @@ import { StoreError } from "../../store/database.js";
 import { parseJson } from "../../util/lossless.js";
 import { clip, messageOf } from "../../util/text.js";
 import type { AuthOptions } from "./auth-options.js";
+import { readBody } from "./body.js";
 import { contextFor, type Principal } from "./caller.js";
 import { createAuthentication } from "./credentials.js";
+import { defaultLogger, type Log, neverFailing } from "./log.js";
 import { HttpRefusal } from "./refusal.js";
 
-/** The rules of every door on a network. */
+/** The rules of every integration that listens on a network. */
 export interface GuardOptions {
   auth: AuthOptions;
   /** The names by which clients reach this server, beside `localhost` and IP addresses. */
@@ -24,15 +24,16 @@ export interface GuardOptions {
   /** Default 4 MiB. */
   maxBodyBytes?: number;
   /** Default: JSON lines on stderr. */
-  logger?: Pick<Logger, "info" | "error">;
+  logger?: Log;
   /** Where the variables named in `auth` are read. Default `process.env`. */
   env?: Variables;
 }
 
 /** What a request carries from one handler to the next. */
-export interface Door {
+export interface Guarded {
   Variables: {
     principal: Principal;
+    body: Uint8Array;
     /** What the request's log line says, beside its route and status. */
     noted: Record<string, string | undefined>;
   };
@@ -43,11 +44,10 @@ type Observer = (route: string, status: number, seconds: number) => void;
 
 const DEFAULT_MAX_BODY_BYTES = 4 * 2 ** 20;
 
-export const defaultLogger = () => pino(destination({ dest: 2, sync: true }));
-
-/** An app that logs, checks Host and Origin, and has `/health`. `admit` checks the credential and the size, and goes before a route. */
+/** An app that logs, checks Host and Origin, and has `/health`. `admit` checks the credential and reads the body, and goes before a route. */
 export function guardedApp(reach: Reach, options: GuardOptions, observe?: Observer) {
-  const { maxBodyBytes: maxSize = DEFAULT_MAX_BODY_BYTES, logger = defaultLogger() } = options;
+  const { maxBodyBytes: maxSize = DEFAULT_MAX_BODY_BYTES } = options;
+  const logger = neverFailing(options.logger ?? defaultLogger());
   if (!Number.isInteger(maxSize) || maxSize < 1) throw new TypeError("The body limit must be a whole number of bytes.");
   const authenticate = createAuthentication(options.auth, options.env ?? process.env);
   const hosts = new Set([
@@ -55,7 +55,7 @@ export function guardedApp(reach: Reach, options: GuardOptions, observe?: Observ
     ...(options.allowedHosts ?? []).map((host) => webUrl(`http://${host}`, host).hostname),
   ]);
   const origins = (options.allowedOrigins ?? []).map((origin) => webUrl(origin).origin);
-  const app = new Hono<Door>();
+  const app = new Hono<Guarded>();
 
   app.use(async (exchange, next) => {
     const started = performance.now();
@@ -88,16 +88,11 @@ export function guardedApp(reach: Reach, options: GuardOptions, observe?: Observ
     return exchange.json(refusal.body, refusal.status);
   });
 
-  const limit = bodyLimit({
-    maxSize,
-    onError: () => {
-      throw new HttpRefusal(413, `The body is larger than ${maxSize} bytes.`);
-    },
-  });
-  const admit: MiddlewareHandler<Door> = async (exchange, next) => {
+  const admit: MiddlewareHandler<Guarded> = async (exchange, next) => {
     exchange.set("principal", await authenticate(exchange.req.raw.headers));
     exchange.header("cache-control", "no-store");
-    return limit(exchange, next);
+    exchange.set("body", await readBody(exchange.req.raw, maxSize));
+    return next();
   };
   return { app, admit, logger };
 }
@@ -131,7 +126,7 @@ function checkAddress({ url, headers }: Request, hosts: ReadonlySet<string>, ori
   }
 }
 
-function jsonOf(bytes: ArrayBuffer | Uint8Array, what: string): unknown {
+function jsonOf(bytes: Uint8Array, what: string): unknown {
   try {
     return parseJson(new TextDecoder("utf-8", { fatal: true }).decode(bytes), "bigint");
   } catch {
@@ -140,13 +135,13 @@ function jsonOf(bytes: ArrayBuffer | Uint8Array, what: string): unknown {
 }
 
 /** The JSON body, if there is one, with every digit of its integers. */
-export async function bodyOf({ req }: Exchange<Door>): Promise<unknown> {
-  const bytes = await req.arrayBuffer();
+export function bodyOf(exchange: Exchange<Guarded>): unknown {
+  const bytes = exchange.get("body");
   return bytes.byteLength === 0 ? undefined : jsonOf(bytes, "The body");
 }
 
 /** Who calls: by the credential, then the `X-Reach-Context` header, then what else the request claims. */
-export function callerOf(exchange: Exchange<Door>, ...claims: readonly unknown[]): Context {
+export function callerOf(exchange: Exchange<Guarded>, ...claims: readonly unknown[]): Context {
   const header = exchange.req.header("x-reach-context");
   const claimed = header === undefined ? undefined : jsonOf(Buffer.from(header, "latin1"), "X-Reach-Context");
   const context = contextFor(exchange.var.principal, claimed, ...claims);

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { MAX_SEARCH_LIMIT } from "../../builtins/search/limits.js";
 import { BUILT_IN_NAMES } from "../../contract/names.js";
 import type { Reach } from "../../reach.js";
-import { bodyOf, callerOf, type Door } from "./guard.js";
+import { bodyOf, callerOf, type Guarded } from "./guard.js";
 import type { Metrics } from "./metrics.js";
 import { checked } from "./refusal.js";
 
@@ -19,9 +19,9 @@ const searching = z.object({
   limit: z.coerce.number().int().min(1).max(MAX_SEARCH_LIMIT).optional(),
 });
 
-export function toolRoutes(reach: Reach, admit: MiddlewareHandler<Door>, metrics: Metrics): Hono<Door> {
+export function toolRoutes(reach: Reach, admit: MiddlewareHandler<Guarded>, metrics: Metrics): Hono<Guarded> {
   const names = new Set([...reach.list({}, { all: true }).map(({ name }) => name), ...BUILT_IN_NAMES]);
-  return new Hono<Door>()
+  return new Hono<Guarded>()
     .get("/", admit, (exchange) => {
       const { offer } = checked(listing, exchange.req.query(), "The query");
       const context = callerOf(exchange);
@@ -33,7 +33,7 @@ export function toolRoutes(reach: Reach, admit: MiddlewareHandler<Door>, metrics
       return exchange.json({ tools: await reach.search(query, callerOf(exchange), { limit }) });
     })
     .post("/invoke", admit, async (exchange) => {
-      const body = checked(invocation, await bodyOf(exchange), "The body");
+      const body = checked(invocation, bodyOf(exchange), "The body");
       const idempotency_key = exchange.req.header("idempotency-key")?.replace(/^"(.*)"$/, "$1");
       const context = callerOf(exchange, { idempotency_key }, body.context);
       const request = reach.unwrap({ ...body, tool_call_id: body.tool_call_id ?? undefined, context });

@@ -17,13 +17,17 @@ const QUESTION = "approval";
 /** `again` asks whether a write that has succeeded is wanted a second time. */
 type Kind = "once" | "again";
 
-const FORMS = {
-  once: { type: "object", properties: {} },
-  again: {
-    type: "object",
-    properties: { again: { type: "boolean", title: "Send it a second time", default: false } },
-  },
-} as const;
+/** Each form has a required field, because some clients accept a form without one by themselves. */
+const FIELDS = {
+  once: { name: "approve", title: "Allow this call" },
+  again: { name: "again", title: "Send it a second time" },
+};
+
+const formOf = ({ name, title }: (typeof FIELDS)[Kind]) => ({
+  type: "object" as const,
+  properties: { [name]: { type: "boolean" as const, title } },
+  required: [name],
+});
 
 /** Binds the caller and the call. Expiry and single use are those of the stored approval. */
 async function stateFor(reach: Reach, request: InvokeRequest, id: string, kind: string): Promise<string> {
@@ -48,7 +52,7 @@ export async function questionFor(
     formatJson(approval.arguments),
   ].join("\n\n");
   return inputRequired({
-    inputRequests: { [QUESTION]: inputRequired.elicit({ message, requestedSchema: FORMS[kind] }) },
+    inputRequests: { [QUESTION]: inputRequired.elicit({ message, requestedSchema: formOf(FIELDS[kind]) }) },
     requestState: await stateFor(reach, request, approval.approval_id, kind),
   });
 }
@@ -69,11 +73,13 @@ export async function takeAnswer(reach: Reach, request: InvokeRequest, { mcpReq 
   const answer = inputResponse(mcpReq.inputResponses, QUESTION);
   if (answer.kind !== "elicit") return false;
   const { context = {} } = request;
-  if (answer.action === "accept" && (kind === "once" || answer.content?.again === true)) {
+  const field = FIELDS[kind === "once" ? kind : "again"];
+  const choice = answer.action === "accept" ? answer.content?.[field.name] : undefined;
+  if (choice === true) {
     const decision = await reach.approve(id, context);
     return decision.ok || (await reach.approval(id))?.state !== "expired";
   }
-  if (answer.action === "decline" && kind === "once") await reach.reject(id, context);
+  if ((answer.action === "decline" || choice === false) && kind === "once") await reach.reject(id, context);
   return true;
 }
 

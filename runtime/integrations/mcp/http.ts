@@ -1,4 +1,4 @@
-import { createMcpHandler, isInitializeRequest, type ServerContext } from "@modelcontextprotocol/server";
+import { isInitializeRequest, type ServerContext } from "@modelcontextprotocol/server";
 import type { Context } from "../../contract/context.js";
 import type { OfferOptions } from "../../core/listing.js";
 import type { Reach } from "../../reach.js";
@@ -6,6 +6,7 @@ import { bodyOf, callerOf, type GuardOptions, guardedApp } from "../gateway/guar
 import { type Listening, type ListenOptions, listen } from "../gateway/listen.js";
 import { createMcpServer, takesForms } from "./server.js";
 import { Sessions } from "./sessions.js";
+import { isStatelessId, StatelessClients } from "./stateless.js";
 
 export interface HttpOptions extends OfferOptions, GuardOptions, ListenOptions {}
 
@@ -21,7 +22,7 @@ function contextOf({ http }: ServerContext): Context {
 export async function serveMcpHttp(reach: Reach, options: HttpOptions): Promise<Listening> {
   const { app, admit } = guardedApp(reach, options);
   const createServer = () => createMcpServer(reach, { tools: options.tools, context: contextOf });
-  const stateless = createMcpHandler(createServer);
+  const stateless = new StatelessClients(createServer);
   const sessions = new Sessions(createServer);
 
   app.all(PATH, admit, async (exchange) => {
@@ -29,14 +30,14 @@ export async function serveMcpHttp(reach: Reach, options: HttpOptions): Promise<
     // Reach says nothing unasked, so it offers no stream to listen on.
     if (method !== "POST" && method !== "DELETE") return exchange.body(null, 405, { allow: "POST, DELETE" });
     const context = callerOf(exchange);
-    const parsedBody = method === "POST" ? ((await bodyOf(exchange)) ?? null) : undefined;
+    const parsedBody = method === "POST" ? (bodyOf(exchange) ?? null) : undefined;
     // The credential itself goes no further.
     const given = { parsedBody, authInfo: { token: "", clientId: String(context.app_id), scopes: [], extra: context } };
     const owner = JSON.stringify([context.app_id, context.user_id]);
     const session = exchange.req.header("mcp-session-id");
-    if (session !== undefined) return sessions.resume(session, owner, request, given);
+    if (session !== undefined && !isStatelessId(session)) return sessions.resume(session, owner, request, given);
     const canBeAsked = isInitializeRequest(parsedBody) && takesForms(parsedBody.params.capabilities);
-    return canBeAsked ? sessions.begin(owner, request, given) : stateless.fetch(request, given);
+    return canBeAsked ? sessions.begin(owner, request, given) : stateless.serve(owner, request, given);
   });
 
   const { url, close } = await listen((request) => app.fetch(request), options);

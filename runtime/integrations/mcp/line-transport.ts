@@ -9,6 +9,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { MAX_ARGUMENT_SIZE } from "../../core/arguments/intake.js";
 import { parseJson } from "../../util/lossless.js";
+import { cancelledBy } from "./streams.js";
 
 export interface Streams {
   input: Readable;
@@ -53,8 +54,7 @@ export class LineTransport implements Transport {
       return;
     }
     if ("method" in message && "id" in message) this.#unanswered.add(message.id);
-    else if ("method" in message && message.method === "notifications/cancelled")
-      this.#settle(message.params?.requestId);
+    else if (cancelledBy(message) !== undefined) this.#settle(cancelledBy(message));
     this.onmessage?.(message);
   }
 

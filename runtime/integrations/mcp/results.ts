@@ -16,7 +16,8 @@ export function mcpResult(result: CallResult): CallToolResult {
   const shown = result.ok && !result.truncated ? { ...result, data: lift(result.data) } : result;
   return {
     content: [{ type: "text", text: JSON.stringify(shown) }, ...files],
-    structuredContent: { ...shown },
+    // Some clients show a model only the structured form where there is one, and so drop the files.
+    ...(files.length === 0 && { structuredContent: { ...shown } }),
     isError: !result.ok,
   };
 }

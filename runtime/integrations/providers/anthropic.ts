@@ -1,7 +1,8 @@
 import { typesOf } from "../../contract/schema/schema.js";
 import { readPath } from "../../util/path.js";
-import { type Input, plainSchema } from "./keywords.js";
-import { callOf, type ParametersSchema, type Provider, parametersOf, recordsIn } from "./provider.js";
+import type { Input } from "./keywords.js";
+import { plainSchema } from "./plain.js";
+import { callOf, isNaturalEnd, type ParametersSchema, type Provider, parametersOf, recordsIn } from "./provider.js";
 import { allSchemas, STRICT_FORMATS, type StrictRules, strictSchema } from "./strict.js";
 
 export type AnthropicTool = { name: string; description: string; input_schema: ParametersSchema; strict?: true };
@@ -51,6 +52,11 @@ export const anthropic: Provider<AnthropicTool, AnthropicResults> = {
     recordsIn(readPath(reply, ["content"]) ?? reply)
       .filter(({ type }) => type === "tool_use")
       .map((block) => callOf(block.id, block.name, block.input)),
+  isFinished(reply) {
+    const reason = readPath(reply, ["stop_reason"]);
+    // It is null until a stream has ended.
+    return reason !== null && isNaturalEnd(reason);
+  },
   format(answered) {
     const content = answered.map(({ id = "", result }) => ({
       type: "tool_result" as const,

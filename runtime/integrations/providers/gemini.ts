@@ -1,9 +1,11 @@
+import type { CallResult } from "../../contract/result.js";
 import { typeKeyword } from "../../contract/schema/place.js";
 import { childrenOf, reachableNames, refName, type Schema, type SchemaTable } from "../../contract/schema/schema.js";
 import { isRecord } from "../../util/json.js";
 import { readPath } from "../../util/path.js";
-import { type Input, keepKeywords, plainSchema, rewrite } from "./keywords.js";
-import { callOf, type ParametersSchema, type Provider, parametersOf, recordsIn } from "./provider.js";
+import { type Input, keepKeywords, rewrite } from "./keywords.js";
+import { plainSchema } from "./plain.js";
+import { callOf, isNaturalEnd, type ParametersSchema, type Provider, parametersOf, recordsIn } from "./provider.js";
 
 export type GeminiDeclaration = { name: string; description: string; parametersJsonSchema: ParametersSchema };
 export type GeminiResults = {
@@ -66,6 +68,17 @@ function requiredOf({ required, properties = {} }: Schema, table: SchemaTable): 
   };
 }
 
+const callsIn = (reply: unknown) =>
+  recordsIn(readPath(readPath(reply, ["candidates", 0, "content"]) ?? reply, ["parts"]))
+    .map((part) => part.functionCall)
+    .filter(isRecord);
+
+/** Gemini takes a `$ref` key in a result for the name of an attached file, so such a result goes as JSON text. */
+function withoutReferences(result: CallResult): CallResult | string {
+  const text = JSON.stringify(result);
+  return text.includes('"$ref":') ? text : result;
+}
+
 /** `generateContent`. The definitions are one tool's `functionDeclarations`. */
 export const gemini: Provider<GeminiDeclaration, GeminiResults> = {
   name: "Gemini",
@@ -75,14 +88,17 @@ export const gemini: Provider<GeminiDeclaration, GeminiResults> = {
     description,
     parametersJsonSchema: parametersOf(geminiSchema(input)),
   }),
-  parse: (reply) =>
-    recordsIn(readPath(readPath(reply, ["candidates", 0, "content"]) ?? reply, ["parts"]))
-      .map((part) => part.functionCall)
-      .filter(isRecord)
-      .map((call) => callOf(call.id, call.name, call.args)),
+  parse: (reply) => callsIn(reply).map((call) => callOf(call.id, call.name, call.args)),
+  isFinished: (reply) =>
+    isNaturalEnd(readPath(reply, ["candidates", 0, "finishReason"])) &&
+    !callsIn(reply).some(({ willContinue }) => willContinue),
   format(answered) {
     const parts = answered.map(({ id, name, result }) => ({
-      functionResponse: { ...(id && { id }), name, response: result.ok ? { output: result } : { error: result } },
+      functionResponse: {
+        ...(id && { id }),
+        name,
+        response: { [result.ok ? "output" : "error"]: withoutReferences(result) },
+      },
     }));
     return parts.length === 0 ? [] : [{ role: "user", parts }];
   },

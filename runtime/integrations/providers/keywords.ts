@@ -1,5 +1,5 @@
 import type { ObjectSchema } from "../../contract/index.js";
-import { mapChildren, type Schema, typesOf } from "../../contract/schema/schema.js";
+import { mapChildren, type Schema } from "../../contract/schema/schema.js";
 import type { Standalone } from "../../contract/schema/standalone.js";
 import { mapValues } from "../../util/json.js";
 import { clip } from "../../util/text.js";
@@ -43,12 +43,4 @@ export function rewrite(input: Input, change: (schema: Schema) => Schema): Input
   const { $defs, ...root } = input;
   const visit = (schema: Schema): Schema => change(mapChildren(schema, visit));
   return { ...(visit(root) as ObjectSchema), ...($defs && { $defs: mapValues($defs, visit) }) };
-}
-
-/** The input as every provider takes it: no condition at its root, and no list without `items`. */
-export function plainSchema(input: Input): Input {
-  const { anyOf, oneOf, allOf, not, enum: _, ...root } = input;
-  return rewrite(root, (schema) =>
-    typesOf(schema).includes("array") && schema.items === undefined ? { ...schema, items: {} } : schema,
-  );
 }

@@ -1,7 +1,8 @@
 import type { ListedTool } from "../../core/listing.js";
 import { readPath } from "../../util/path.js";
-import { type Input, plainSchema } from "./keywords.js";
-import { callOf, type ParametersSchema, type Provider, parametersOf, recordsIn } from "./provider.js";
+import type { Input } from "./keywords.js";
+import { plainSchema } from "./plain.js";
+import { callOf, isNaturalEnd, type ParametersSchema, type Provider, parametersOf, recordsIn } from "./provider.js";
 import { allSchemas, STRICT_FORMATS, type StrictRules, strictSchema } from "./strict.js";
 
 export interface OpenAIFunction {
@@ -60,6 +61,11 @@ export const openai: Provider<ChatTool, ChatToolMessage> = {
     recordsIn(readPath(readPath(reply, ["choices", 0, "message"]) ?? reply, ["tool_calls"]))
       .filter(({ type }) => type !== "custom")
       .map((call) => callOf(call.id, readPath(call, ["function", "name"]), readPath(call, ["function", "arguments"]))),
+  isFinished(reply) {
+    const choice = readPath(reply, ["choices", 0]);
+    const refusal = readPath(readPath(choice, ["message"]) ?? reply, ["refusal"]);
+    return !refusal && !readPath(choice, ["error"]) && isNaturalEnd(readPath(choice, ["finish_reason"]));
+  },
   format: (answered) =>
     answered.map(({ id = "", result }) => ({ role: "tool", tool_call_id: id, content: JSON.stringify(result) })),
 };
@@ -73,6 +79,12 @@ export const openaiResponses: Provider<ResponsesTool, ResponsesOutput> = {
     recordsIn(readPath(reply, ["output"]) ?? reply)
       .filter(({ type }) => type === "function_call")
       .map((item) => callOf(item.call_id, item.name, item.arguments)),
+  isFinished(reply) {
+    const items = recordsIn(readPath(reply, ["output"]) ?? reply);
+    const calls = items.filter(({ type }) => type === "function_call");
+    const isRefused = items.some(({ content }) => recordsIn(content).some(({ type }) => type === "refusal"));
+    return !isRefused && [reply, ...calls].every((part) => isNaturalEnd(readPath(part, ["status"])));
+  },
   format: (answered) =>
     answered.map(({ id = "", result }) => ({
       type: "function_call_output",

@@ -32,6 +32,8 @@ export interface Provider<Definition = unknown, Message = unknown> {
   define(tool: ListedTool, strict?: Input): Definition;
   /** The calls in a whole response, or in its message. */
   parse(reply: unknown): ToolCall[];
+  /** False if the reply says that it was cut off, refused or failed. Its calls may then look whole, and not be. */
+  isFinished?(reply: unknown): boolean;
   /** What follows the model's message in the conversation. */
   format(answered: readonly AnsweredCall[]): Message[];
 }
@@ -75,3 +77,17 @@ export const callOf = (id: unknown, name: unknown, args: unknown): ToolCall => (
   name: typeof name === "string" ? name : "",
   arguments: args,
 });
+
+/** Servers keep adding reasons to stop early, so only those that mean a whole reply are listed. */
+const WHOLE_REPLY = /^(stop|end_turn|pause_turn|eos|eos_token|completed?|tool_use|tool_calls?|function_call)$/i;
+
+/** Whether a reply's reason for stopping, if it gives one, is that the model had said all it meant to. */
+export const isNaturalEnd = (reason: unknown): boolean => !reason || WHOLE_REPLY.test(String(reason));
+
+/** The answer to a call that Reach never saw. */
+export const notRun = (call: ToolCall, message: string): AnsweredCall => ({
+  ...call,
+  result: { ok: false, error: { code: "cancelled", message, retryable: true }, call_id: "" },
+});
+
+export const UNFINISHED_REPLY = "Your reply was cut off or stopped, so none of its calls was run. Make them again.";

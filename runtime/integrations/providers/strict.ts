@@ -5,6 +5,7 @@ import { EACH } from "../../util/path.js";
 import { jsonBytes } from "../../util/values.js";
 import { type Input, keepKeywords } from "./keywords.js";
 import { allowsNull, takesNull } from "./placeholders.js";
+import { isPortable } from "./plain.js";
 
 /** What one provider's strict mode can say. */
 export interface StrictRules {
@@ -24,8 +25,8 @@ const MAX_SCHEMAS = 1000;
 /** References are written out, which may not make a large input more than twice as large. */
 const SMALL_BYTES = 16_384;
 
-/** Constrained decoding knows no look-around, back-reference, word boundary, Unicode class or long repetition. */
-const HARD_PATTERN = /\(\?[^:]|\\[^dDwWsS\W]|\{\d*,?\d{3}|\[:/;
+/** Constrained decoding cannot count this far. */
+const LONG_REPETITION = /\{\d*,?\d{3}/;
 
 const KEYWORDS: Readonly<Partial<Record<SchemaType, readonly (keyof Schema)[]>>> = {
   string: ["format", "pattern", "minLength", "maxLength"],
@@ -71,7 +72,7 @@ export function strictSchema(input: Input, rules: StrictRules): Input | undefine
     const bounds = Object.fromEntries(Object.entries(node).filter(([key]) => allowed.includes(key as keyof Schema)));
     const form = keepKeywords({ type, ...bounds }, (keyword) => {
       if (keyword === "format") return rules.formats.includes(node.format ?? "");
-      if (keyword === "pattern") return !HARD_PATTERN.test(node.pattern ?? "");
+      if (keyword === "pattern") return isPortable(node.pattern ?? "") && !LONG_REPETITION.test(node.pattern ?? "");
       return keyword === "type" || rules.keepsBound(keyword, node);
     });
     if (type === "object") return { ...form, ...fieldsOf(node, place, level) };

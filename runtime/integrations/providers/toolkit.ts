@@ -5,7 +5,15 @@ import type { Reach } from "../../reach.js";
 import { Dispatcher, type DispatchOptions } from "./dispatcher.js";
 import type { Input } from "./keywords.js";
 import { withoutPlaceholders } from "./placeholders.js";
-import { type AnsweredCall, defineTools, excessOf, type Provider, type ToolCall } from "./provider.js";
+import {
+  type AnsweredCall,
+  defineTools,
+  excessOf,
+  notRun,
+  type Provider,
+  type ToolCall,
+  UNFINISHED_REPLY,
+} from "./provider.js";
 
 export interface ToolkitOptions extends DispatchOptions {
   /** Puts each tool that can be in the provider's strict form. */
@@ -16,7 +24,7 @@ export interface ToolkitOptions extends DispatchOptions {
 export interface Toolkit<Definition, Message> {
   /** For the request. */
   definitions: Definition[];
-  /** Runs the calls in a model's reply, and gives the messages that answer them: none if it made no call. */
+  /** Runs the calls in a model's reply, and gives the messages that answer them: none if it made no call. A reply that was cut off or refused runs nothing. */
   answer(reply: unknown, options?: CallOptions): Promise<Message[]>;
   /** Runs one call. Reads run together; a write waits for the calls before it, and holds back those after it. */
   run(call: ToolCall, options?: CallOptions): Promise<AnsweredCall>;
@@ -43,8 +51,12 @@ export function createToolkit<Definition, Message>(
   return {
     definitions,
     run,
-    answer: async (reply, callOptions) =>
-      provider.format(await Promise.all(provider.parse(reply).map((call) => run(call, callOptions)))),
+    async answer(reply, callOptions) {
+      const calls = provider.parse(reply);
+      if (provider.isFinished?.(reply) === false)
+        return provider.format(calls.map((call) => notRun(call, UNFINISHED_REPLY)));
+      return provider.format(await Promise.all(calls.map((call) => run(call, callOptions))));
+    },
   };
 }
 

@@ -97,7 +97,14 @@ test("malformed calls get results, and go back in a form that servers take", asy
   ]);
 });
 
-test("the last call of a reply that was cut off is not run", async () => {
+test("a reply that failed part-way is no answer", async () => {
+  for (const turn of ["The total is 1", [["put"]]]) {
+    const { run, requests } = await agent([completion(turn, "error")]);
+    expect([await run(), requests]).toMatchObject([{ stop: "model_error", text: "" }, []]);
+  }
+});
+
+test("the calls of a reply that was cut off are not run", async () => {
   const { run, requests } = await agent([completion([["put", ""]], "length"), completion("It is", "length")]);
   const result = await run();
   expect([result.stop, result.text, codes(result), requests]).toEqual(["cut_off", "It is", ["cancelled"], []]);

@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
 import { exportJWK, exportSPKI, generateKeyPair, SignJWT, UnsecuredJWT } from "jose";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createReach } from "../../../runtime/index.js";
@@ -5,7 +8,7 @@ import { createGateway, serveGateway } from "../../../runtime/integrations/gatew
 import { built, project } from "../../helpers/project.js";
 import { serve } from "../../helpers/upstream.js";
 import { integer, read, setUp, string, write } from "../support.js";
-import { AUTH, heldReply, KEYS, lockOf, SILENT, send, startDoor } from "./support.js";
+import { AUTH, heldReply, KEYS, lockOf, SILENT, send, startServing } from "./support.js";
 
 const TOOLS = [
   read("get_order", { id: integer }, { permissions: ["order:read"] }),
@@ -260,6 +263,36 @@ test("Reach makes working tools of the gateway's own description", async () => {
   expect(await outer.audit.drift()).toEqual([]);
 });
 
+describe("a body with no Content-Length", () => {
+  const chunked = { "transfer-encoding": "chunked" };
+
+  test("is read up to the limit", async () => {
+    const { ann, bodies } = await gateway({ maxBodyBytes: 1000 });
+    const note = (text) => ann(INVOKE, { tool_name: "add_note", arguments: { text } }, chunked);
+    expect((await note("é")).body.ok).toBe(true);
+    expect([(await note("x".repeat(1000))).status, bodies()]).toEqual([413, ['{"text":"é"}']]);
+  });
+
+  test("may be absent, as with curl -X POST", async () => {
+    const { ann, server } = await gateway();
+    const { approval_id } = (await ann(INVOKE, { tool_name: "refund" })).body.error;
+    const socket = connect(new URL(server.url).port, "127.0.0.1");
+    await once(socket, "connect");
+    socket.write(
+      `POST /api/v1/approvals/${approval_id}/approve HTTP/1.1\r\nHost: localhost\r\nX-API-Key: ${KEYS.ann}\r\nConnection: close\r\n\r\n`,
+    );
+    expect(await text(socket)).toMatch(/^HTTP\/1.1 200 .*"state":"approved"/s);
+  });
+});
+
+test("a log that cannot be written costs no result", async () => {
+  const fail = () => {
+    throw new Error("ENOSPC");
+  };
+  const { ann } = await gateway({ logger: { info: fail, error: fail } });
+  expect(await ann(INVOKE, { tool_name: "add_note" })).toMatchObject({ status: 200, body: { ok: true } });
+});
+
 describe("reach serve", () => {
   test("does not start without a credential, and never quotes a faulty auth file", async () => {
     const user = project({
@@ -279,10 +312,23 @@ describe("reach serve", () => {
       "generated/reach.lock.json": lockOf(catalog),
       "auth.yaml": `keys:\n  - key: ${KEYS.ann}\n    context: ${context}\n`,
     });
-    const door = await startDoor(["serve", "--auth", "auth.yaml"], { cwd, env: {} });
-    onTestFinished(door.stop);
-    await send(door.url + INVOKE, { body: { tool_name: "whoami" }, headers: { "x-api-key": KEYS.ann } });
+    const server = await startServing(["serve", "--auth", "auth.yaml"], { cwd, env: {} });
+    onTestFinished(server.stop);
+    await send(server.url + INVOKE, { body: { tool_name: "whoami" }, headers: { "x-api-key": KEYS.ann } });
     expect(requests.map(({ url }) => url)).toEqual(["/whoami?user=007&tenant=9007199254740993&since=2025-07-08"]);
+  });
+
+  test("serves on once nobody reads its log", async () => {
+    const { catalog } = await setUp(TOOLS, { policy });
+    const { cwd } = project({ "generated/reach.lock.json": lockOf(catalog) });
+    const server = await startServing(["serve"], { cwd, env: { REACH_API_KEY: KEYS.ann } });
+    onTestFinished(server.stop);
+    server.closeLog();
+    for (const text of ["a", "b"]) {
+      const body = { tool_name: "add_note", arguments: { text } };
+      expect((await send(server.url + INVOKE, { body, headers: { "x-api-key": KEYS.ann } })).body.ok).toBe(true);
+    }
+    expect(await server.stop()).toBe(0);
   });
 
   test("answers a running write before it stops", async () => {
@@ -292,16 +338,16 @@ describe("reach serve", () => {
       handler,
     });
     const { cwd } = project({ "generated/reach.lock.json": lockOf(catalog) });
-    const door = await startDoor(["serve"], { cwd, env: { REACH_API_KEY: KEYS.ann } });
-    onTestFinished(door.stop);
-    const answer = send(door.url + INVOKE, { body: { tool_name: "add_note" }, headers: { "x-api-key": KEYS.ann } });
+    const server = await startServing(["serve"], { cwd, env: { REACH_API_KEY: KEYS.ann } });
+    onTestFinished(server.stop);
+    const answer = send(server.url + INVOKE, { body: { tool_name: "add_note" }, headers: { "x-api-key": KEYS.ann } });
     await vi.waitFor(() => expect(requests).toHaveLength(1), 20_000);
-    const stopped = door.stop();
-    await vi.waitFor(() => expect(door.log()).toContain("stopping"), 20_000);
+    const stopped = server.stop();
+    await vi.waitFor(() => expect(server.log()).toContain("stopping"), 20_000);
     release({ id: 1 });
     expect((await answer).body).toMatchObject({ ok: true, data: { id: 1 } });
     expect(await stopped).toBe(0);
-    const lines = door.log().trim().split("\n");
+    const lines = server.log().trim().split("\n");
     expect(lines.map((line) => JSON.parse(line).msg)).toEqual(["listening", "stopping", "request"]);
   });
 });

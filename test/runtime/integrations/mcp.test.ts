@@ -18,7 +18,7 @@ const TOOLS = [
 ];
 const ERAS = { 2026: { pin: "2026-07-28" }, 2025: "legacy" };
 
-async function door({ tools, catalog = TOOLS, ...options } = {}) {
+async function served({ tools, catalog = TOOLS, ...options } = {}) {
   const made = await setUp(catalog, options);
   const serve = async (reach) => {
     const server = await serveMcpHttp(reach, { auth: AUTH, port: 0, logger: SILENT, tools });
@@ -40,13 +40,14 @@ async function connect(transport, era, answers) {
   return { client, asked, call, transport };
 }
 
-const http = (url) =>
-  new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: { "x-api-key": KEYS.ann } } });
-const [YES, NO, DISMISS] = ["accept", "decline", "cancel"].map((action) => ({ action, content: {} }));
+const http = (url, options) =>
+  new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: { "x-api-key": KEYS.ann } }, ...options });
+const YES = { action: "accept", content: { approve: true } };
+const [NO, DISMISS] = ["decline", "cancel"].map((action) => ({ action, content: {} }));
 
 describe.each([2026, 2025])("a client of %i", (era) => {
   test("lists tools with their effects, and calls one as its key's user", async () => {
-    const { url, reach } = await door();
+    const { url, reach } = await served();
     const { client, call } = await connect(http(url), era);
     const { tools } = await client.listTools();
     const hints = Object.fromEntries(tools.map(({ name, annotations }) => [name, Object.values(annotations)]));
@@ -66,7 +67,7 @@ describe.each([2026, 2025])("a client of %i", (era) => {
   });
 
   test("is shown the final arguments, and approves, declines or dismisses", async () => {
-    const { url, bodies } = await door({ tools: "search" });
+    const { url, bodies } = await served({ tools: "search" });
     const { call, asked } = await connect(http(url), era, [YES, NO, DISMISS]);
     const refund = (note) => call("call_tool", { tool: "refund", arguments: { note } });
     expect((await refund("a\n\u202eb")).ok).toBe(true);
@@ -81,16 +82,54 @@ describe.each([2026, 2025])("a client of %i", (era) => {
   });
 
   test("repeats a write only if the user ticks the box", async () => {
-    const { url, requests } = await door();
-    const { call, asked } = await connect(http(url), era, [YES, { action: "accept", content: { again: true } }]);
+    const { url, requests } = await served();
+    const { call, asked } = await connect(
+      http(url),
+      era,
+      [false, true].map((again) => ({ action: "accept", content: { again } })),
+    );
     await call("add_note");
     expect([(await call("add_note")).error.code, asked.length]).toEqual(["repeated_call", 0]);
     expect([(await call("add_note")).error.code, requests.length]).toEqual(["repeated_call", 1]);
     expect([(await call("add_note")).ok, requests.length]).toEqual([true, 2]);
   });
 
+  test("that accepts a form without filling it in approves nothing", async () => {
+    const { url, requests } = await served();
+    const { client, call } = await connect(http(url), era, []);
+    const forms = [];
+    const contents = [{}, { approve: false }];
+    client.setRequestHandler("elicitation/create", ({ params }) => ({
+      action: "accept",
+      content: contents[forms.push(params.requestedSchema) - 1],
+    }));
+    expect((await call("refund")).error.code).toBe("approval_required");
+    expect((await call("refund")).error.code).toBe("denied");
+    expect([forms[0].required, requests]).toEqual([["approve"], []]);
+  });
+
+  test.each([
+    ["can", []],
+    ["cannot", undefined],
+  ])("that %s be asked cancels a write that waits, and not its twin's", async (_, answers) => {
+    const waiting = [];
+    const authorize = (request) => new Promise((allow) => waiting.push({ ...request, allow }));
+    const { url, bodies } = await served({ authorize, catalog: [write("add_note", { note: string })] });
+    const [first, second] = [await connect(http(url), era, answers), await connect(http(url), era, answers)];
+    const cancellation = new AbortController();
+    const cancelled = first.client.callTool({ name: "add_note", arguments: { note: "a" } }, cancellation);
+    await vi.waitFor(() => expect(waiting).toHaveLength(1), 20_000);
+    const kept = second.call("add_note", { note: "b" });
+    await vi.waitFor(() => expect(waiting).toHaveLength(2), 20_000);
+    cancellation.abort();
+    await expect(cancelled).rejects.toThrow();
+    await vi.waitFor(() => expect(waiting[0].signal.aborted).toBe(true), 20_000);
+    for (const { allow } of waiting) allow(true);
+    expect([(await kept).ok, bodies()]).toEqual([true, ['{"note":"b"}']]);
+  });
+
   test("that cannot be asked is pointed to reach approvals", async () => {
-    const { url, reach } = await door();
+    const { url, reach } = await served();
     const { call } = await connect(http(url), era);
     const { error } = await call("refund");
     expect(error.message).toContain(`reach approvals approve ${error.approval_id}`);
@@ -139,7 +178,7 @@ function post(url, name, more = {}, { key = KEYS.ann, headers, ...options } = {}
 }
 
 test("a yes counts once, for its own caller and call, on any replica", async () => {
-  const { url, requests, serve, open } = await door({ store: `${project().cwd}/reach.db` });
+  const { url, requests, serve, open } = await served({ store: `${project().cwd}/reach.db` });
   const inputResponses = { approval: YES };
   const { requestState } = (await post(url, "set_flag", { inputResponses })).body.result;
   const answer = { inputResponses, requestState };
@@ -159,7 +198,7 @@ test("a yes counts once, for its own caller and call, on any replica", async () 
 
 test("a resend after a broken stream gets the first write's result", async () => {
   const { handler, release } = heldReply();
-  const { url, requests } = await door({ handler });
+  const { url, requests } = await served({ handler });
   const { requestState } = (await post(url, "refund")).body.result;
   const answer = { inputResponses: { approval: YES }, requestState };
   const stream = new AbortController();
@@ -175,7 +214,7 @@ test("a resend after a broken stream gets the first write's result", async () =>
 });
 
 test("HTTP follows the gateway's rules, and a session is its owner's", async () => {
-  const { url, requests } = await door();
+  const { url, requests } = await served();
   const { transport } = await connect(http(url), 2025, []);
   const statusWith = async (options) => (await post(url, "get_order", { arguments: { id: "BIG" } }, options)).status;
   expect(await statusWith({ key: "test-only-wrong-key" })).toBe(401);
@@ -187,17 +226,54 @@ test("HTTP follows the gateway's rules, and a session is its owner's", async () 
   expect(requests.map((request) => request.url)).toEqual(["/get_order?id=9007199254740993"]);
 });
 
+test("a 2025 client that cannot be asked is served by any replica", async () => {
+  const { url, serve, open } = await served();
+  const { sessionId } = (await connect(http(url), 2025)).transport;
+  const moved = http(await serve(open()), { sessionId });
+  expect((await (await connect(moved, 2025)).call("get_order")).ok).toBe(true);
+});
+
+test("a session that works is not evicted, and an idle one is", async () => {
+  const { handler, release } = heldReply();
+  const { url, requests } = await served({ handler });
+  const [working, idle] = [await connect(http(url), 2025, []), await connect(http(url), 2025, [])];
+  const result = working.call("add_note");
+  await vi.waitFor(() => expect(requests).toHaveLength(1), 20_000);
+  const params = {
+    protocolVersion: "2025-11-25",
+    capabilities: { elicitation: {} },
+    clientInfo: { name: "t", version: "1" },
+  };
+  const headers = {
+    "x-api-key": KEYS.ann,
+    "content-type": "application/json",
+    accept: "application/json, text/event-stream",
+  };
+  for (let id = 0; id < 200; id++)
+    await send(url, { headers, body: { jsonrpc: "2.0", id, method: "initialize", params } });
+  release({ id: 7 });
+  expect((await result).data).toEqual({ id: 7 });
+  await expect(idle.call("get_order")).rejects.toThrow("no such session");
+});
+
+test("a chunked request is served", async () => {
+  const { url } = await served();
+  const { body } = await post(url, "get_order", {}, { headers: { "transfer-encoding": "chunked" } });
+  expect(body.result.isError).toBe(false);
+});
+
 test("an image comes as an image", async () => {
   const png = Buffer.from([0x89, 0x50, 0x4e, 0x47, 0, 0xff]);
-  const { url } = await door({ handler: (_, response) => response.setHeader("content-type", "image/png").end(png) });
+  const { url } = await served({ handler: (_, response) => response.setHeader("content-type", "image/png").end(png) });
   const { content, structuredContent } = (await post(url, "get_order")).body.result;
   expect(content[1]).toEqual({ type: "image", mimeType: "image/png", data: png.toString("base64") });
-  expect(structuredContent.data).toEqual({ content_type: "image/png", attachment: 1 });
+  expect(JSON.parse(content[0].text).data).toEqual({ content_type: "image/png", attachment: 1 });
+  expect(structuredContent).toBeUndefined();
 });
 
 test("a very long list comes in pages", async () => {
   const catalog = Array.from({ length: 1600 }, (_, at) => read(`get_${at}`));
-  const { client } = await connect(http((await door({ catalog, tools: "all" })).url), 2026);
+  const { client } = await connect(http((await served({ catalog, tools: "all" })).url), 2026);
   const first = await client.request({ method: "tools/list" });
   const second = await client.request({ method: "tools/list", params: { cursor: first.nextCursor } });
   expect([first.tools.length, second.tools[0].name, second.nextCursor]).toEqual([1500, "get_1500", undefined]);

@@ -1,12 +1,14 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { mcpTool } from "../../../runtime/integrations/mcp/index.js";
 import {
   anthropic,
   createToolkit,
   defineTools,
   gemini,
   openai,
+  openaiResponses,
 } from "../../../runtime/integrations/providers/index.js";
 import { withoutPlaceholders } from "../../../runtime/integrations/providers/placeholders.js";
 import { completion } from "../../helpers/model.js";
@@ -155,6 +157,74 @@ test("a reply with no call needs no answer", async () => {
   for (const provider of [openai, anthropic, gemini]) {
     for (const reply of [completion("Hi."), null, "text"])
       expect(await createToolkit(provider, reach, {}).answer(reply)).toEqual([]);
+  }
+});
+
+const TAGS = { tags: ["vip"] };
+const replies = {
+  openai: (finish_reason, more) => ({
+    choices: [{ finish_reason, message: { ...completion([["tag", TAGS]]).choices[0].message, ...more } }],
+  }),
+  openaiResponses: (status, more) => ({
+    status,
+    output: [{ type: "function_call", call_id: "c", name: "tag", arguments: JSON.stringify(TAGS), ...more }],
+  }),
+  anthropic: (stop_reason) => ({ stop_reason, content: [{ type: "tool_use", id: "c", name: "tag", input: TAGS }] }),
+  gemini: (finishReason, more) => ({
+    candidates: [{ finishReason, content: { parts: [{ functionCall: { name: "tag", args: TAGS, ...more } }] } }],
+  }),
+};
+
+test.each([
+  ["openai", "tool_calls", [["length"], ["content_filter"], ["error"], ["abort"], ["stop", { refusal: "No." }]]],
+  ["openaiResponses", "completed", [["incomplete"], ["failed"], ["cancelled"], [undefined, { status: "incomplete" }]]],
+  ["anthropic", "tool_use", [["max_tokens"], ["refusal"], ["model_context_window_exceeded"], [null]]],
+  ["gemini", "STOP", [["MAX_TOKENS"], ["SAFETY"], ["MALFORMED_FUNCTION_CALL"], [undefined, { willContinue: true }]]],
+])("%s: only the calls of a finished reply are run", async (name, finished, unfinished) => {
+  const { reach, bodies } = await setUp([write("tag", { tags: { type: "array", items: string } })]);
+  const toolkit = createToolkit({ openai, openaiResponses, anthropic, gemini }[name], reach, {});
+  for (const ending of unfinished) {
+    expect(JSON.stringify(await toolkit.answer(replies[name](...ending)))).toContain("none of its calls was run");
+  }
+  expect(bodies()).toEqual([]);
+  await toolkit.answer(replies[name](finished));
+  expect(bodies()).toEqual(['{"tags":["vip"]}']);
+});
+
+test("Gemini gets a result with a $ref key as text", () => {
+  const results = [{ id: 1 }, [{ owner: { $ref: "/users/1" } }]].map((data) => ({ ok: true, data, call_id: "c" }));
+  const [{ parts }] = gemini.format(results.map((result) => ({ name: "t", result })));
+  expect(parts.map((part) => part.functionResponse.response.output)).toEqual([results[0], JSON.stringify(results[1])]);
+});
+
+test.each([
+  ...[
+    "^\\p{L}+$",
+    "^(?!x)",
+    "(?<=a)b",
+    "(?<year>\\d+)",
+    "(a)\\1",
+    "^[^]*$",
+    "[\\w-.]",
+    "[[:alpha:]]",
+    "\\u{1F600}",
+    "a++",
+    "(?i)a",
+    "\\Aa\\z",
+  ].map((pattern) => [pattern, false]),
+  ...["^[a-z0-9_.-]{1,64}$", "^(?:\\d+\\.)*\\d+$", "^\\(\\?\\\\p\\/[\\[\\-]$"].map((pattern) => [pattern, true]),
+])("the pattern %s is sent as a pattern: %s", (pattern, isSent) => {
+  const field = { ...string, pattern };
+  const map = { type: "object", patternProperties: { [pattern]: string }, additionalProperties: false };
+  const tool = listed(object({ list: { type: "array", items: field }, map }));
+  const schemas = [
+    defineTools(openai, [tool]).definitions[0].function.parameters,
+    defineTools(anthropic, [tool]).definitions[0].input_schema,
+    mcpTool(tool).inputSchema,
+  ];
+  for (const { properties } of schemas) {
+    expect(properties.list.items).toEqual(isSent ? field : { ...string, description: `(pattern: ${pattern})` });
+    expect(properties.map).toEqual(isSent ? map : { type: "object" });
   }
 });
 

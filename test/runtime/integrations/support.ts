@@ -29,7 +29,7 @@ export async function send(url, { body, method = body === undefined ? "GET" : "P
 }
 
 /** Starts `reach serve` or `reach mcp --http` on a free port. `stop` gives the exit status. */
-export async function startDoor(args, options) {
+export async function startServing(args, options) {
   const child = spawn(process.execPath, [REACH, ...args, "--port", "0"], options);
   const kill = () => child.kill("SIGKILL");
   process.once("exit", kill);
@@ -47,7 +47,7 @@ export async function startDoor(args, options) {
     child.kill("SIGTERM");
     return (await closed)[0];
   }
-  return { url, stop, log: () => log };
+  return { url, stop, log: () => log, closeLog: () => child.stderr.destroy() };
 }
 
 /** An upstream's handler that answers only once it is released. */
