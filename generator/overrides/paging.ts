@@ -17,7 +17,7 @@ function checkCountable(operation: Operation, table: SchemaTable, scope: Scope):
 
 /** The `paging` of the overrides, with the caller's name for its argument. */
 export function readPaging(
-  { param, ...reply }: Paging,
+  { param, ...reply }: Paging & { param: string },
   scope: Scope,
   paths: ArgumentPaths,
   rewritten: Arguments,
@@ -33,6 +33,6 @@ export function readPaging(
 
 /** The paging that a reader inferred, unless the overrides have hidden its argument. */
 export function keptPaging(inferred: Paging | undefined, rewritten: Arguments): Paging | undefined {
-  const param = inferred && callerPath(parsePath(inferred.param), rewritten);
+  const param = inferred?.param && callerPath(parsePath(inferred.param), rewritten);
   return param ? { ...inferred, param } : undefined;
 }

@@ -63,7 +63,7 @@ function pageOf(whole: unknown, steps: readonly Step[], offset: number, maxBytes
   const rest = isRecord(whole) ? Object.fromEntries(Object.entries(whole).slice(offset)) : members.slice(offset);
 
   for (let room = maxBytes; ; ) {
-    const { value, cuts } = fitValue(rest, Math.max(room, MIN_VALUE_BYTES), steps, offset);
+    const { value, cuts } = fitValue(rest, Math.max(room, MIN_VALUE_BYTES), { path: steps, offset });
     const own: Cut | undefined = cuts.find((cut) => cut.path === path);
     const inner = mainCuts(cuts.filter((cut) => cut !== own));
     const next_offset = own && offset + Math.max(own.kept, 1);

@@ -34,7 +34,7 @@ export interface CallError {
   to?: string;
 }
 
-/** A list, text or object of which only `kept` of `total` items, characters or fields are shown. */
+/** A list, text or object of which only `kept` of `total` items, characters or fields are shown from its start. */
 export interface Cut {
   /** In `data`; empty for `data` itself. */
   path: string;
@@ -50,6 +50,12 @@ export interface Truncation {
 /** What a successful call gives. */
 export interface Output<Data = unknown, Args = Record<string, unknown>> {
   data: Data;
+  /** The reply's headers that a next call may need, such as `location`, by lower-case name. */
+  headers?: Readonly<Record<string, string>>;
+  /** The upstream's status, where it would have been a failure but for `accept_status`. */
+  status?: string;
+  /** The upstream accepted the request, and has not carried it out yet. This says so, for a model. */
+  unfinished?: string;
   /** What went wrong or was left out, beside partial data. */
   errors?: readonly string[];
   /** The complete arguments of the call that gives the next page. */

@@ -62,12 +62,19 @@ export interface Success {
 
 /** Without it, a read pages by the transport's own `next`, such as a Link header. */
 export interface Paging {
-  /** A path in the caller's arguments. */
-  param: string;
-  /** The path of its next value in the unshaped reply; `[]` takes the last item. Without it, `param` counts up. */
+  /** A path in the caller's arguments. Absent where `next` is a link, which names the arguments itself. */
+  param?: string;
+  /** The path of its next value, or of a link, in the unshaped reply; `[]` takes the last item. Without it, `param` counts up. */
   next?: string;
   /** The path of a value in the unshaped reply that is false, null, missing or an empty list on the last page. */
   more?: string;
+  /** Where `param` counts up: the reply's paths to the number of all items, of all pages, of this page and of its size. */
+  total?: string;
+  pages?: string;
+  current?: string;
+  size?: string;
+  /** The caller's argument for the size of a page. */
+  size_param?: string;
 }
 
 /** Where the end of each of a tool's jobs is posted. */

@@ -1,4 +1,5 @@
 import type { Api, Tool } from "./index.js";
+import type { Output } from "./result.js";
 
 /** A call that was stopped before anything was sent. */
 export class Refusal extends Error {
@@ -58,8 +59,13 @@ export interface Answer {
   data: unknown;
   /** What went wrong or was left out, beside partial data. */
   errors?: readonly string[];
-  /** The operation's arguments that change for the next page, as the upstream spelled them. */
-  next?: Readonly<Record<string, string | readonly string[]>>;
+  /**
+   * The operation's arguments that change for the next page, as the upstream spelled them; null drops one.
+   * It is empty where there is a next page that no argument leads to, and null on the last page.
+   */
+  next?: Readonly<Record<string, string | readonly string[] | null>> | null;
+  /** What the result carries beside its data. */
+  beside?: Pick<Output, "headers" | "status" | "unfinished">;
 }
 
 export interface Failure {

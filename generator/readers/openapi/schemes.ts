@@ -3,8 +3,10 @@ import type { ApiOverrides } from "../../config/schema.js";
 import { DEFAULT_CREDENTIAL } from "../../model/credentials.js";
 import type { RawDocument, RawOperation, RawParameter, RawSecurityScheme } from "../../model/http/document.js";
 import type { Spec } from "../../model/json-schema/spec.js";
+
 import { list, record, text } from "../../support/source/raw.js";
-import { compareText } from "../../support/util.js";
+import { compareText, defined } from "../../support/util.js";
+
 import type { NamedUrl } from "../reader.js";
 import { keyParameters } from "./implied-keys.js";
 import type { DeclaredOperation } from "./paths.js";
@@ -41,8 +43,26 @@ function readScheme(name: string, raw: RawSecurityScheme, spec: Spec): Scheme | 
   if (type !== "apikey" || !key) return undefined;
   // A URL ends up in logs, so a header is better.
   if (scheme.in === "query" || scheme.in === "cookie") return { name, rank: 4, token: { [scheme.in]: key } };
-  return { name, rank: /^authorization$/i.test(key) ? 1 : 2, token: { header: key } };
+  if (!/^authorization$/i.test(key)) return { name, rank: 2, token: { header: key } };
+  return {
+    name,
+    rank: 1,
+    token: defined({ header: key, prefix: prefixInProse(name, text(scheme.description) ?? "") }),
+  };
 }
+
+const STATED_PREFIX =
+  /(?:prepended|prefixed|preceded) (?:with|by) ["'`](\w+) ?["'`]|prefix ["'`](\w+) ?["'`]|(?:["'`]|authorization: )(bearer|token) [<{[$]/i;
+
+/** Swagger 2.0 has no bearer scheme, so specs call the header an API key, and give its first word in a name or in prose. */
+function prefixInProse(name: string, description: string): string | undefined {
+  const stated = STATED_PREFIX.exec(description)?.slice(1).find(Boolean);
+  const isBearer = /bearer/i.test(`${name} ${description}`) && !/\b(no|not|without)\b/i.test(description);
+  return stated ? `${stated} ` : isBearer ? BEARER.prefix : undefined;
+}
+
+/** Gitea lists these among its ways to sign in, though they only say whom to act as, or add a one-time code. */
+const isCompanion = ({ token }: Scheme): boolean => /^sudo$|-t?otp$/i.test(token?.header ?? token?.query ?? "");
 
 function impliedScheme(parameter: RawParameter): Scheme {
   const name = String(parameter.name);
@@ -81,7 +101,11 @@ function declaredSchemes(spec: Spec, operations: readonly DeclaredOperation[]): 
     new Set(owners.flatMap((owner) => list(owner.security).flatMap((way) => Object.keys(record(way)))));
   const [atRoot, inUse] = [namesIn([root]), namesIn(operations.map(({ raw }) => raw))];
   const standing = ({ name }: Scheme): number => (atRoot.has(name) ? 0 : inUse.has(name) ? 1 : 2);
+  const ways = [root, ...operations.map(({ raw }) => raw)].flatMap((owner) => list(owner.security).map(record));
+  const standsAlone = ({ name }: Scheme): boolean =>
+    ways.every((way) => !(name in way) || Object.keys(way).length === 1);
   return Object.entries(declared)
     .flatMap(([name, raw]) => readScheme(name, spec.follow(raw), spec) ?? [])
+    .filter((scheme) => !(isCompanion(scheme) && standsAlone(scheme)))
     .sort((a, b) => standing(a) - standing(b) || byRank(a, b));
 }

@@ -1,5 +1,5 @@
 import type { XmlField } from "../../../runtime/contract/bindings/soap.js";
-import { XML } from "../../../runtime/transports/soap/xml.js";
+import { XML } from "../../../runtime/contract/bindings/soap.js";
 import type { Definitions } from "./definitions.js";
 import { addField, deeper, dropFields, type Within } from "./fields.js";
 import { checkedName, namespaceOf } from "./names.js";

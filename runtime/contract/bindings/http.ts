@@ -1,3 +1,5 @@
+import type { XmlField, XmlTypes } from "./soap.js";
+
 export type ParameterLocation = "path" | "query" | "header" | "cookie" | "querystring";
 
 /** OpenAPI's styles, and `tabDelimited` for Swagger's `tsv`. */
@@ -25,6 +27,12 @@ export interface HttpParameter extends Encoding {
   in: ParameterLocation;
   /** The name on the wire, where it is not the argument's. */
   name?: string;
+  /** In a path: the value is several segments, so its slashes stay. */
+  slashes?: true;
+  /** In a path: the value stands between single quotes, so each of its own is doubled. */
+  quoted?: true;
+  /** As the `querystring`: only keys that say where a page starts. It carries those of a next link that no argument has. */
+  position?: true;
 }
 
 export interface HttpBody {
@@ -40,6 +48,8 @@ export interface HttpBody {
   extra?: { argument: string; declared: readonly string[] };
   /** Form and multipart fields that need more than the default, by wire name. A `file` is an Upload or a list of them. */
   encoding?: Readonly<Record<string, Encoding & { file?: true }>>;
+  /** How the fields of an XML body are written. */
+  xml?: { root: XmlField; types: XmlTypes };
 }
 
 export interface HttpBinding {
@@ -54,4 +64,18 @@ export interface HttpBinding {
   body?: HttpBody;
   /** The Accept header, where the operation does not answer with `application/json`. */
   accept?: string;
+  /** Statuses that are no failure here: their reply is data. */
+  accept_status?: readonly number[];
+  /** The reply's headers that a result carries, in lower case. Default: `RESULT_HEADERS`. */
+  result_headers?: readonly string[];
 }
+
+/** They say where the thing that a call made, or the work that it began, can be found. */
+export const RESULT_HEADERS: readonly string[] = ["location", "operation-location"];
+
+const POSITION =
+  /^(?:next|start|starting|search)?(?:page|paging|pagination)?(?:page(?:number|no|index)?|offset|skip|skiptoken|cursor|marker|bookmark|after(?:id)?|before(?:id)?|continue|continuation(?:token)?|start(?:at|index|key)?|(?:max|since|last)id)$|^(?:next|nextpage|page|paging|pagination|start)token$/;
+
+/** Whether a query key says where a page starts, as `$skiptoken` and `page[cursor]` do. */
+export const isPositionKey = (key: string): boolean =>
+  /^\$?[\w.[\]-]+$/.test(key) && POSITION.test(key.toLowerCase().replace(/[^a-z\d]/g, ""));

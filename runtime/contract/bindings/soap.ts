@@ -1,3 +1,6 @@
+export const XSI = "http://www.w3.org/2001/XMLSchema-instance";
+export const XML = "http://www.w3.org/XML/1998/namespace";
+
 export type Scalar = "string" | "integer" | "number" | "decimal" | "boolean" | "bytes" | "any";
 
 /** The key that says which derived type an object has. */
@@ -15,6 +18,10 @@ export interface XmlField {
   /** A Scalar, or a key of the API's `xml_types`. */
   type: string;
   list?: true;
+  /** The value is a list, and this element holds one such element for each item. */
+  item?: XmlField;
+  /** Where `name` has its prefix written out: the namespaces to declare here, by prefix. "" is the default one. */
+  xmlns?: Readonly<Record<string, string>>;
 }
 
 export interface XmlType {

@@ -37,6 +37,10 @@ export interface Schema {
 
   properties?: Readonly<Record<string, Schema>>;
   required?: readonly string[];
+  /** Reach's own keyword: fields that are always sent. One that the caller leaves out gets its `impliedValue`. */
+  filled?: readonly string[];
+  /** Reach's own keyword: fields that only the upstream may set, which a caller is refused. */
+  refused?: readonly string[];
   additionalProperties?: Schema | boolean;
   patternProperties?: Readonly<Record<string, Schema>>;
   propertyNames?: Schema;
@@ -157,4 +161,10 @@ export function facetsOf(schema: Schema, table: SchemaTable): Schema[] {
     pending.push(...(facet.allOf ?? []), ...(facet.anyOf ?? []), ...(facet.oneOf ?? []));
   }
   return facets;
+}
+
+/** What is sent for a needed value that nobody gave: its default, or the only value that it can have. */
+export function impliedValue(schema: Schema, table: SchemaTable): Json | undefined {
+  const { default: fallback, const: only, enum: values } = resolve(schema, table);
+  return [fallback, only, values?.length === 1 ? values[0] : undefined].find((value) => value !== undefined);
 }

@@ -34,7 +34,7 @@ function capSuccess({ summary, ...whole }: Succeeded, maxBytes: number): Succeed
   const paging = result.next_page ? " Do that before next_page, which starts after all of it." : "";
   let room = maxBytes - jsonBytes({ ...result, data: 0 });
   for (;;) {
-    const { value, cuts } = fitValue(result.data, Math.max(room, MIN_DATA_BYTES));
+    const { value, cuts } = fitValue(result.data, Math.max(room, MIN_DATA_BYTES), { tails: true });
     if (cuts.length === 0) return result;
     const unlisted = cuts.length > MAX_CUTS ? `, in ${cuts.length} places` : "";
     const message = `Cut to fit${unlisted}. For the rest call read_result with this call_id, a path, and kept as offset.${paging}`;

@@ -2,14 +2,10 @@ import type { Output } from "../../contract/result.js";
 import { placeOf } from "../../contract/schema/place.js";
 import { shapeOf } from "../../contract/shape.js";
 import type { Answer } from "../../contract/transport.js";
-import type { Fields } from "../../util/json.js";
-import { canonical, toJson } from "../../util/values.js";
-import { checkerFor } from "../arguments/checker.js";
-import { takeArguments } from "../arguments/intake.js";
 import { findDrift } from "../audit/drift.js";
 import { decodeReply, reachesBytes } from "../results/bytes.js";
-import { nextArguments } from "../results/paging.js";
-import { applyShape } from "../results/shape.js";
+import { nextPage } from "../results/paging.js";
+import { applyShape, shapeMisses } from "../results/shape.js";
 import type { Call } from "./call.js";
 import type { ReplyFilter } from "./ownership.js";
 import { withoutCredentials } from "./record.js";
@@ -20,7 +16,8 @@ export async function outputOf(call: Call, answer: Answer, filter: ReplyFilter |
   const { tool, api, trail } = call;
   trail.enter("shape");
   try {
-    const drift = tool.output ? findDrift(placeOf(tool.output, api.schemas), answer.data) : [];
+    const drift =
+      tool.output && !answer.beside?.status ? findDrift(placeOf(tool.output, api.schemas), answer.data) : [];
     if (drift.length > 0) trail.drift = drift;
     const output = shape(call, answer, filter ? await filter(answer.data) : answer.data);
     return tool.response_mode === "summary" && call.fromModel ? await withSummary(call, output) : output;
@@ -38,16 +35,12 @@ function shape(call: Call, answer: Answer, data: unknown): Output {
   // Base64 may have hidden a credential from the first look at the reply.
   const decoded =
     schema && reachesBytes(schema, table) ? withoutCredentials(call, decodeReply(placeOf(schema, table), data)) : data;
-  const output: Output = { data: fields ? applyShape(fields, decoded) : decoded };
-  if (answer.errors?.length) output.errors = answer.errors;
-  const next = nextPage(call, answer);
-  if (next) output.next_page = next;
+  const output: Output = { data: fields ? applyShape(fields, decoded) : decoded, ...answer.beside };
+  const { next_page, error } = nextPage(call, call.given, answer);
+  const errors = [...(answer.errors ?? []), fields && shapeMisses(fields, decoded), error].filter(
+    (one) => one !== undefined,
+  );
+  if (errors.length > 0) output.errors = errors;
+  if (next_page) output.next_page = next_page;
   return output;
-}
-
-function nextPage({ tool, api, input, given }: Call, answer: Answer): Fields | undefined {
-  const changed = nextArguments(tool, placeOf(input, api.schemas), given, answer);
-  if (changed === undefined) return undefined;
-  const next = toJson(checkerFor(api.schemas).check(input, takeArguments(changed)).value as Fields);
-  return canonical(next) === canonical(toJson(given)) ? undefined : next;
 }

@@ -7,17 +7,25 @@ import { jsonBytes } from "../../util/values.js";
 /** A field is not cut below this size, where it would say nothing. */
 const MIN_SHARE = 160;
 const MAX_DEPTH = 12;
+const MIN_ROOM_FOR_TAIL = 1000;
+/** Room for the words that stand between the two ends of a text. */
+const GAP_BYTES = 50;
 
 export interface Fitted {
   value: unknown;
   cuts: Cut[];
 }
 
-/**
- * The start of a value, as valid JSON of at most `maxBytes`. Lists keep whole leading items, and
- * objects keep their small fields whole. For the cuts, `path` is where the value lies, and `offset` where a list begins.
- */
-export function fitValue(value: unknown, maxBytes: number, path: readonly Step[] = [], offset = 0): Fitted {
+interface FitOptions {
+  /** For the cuts: where the value lies, and where a list begins. */
+  path?: readonly Step[];
+  offset?: number;
+  /** A long text keeps its end as well, which in a log is what matters. */
+  tails?: boolean;
+}
+
+/** The start of a value, as valid JSON of at most `maxBytes`. Lists keep whole leading items, and objects their small fields. */
+export function fitValue(value: unknown, maxBytes: number, { path = [], offset = 0, tails }: FitOptions = {}): Fitted {
   const cuts: Cut[] = [];
 
   const fit = (part: unknown, room: number, at: readonly Step[]): unknown => {
@@ -27,9 +35,13 @@ export function fitValue(value: unknown, maxBytes: number, path: readonly Step[]
     };
     const opens = room >= MIN_SHARE / 2 && at.length - path.length < MAX_DEPTH;
     if (typeof part === "string") {
-      const text = fitText(part, room);
-      cut(text.length, part.length);
-      return text;
+      const keepsTail = tails && room >= MIN_ROOM_FOR_TAIL && at.at(-1) !== "base64";
+      const share = keepsTail ? Math.floor((room - GAP_BYTES) / 2) : room;
+      const start = fitText(part, share, head);
+      cut(start.length, part.length);
+      if (!keepsTail) return start;
+      const end = fitText(part, share, tail);
+      return `${start}\n[… ${part.length - start.length - end.length} characters left out …]\n${end}`;
     }
     if (Array.isArray(part)) {
       const whole = countFitting(part, room, (item) => jsonBytes(item) + 1);
@@ -64,10 +76,13 @@ function countFitting<T>(items: readonly T[], room: number, bytesOf: (item: T) =
   return firstOver === -1 ? items.length : firstOver;
 }
 
-function fitText(text: string, room: number): string {
-  let kept = head(text, room - 2);
+const tail = (text: string, length: number): string =>
+  text.slice(text.length - Math.min(text.length, Math.max(0, length))).replace(/^[\udc00-\udfff]/, "");
+
+function fitText(text: string, room: number, take: typeof head): string {
+  let kept = take(text, room - 2);
   for (let bytes = jsonBytes(kept); bytes > room && kept !== ""; bytes = jsonBytes(kept)) {
-    kept = head(kept, Math.floor((kept.length * room) / bytes) - 1);
+    kept = take(kept, Math.floor((kept.length * room) / bytes) - 1);
   }
   return kept;
 }

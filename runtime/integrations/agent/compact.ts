@@ -32,11 +32,22 @@ function shortened(content: string): string {
     // The host's own text, which could not be read again.
   }
   if (!isRecord(result) || typeof result.call_id !== "string") return content;
-  const { ok, data, error, call_id, next_page, fallback } = result;
+  const { ok, data, error, call_id, headers, status, unfinished, next_page, fallback } = result;
   if (!isRecord(error)) {
     const errors = result.errors && fitValue(result.errors, SHORT_BYTES).value;
     const start = fitValue(data, SHORT_BYTES).value;
-    return JSON.stringify({ ok, data: start, compacted: NOTE, errors, next_page, fallback, call_id });
+    return JSON.stringify({
+      ok,
+      data: start,
+      compacted: NOTE,
+      headers,
+      status,
+      unfinished,
+      errors,
+      next_page,
+      fallback,
+      call_id,
+    });
   }
   const { details, previous, message, ...rest } = error;
   return JSON.stringify({ ok, error: { ...rest, message: clip(String(message), SHORT_BYTES) }, call_id });

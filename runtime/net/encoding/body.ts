@@ -5,6 +5,7 @@ import { essenceOf, isJsonLinesType, isJsonType } from "../headers.js";
 import { encodeForm, encodeMultipart, type Field } from "./form.js";
 import { forArgument, refuse, reserving, textOf } from "./styles.js";
 import { isUpload, readUpload } from "./upload.js";
+import { encodeXml } from "./xml.js";
 
 type Args = Readonly<Record<string, unknown>>;
 
@@ -72,12 +73,17 @@ export function compileBody(binding: HttpBinding, queryNames: readonly string[])
       if (!body.required) return undefined;
       return isForm || isJsonType(essence) ? encodeFields([]) : { contentType, body: "" };
     }
+    if (body.xml) return encodeWhole(value, body, essence, [argument]);
     if (isForm && isRecord(value)) return encodeFields(fieldsIn(value, argument));
     return forArgument(argument, () => encodeWhole(value, body, essence));
   };
 }
 
-function encodeWhole(value: unknown, { content_type: contentType }: HttpBody, essence: string): Payload {
+const inUtf8 = (contentType: string): string => contentType.replace(/(charset=)(?!"?utf-8)[^;]*/i, "$1utf-8");
+
+function encodeWhole(value: unknown, body: HttpBody, essence: string, path: readonly string[] = []): Payload {
+  const { content_type: contentType, xml } = body;
+  if (xml) return { contentType: inUtf8(contentType), body: encodeXml(xml.root, xml.types, value, path) };
   if (isJsonType(essence)) return { contentType, body: stringifyJson(value) };
   if (isJsonLinesType(essence) && Array.isArray(value)) {
     const lead = essence.endsWith("-seq") ? "\x1e" : "";
@@ -94,7 +100,7 @@ function encodeWhole(value: unknown, { content_type: contentType }: HttpBody, es
     return { contentType: upload.contentType ?? contentType, body: upload.bytes };
   const isText = !isRecord(value) || value.base64 === undefined;
   return {
-    contentType: isText ? contentType.replace(/(charset=)(?!"?utf-8)[^;]*/i, "$1utf-8") : contentType,
+    contentType: isText ? inUtf8(contentType) : contentType,
     body: upload.bytes,
   };
 }

@@ -1,4 +1,4 @@
-import type { HttpBinding, HttpParameter } from "../../contract/bindings/http.js";
+import { type HttpBinding, type HttpParameter, isPositionKey } from "../../contract/bindings/http.js";
 import type { Api, Tool } from "../../contract/index.js";
 import { baseUrlOf } from "../../net/base-url.js";
 import { compileBody, FORM_TYPE, fieldsIn } from "../../net/encoding/body.js";
@@ -75,6 +75,7 @@ export function compileRequest(
   const writers = parameters.flatMap((parameter) => {
     if (parameter.in === "path") return [];
     const { argument, name } = parameter;
+    if (parameter.position) return { argument, write: positionWriter(namesIn("query")) };
     let reserved: Place["claim"] | undefined;
     const claim: Place["claim"] = (key) => {
       reserved ??= reserving(namesIn(parameter.in === "cookie" ? "cookie" : "query", argument));
@@ -160,4 +161,17 @@ function wholeQuery(value: unknown, parameter: HttpParameter & { argument: strin
     : keepQuerySyntax(contentOf(value, content_type).replace(/^\?/, ""));
   for (const key of new URLSearchParams(query).keys()) claim(key);
   return query;
+}
+
+/** A caller can make this value up, so it may say where a page starts and nothing else. */
+function positionWriter(otherNames: readonly string[]): Writer {
+  // Servers may take `Page`, `$page` and `page[]` for `page`.
+  const fold = (key: string): string => key.toLowerCase().replace(/[^a-z\d]/g, "");
+  const taken = new Set(otherNames.map(fold));
+  return (value, draft) => {
+    const pairs = [...new URLSearchParams(String(value))];
+    if (pairs.some(([key]) => !isPositionKey(key) || taken.has(fold(key))))
+      refuse("must be copied from next_page as it is.");
+    draft.query.push(joinPairs(pairs.map(([key, text]) => [percentEncode(key), percentEncode(text)])));
+  };
 }

@@ -1,7 +1,15 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { HttpBinding, HttpParameter } from "../../contract/bindings/http.js";
 import { Refusal } from "../../contract/transport.js";
-import { expand, forArgument, itemsOf, percentEncode, percentEncodeExcept, refuse } from "../../net/encoding/styles.js";
+import {
+  type Escape,
+  expand,
+  forArgument,
+  itemsOf,
+  percentEncode,
+  percentEncodeExcept,
+  refuse,
+} from "../../net/encoding/styles.js";
 import { splitTarget } from "../../net/query.js";
 import { own } from "../../util/json.js";
 
@@ -13,7 +21,9 @@ interface Slot {
   parameter: HttpParameter;
 }
 
-const keepSlashes = percentEncodeExcept("/:@$,=+");
+const keepReserved = percentEncodeExcept("/:@$,=+");
+/** A colon is escaped too, or `books/1:delete` would choose another method. */
+const keepSlashes: Escape = (text) => text.split("/").map(percentEncode).join("/");
 const encodeLiteral = percentEncodeExcept("/:@$,=+;&?");
 
 /** Proxies and routers may decode a path before they resolve it, so an escaped slash or dot counts too. */
@@ -54,10 +64,17 @@ function fillSegment(parts: (string | Slot)[], args: Args): string {
   return segment;
 }
 
+function escapeOf({ allow_reserved, slashes, quoted }: HttpParameter): Escape {
+  const encode = allow_reserved ? keepReserved : slashes ? keepSlashes : percentEncode;
+  return quoted ? (text) => encode(text).replace(/'|%27/g, "''") : encode;
+}
+
 function fill({ argument, name, parameter }: Slot, args: Args): string {
   return forArgument(argument, () => {
-    const value = own(args, argument) ?? refuse("is part of the path, so it needs a value.");
-    const safe = parameter.allow_reserved ? keepSlashes : percentEncode;
+    const given = own(args, argument) ?? refuse("is part of the path, so it needs a value.");
+    // An id such as `/subscriptions/1` begins with the slash that the path already has.
+    const value = parameter.slashes && typeof given === "string" ? given.replace(/^\//, "") : given;
+    const safe = escapeOf(parameter);
     const items = parameter.content_type ? ["content"] : itemsOf(value).map(safe);
     const astray = (item: string): boolean => /^$|^\/|\/\/|\/$/.test(item) || hasDotSegment(item);
     const text = expand(name, value, parameter, safe);

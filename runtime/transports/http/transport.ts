@@ -14,7 +14,8 @@ import { createHttpClient } from "../../net/client.js";
 import { decodeBody, type Expected } from "../../net/decode.js";
 import type { Received } from "../../net/exchange.js";
 import { failureOf } from "../../net/failure.js";
-import { changedArguments, nextLinkIn } from "./link.js";
+import { besideData } from "./beside.js";
+import { nextByLink } from "./link.js";
 import { compileRequest } from "./request.js";
 
 /** What is worked out at a tool's first call. */
@@ -50,13 +51,12 @@ export function createHttpTransport(options: TransportOptions): Transport {
         const { secrets } = attempt;
         const received = await client.send(outgoing, attempt);
         if ("ok" in received) return received;
-        const reply = replyOf(received, tool, expected, secrets);
-        const link = reply.ok && received.headers.link && nextLinkIn(String(received.headers.link));
-        if (!reply.ok || !link) return reply;
-        const next = changedArguments(link, { binding, target: outgoing.path, args, secrets });
-        if (next) return { ...reply, next };
-        // A `paging` override finds the next page in the body.
-        return tool.paging ? reply : noting(reply, "There is a next page, but no argument of this tool leads to it.");
+        const reply = replyOf(received, tool, binding, expected, secrets);
+        if (!reply.ok) return reply;
+        const sent = { tool, binding, target: outgoing.path, args, secrets };
+        const next = nextByLink(reply.data, String(received.headers.link ?? ""), sent);
+        const beside = besideData(received, binding, secrets);
+        return { ...reply, ...(next !== undefined && { next }), ...(beside && { beside }) };
       };
     },
     close: client.close,
@@ -73,12 +73,13 @@ function expectedOf(tool: Tool, api: Api): Expected {
 
 const noting = (answer: Answer, note: string): Answer => ({ ...answer, errors: [...(answer.errors ?? []), note] });
 
-function replyOf(received: Received, tool: Tool, expected: Expected, secrets: Secrets): Reply {
+function replyOf(received: Received, tool: Tool, binding: HttpBinding, expected: Expected, secrets: Secrets): Reply {
   const { status, flaw } = received;
   const isRead = tool.effect === "read";
-  if (status >= 300 && !(status === 304 && isRead)) return failureOf(received, secrets);
+  const isAccepted = !flaw && binding.accept_status?.includes(status);
+  if (status >= 300 && !(status === 304 && isRead) && !isAccepted) return failureOf(received, secrets);
 
-  const { data, events, malformed } = decodeBody(received, expected);
+  const { data, events, malformed } = decodeBody(received, isAccepted ? "data" : expected);
   const answer: Answer = { ok: true, status: String(status), data };
   const fault = flaw?.message ?? malformed;
   if (fault === undefined) return answer;

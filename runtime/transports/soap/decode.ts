@@ -1,8 +1,15 @@
-import { brokenChoice, TYPE_KEY, type XmlField, type XmlType, type XmlTypes } from "../../contract/bindings/soap.js";
+import {
+  brokenChoice,
+  TYPE_KEY,
+  type XmlField,
+  type XmlType,
+  type XmlTypes,
+  XSI,
+} from "../../contract/bindings/soap.js";
 import { own, setOwn } from "../../util/json.js";
 import { integerOrText } from "../../util/numbers.js";
 import { cached } from "../../util/values.js";
-import { attributeOf, isTrue, qnameIn, type XmlElement, XSI } from "./xml.js";
+import { attributeOf, isTrue, qnameIn, type XmlElement } from "./xml.js";
 
 type Fields = Record<string, unknown>;
 

@@ -1,7 +1,5 @@
 import { createRequire } from "node:module";
 
-export const XSI = "http://www.w3.org/2001/XMLSchema-instance";
-export const XML = "http://www.w3.org/XML/1998/namespace";
 const XMLNS = "http://www.w3.org/2000/xmlns/";
 const MAX_XML_DEPTH = 200;
 
