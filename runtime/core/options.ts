@@ -62,6 +62,8 @@ export interface ReachOptions {
   store?: string;
   /** The secret that encrypts the store. Default `REACH_KEY`, else a key file beside a local store. */
   key?: string;
+  /** The most connections to a PostgreSQL store. Default `REACH_STORE_POOL_SIZE`, else 10. */
+  storePoolSize?: number;
   /** How long an approval can be given and used. Default one hour. */
   approvalTtlMs?: number;
   /** How long after its process's last sign of life a running write is in doubt. Default 10 s. */

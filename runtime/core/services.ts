@@ -32,7 +32,9 @@ export class Services {
     this.policy = options.catalog?.policy ?? {};
     const location = locationOf(options.store || this.#env.REACH_STORE || DEFAULT_STORE);
     const key = (options.key ?? this.#env.REACH_KEY)?.trim() || undefined;
-    this.store = new Store(location, key, (error) => this.report(error));
+    const { REACH_STORE_POOL_SIZE: size } = this.#env;
+    const poolSize = options.storePoolSize ?? (size ? Number(size) : undefined);
+    this.store = new Store({ location, secret: key, poolSize }, (error) => this.report(error));
   }
 
   report(error: unknown): void {

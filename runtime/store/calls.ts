@@ -1,7 +1,7 @@
 import type { CallDetail, Outcome } from "../contract/audit-record.js";
 import { head } from "../util/text.js";
 import type { Cipher, Sealed } from "./cipher.js";
-import { type Database, type Entry, placeholders, type Sql } from "./database.js";
+import { placeholders, type Sql, type Statement } from "./database.js";
 import { IS_OPEN } from "./writes.js";
 
 /** What `sealed` holds. */
@@ -51,17 +51,16 @@ export interface CallDraft {
   json: string;
 }
 
-export function callEntry(cipher: Cipher, { row, json }: CallDraft): Entry {
-  const params = () =>
-    COLUMNS.map((column) => {
-      const value = column === "sealed" ? cipher.sealJson(row.id, json) : row[column];
-      return typeof value === "string" ? label(value) : value;
-    });
-  return { sql: UPSERT, params, key: row.fingerprint, bytes: json.length };
+export function callStatement(cipher: Cipher, { row, json }: CallDraft): Statement {
+  const params = COLUMNS.map((column) => {
+    const value = column === "sealed" ? cipher.sealJson(row.id, json) : row[column];
+    return typeof value === "string" ? label(value) : value;
+  });
+  return { sql: UPSERT, params };
 }
 
 export async function saveCall(tx: Sql, cipher: Cipher, draft: CallDraft): Promise<void> {
-  await tx.run(UPSERT, callEntry(cipher, draft).params());
+  await tx.run(UPSERT, callStatement(cipher, draft).params);
 }
 
 export async function findCall(sql: Sql, id: string): Promise<CallRow | undefined> {
@@ -71,9 +70,8 @@ export async function findCall(sql: Sql, id: string): Promise<CallRow | undefine
 export type RecentCall = Pick<CallRow, "id" | "started_at" | "ended_at" | "outcome" | "session_id">;
 
 /** Newest first. */
-export const recentCalls = (db: Database, fingerprint: string, since: number, limit: number) =>
-  db.lookUp<RecentCall>(
-    fingerprint,
+export const recentCalls = (sql: Sql, fingerprint: string, since: number, limit: number) =>
+  sql.all<RecentCall>(
     `SELECT id, started_at, ended_at, outcome, session_id FROM reach_calls
     WHERE fingerprint = $1 AND started_at > $2 ORDER BY started_at DESC LIMIT $3`,
     [fingerprint, since, limit],

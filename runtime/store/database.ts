@@ -1,39 +1,49 @@
 export type Param = string | number | Uint8Array | null;
 
-/** Runs SQL that both databases understand, with parameters written `$1`. */
+/** SQL that both databases understand. Parameters are written `$1`, and `$now` is the store's clock in milliseconds. */
+export interface Statement {
+  sql: string;
+  params: readonly Param[];
+}
+
+/** Statements run in the order in which they are issued. Those issued without awaiting each other share a round trip. */
 export interface Sql {
   all<Row>(sql: string, params?: readonly Param[]): Promise<Row[]>;
   /** Gives the number of rows that changed. */
   run(sql: string, params?: readonly Param[]): Promise<number>;
-  /** The store's clock in milliseconds, which all replicas share. */
+  /** `$now`, which all replicas share. */
   now(): Promise<number>;
 }
 
-export interface TransactionOptions {
-  /** Transactions with the same lock run one at a time, across all processes. */
-  lock?: string;
-  /** The commit survives a power cut, not only the death of the process. */
-  durable?: boolean;
+export interface Transaction extends Sql {
+  /** Adds a statement that travels with the next one that is awaited, or with the COMMIT. If it fails, so does all. */
+  queue(sql: string, params?: readonly Param[]): void;
 }
 
-/** A statement that nothing is waiting for. */
-export interface Entry {
-  sql: string;
-  params(): readonly Param[];
-  /** What `lookUp` finds it by. */
-  key: string | null;
-  bytes: number;
+export interface WaitOptions {
+  /** Ends every wait with a StoreError. */
+  signal?: AbortSignal;
+}
+
+export interface TransactionOptions extends WaitOptions {
+  /** Transactions that share a lock run one at a time, across all processes. */
+  locks?: readonly string[];
+  /** The commit survives a power cut, not only the death of the process. */
+  durable?: boolean;
+  /** Its statements may take minutes, as when a large table gets an index. */
+  slow?: boolean;
 }
 
 export interface Database extends Sql {
   /** All that the dialects do not share: the column type for bytes, and a query with a row if the table `$1` exists. */
   readonly dialect: { bytes: string; findTable: string };
-  /** `work` may await nothing but `tx`. */
-  transaction<T>(options: TransactionOptions, work: (tx: Sql) => Promise<T>): Promise<T>;
-  /** As `run`, but in a burst it may be committed a moment later, with others. This process sees it at once. */
-  append(entry: Entry): Promise<void>;
-  /** As `all`, for a query that can see only the entries with this key, and so need not wait for the rest. */
-  lookUp<Row>(key: string, sql: string, params: readonly Param[]): Promise<Row[]>;
+  /**
+   * `work` may await nothing but `tx`. After a StoreError the transaction may have been committed, or may still be:
+   * the reply to a COMMIT can be lost.
+   */
+  transaction<T>(options: TransactionOptions, work: (tx: Transaction) => Promise<T> | T): Promise<T>;
+  /** Lends one connection, without a transaction: each statement stands alone. `work` may await nothing but `sql`. */
+  read<T>(work: (sql: Sql) => Promise<T>, options?: WaitOptions): Promise<T>;
   close(): Promise<void>;
 }
 
@@ -47,6 +57,11 @@ export class StoreError extends Error {
     super(message);
   }
 }
+
+/** The store is up, and will not take this statement. */
+export class StatementError extends StoreError {}
+
+export const tooLate = (): StoreError => new StoreError("The store did not answer in time.");
 
 /** `$1, $2, $3` */
 export const placeholders = (count: number): string =>

@@ -1,6 +1,6 @@
 import { label } from "./calls.js";
 import type { Sealed } from "./cipher.js";
-import type { Sql } from "./database.js";
+import type { Sql, Statement } from "./database.js";
 
 /** A call that went on after its caller got an id. What came of it is in its write, or else in its call's record. */
 export interface JobRow {
@@ -64,15 +64,12 @@ export async function takeJob(sql: Sql, job: JobRow, callId: string, now: number
   return changed > 0;
 }
 
-/** False if another call runs it now, or it had ended. */
-export async function endJob(sql: Sql, id: string, callId: string, owesCallback: boolean): Promise<boolean> {
-  const changed = await sql.run(
-    `UPDATE reach_jobs SET state = $3, lease_until = 0, tries = 0, sealed = NULL
+/** Changes nothing if another call runs it now, or it had ended. */
+export const endJob = (id: string, callId: string, owesCallback: boolean): Statement => ({
+  sql: `UPDATE reach_jobs SET state = $3, lease_until = 0, tries = 0, sealed = NULL
     WHERE id = $1 AND call_id = $2 AND state = 'running'`,
-    [id, callId, owesCallback ? "notifying" : "ended"],
-  );
-  return changed > 0;
-}
+  params: [id, callId, owesCallback ? "notifying" : "ended"],
+});
 
 export async function endCallback(sql: Sql, id: string): Promise<void> {
   await sql.run("UPDATE reach_jobs SET state = 'ended' WHERE id = $1 AND state = 'notifying'", [id]);

@@ -56,7 +56,7 @@ const STORE_VERSION = MIGRATIONS.length;
 
 /** Brings the store to this release's version, unless `check` throws. Gives what `check` gave. */
 export function migrate<T>(db: Database, check: (tx: Sql) => Promise<T>): Promise<T> {
-  return db.transaction({ lock: "migrate", durable: true }, async (tx) => {
+  return db.transaction({ locks: ["migrate"], durable: true, slow: true }, async (tx) => {
     // A role that may not create tables can still use a store that has them.
     const [found] = await tx.all(db.dialect.findTable, ["reach_meta"]);
     if (!found) await tx.run("CREATE TABLE reach_meta (name TEXT PRIMARY KEY, value TEXT NOT NULL)");

@@ -11,10 +11,20 @@ export interface OpenStore {
   cipher: Cipher;
 }
 
-export async function openStore(location: Location, secret: string | undefined): Promise<OpenStore> {
+export interface StoreSettings {
+  location: Location;
+  secret?: string;
+  /** The most connections to PostgreSQL. */
+  poolSize?: number;
+}
+
+const DEFAULT_POOL_SIZE = 10;
+
+export async function openStore(settings: StoreSettings): Promise<OpenStore> {
+  const { location, secret } = settings;
   let db: Database | undefined;
   try {
-    db = await connect(location, secret);
+    db = await connect(settings);
     return { db, cipher: await migrate(db, (tx) => unlock(tx, location, secret)) };
   } catch (error) {
     await db?.close().catch(() => {});
@@ -22,12 +32,14 @@ export async function openStore(location: Location, secret: string | undefined):
   }
 }
 
-async function connect(location: Location, secret: string | undefined): Promise<Database> {
+async function connect({ location, secret, poolSize = DEFAULT_POOL_SIZE }: StoreSettings): Promise<Database> {
   if (location.kind === "unknown") {
     throw new StoreError("REACH_STORE must be a file's path, or a URL that begins with postgres://.", true);
   }
   if (location.kind === "postgres") {
-    if (secret !== undefined) return (await import("./postgres.js")).openPostgres(location.url);
+    if (!Number.isInteger(poolSize) || poolSize < 1)
+      throw new StoreError("REACH_STORE_POOL_SIZE, or storePoolSize, must be a whole number from 1 up.", true);
+    if (secret !== undefined) return (await import("./postgres.js")).openPostgres(location.url, poolSize);
     throw new StoreError(
       "A PostgreSQL store needs REACH_KEY, the same on every replica. Make one with: openssl rand -base64 32",
       true,
@@ -37,7 +49,10 @@ async function connect(location: Location, secret: string | undefined): Promise<
   const { openSqlite } = await import("./sqlite.js").catch((error: unknown) => {
     // Unlike an outage, this would lose every record.
     const cause = messageOf(error).split("\n", 1)[0];
-    throw new StoreError(`libsql cannot be loaded (${cause}). Install it, and keep it out of any bundle.`, true);
+    throw new StoreError(
+      `@photostructure/sqlite cannot be loaded (${cause}). Install it, and keep it out of any bundle.`,
+      true,
+    );
   });
   return openSqlite(location.kind === "file" ? location.file : ":memory:");
 }

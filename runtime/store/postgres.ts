@@ -1,66 +1,146 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import pg from "pg";
-import { type Database, type Param, type Sql, StoreError } from "./database.js";
+import { unlessAborted } from "../util/signals.js";
+import {
+  type Database,
+  type Param,
+  type Sql,
+  type Statement,
+  StatementError,
+  StoreError,
+  type TransactionOptions,
+  tooLate,
+} from "./database.js";
+import { Locks } from "./locks.js";
 
-const TIMEOUT_MS = 10_000;
-const NOW = "SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS DOUBLE PRECISION) AS now";
+/** How long to wait for a connection or a lock, and how long a replica that hangs may keep its locks. */
+const WAIT_MS = 10_000;
+const MAX_USE_MS = { usual: 30_000, slow: 3_600_000 };
+/** Unlike clock_timestamp(), this is fixed within a statement, so an index can be searched with it. */
+const NOW = "(date_part('epoch', statement_timestamp()) * 1000)";
 const DURABLE =
-  "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';";
+  "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
+/** The SQLSTATE classes that blame the statement or its values. */
+const REFUSED = /^(21|22|23|42|54)/;
 
 // Neither pg's messages nor these hold the URL, which may have a password.
-const failure = (error: unknown): never => {
-  const { message, code } = error as { message?: string; code?: string };
-  throw new StoreError(`The PostgreSQL store cannot be used: ${message || code}.`);
-};
+function failure(error: unknown): never {
+  const { message, code = "" } = error as { message?: string; code?: string };
+  const Kind = REFUSED.test(code) ? StatementError : StoreError;
+  throw new Kind(`The PostgreSQL store cannot be used: ${message || code}.`);
+}
 
-export function openPostgres(url: string): Database {
+type Send = (sql: string, params?: readonly Param[]) => Promise<pg.QueryResult>;
+
+/** Nothing outlives a transaction, neither a setting nor a lock nor a prepared statement, so PgBouncer can pool it. */
+export function openPostgres(url: string, poolSize: number): Database {
   const pool = new pg.Pool({
     connectionString: url,
-    connectionTimeoutMillis: TIMEOUT_MS,
-    query_timeout: TIMEOUT_MS * 3,
+    max: poolSize,
+    pipeline: true,
+    connectionTimeoutMillis: WAIT_MS,
     keepAlive: true,
     allowExitOnIdle: true,
     fallback_application_name: "reach",
   });
   // A connection that breaks fails its own query, or leaves the pool if it is idle.
-  pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+  pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
+  const locks = new Locks();
 
-  const over = (client: pg.Pool | pg.PoolClient): Sql => {
-    const query = async (sql: string, params: readonly Param[] = []) => client.query(sql, [...params]);
-    return {
-      all: (sql, params) => query(sql, params).then(({ rows }) => rows, failure),
-      run: (sql, params) => query(sql, params).then(({ rowCount }) => rowCount ?? 0, failure),
-      now: () => query(NOW).then(({ rows }) => rows[0].now, failure),
+  async function withConnection<T>({ signal, slow }: TransactionOptions, work: (send: Send) => Promise<T>): Promise<T> {
+    if (signal?.aborted) throw tooLate();
+    const connecting = (async () => pool.connect())().catch(failure);
+    const client = await unlessAborted(connecting, signal, tooLate).catch((error: unknown) => {
+      connecting.then((late) => late.release(), ignore);
+      throw error;
+    });
+    const { stream } = client.connection;
+    let [isLent, unanswered] = [true, 0];
+    const send: Send = async (sql, params = []) => {
+      if (!isLent) throw tooLate();
+      // All that is issued in this turn of the event loop leaves in one packet.
+      if (!stream.writableCorked) {
+        stream.cork();
+        process.nextTick(() => stream.uncork());
+      }
+      unanswered++;
+      const reply = client.query(sql.replaceAll("$now", NOW), [...params]);
+      return reply.catch(failure).finally(() => unanswered--);
     };
-  };
+    let timer: NodeJS.Timeout | undefined;
+    const silence = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => reject(tooLate()), MAX_USE_MS[slow ? "slow" : "usual"]);
+    });
+    let isBroken = false;
+    try {
+      return await unlessAborted(Promise.race([work(send), silence]), signal, tooLate);
+    } catch (error) {
+      isBroken = error instanceof StoreError && !(error instanceof StatementError);
+      throw error;
+    } finally {
+      isLent = false;
+      clearTimeout(timer);
+      isBroken ||= unanswered > 0 || client.getTransactionStatus() !== "I";
+      // Closing the connection rolls back what it has begun. A polite goodbye would wait for the replies.
+      if (isBroken) stream.destroy();
+      client.release(isBroken);
+    }
+  }
 
-  const pooled = over(pool);
+  const read: Database["read"] = (work, options = {}) => withConnection(options, (send) => work(sqlOver(send)));
   return {
-    ...pooled,
-    append: async ({ sql, params }) => void (await pooled.run(sql, params())),
-    lookUp: (_key, sql, params) => pooled.all(sql, params),
+    ...sqlOver((sql, params) => withConnection({}, (send) => send(sql, params))),
     dialect: {
       bytes: "BYTEA",
       findTable: "SELECT 1 FROM pg_tables WHERE tablename = $1 AND schemaname = current_schema()",
     },
-    async transaction({ lock, durable }, work) {
-      const client = await (async () => pool.connect())().catch(failure);
-      const tx = over(client);
-      try {
-        const key = lock === undefined ? undefined : createHash("sha256").update(lock).digest().readIntBE(0, 6);
-        // A replica that hangs with the lock must not stop the others for long.
-        await tx.run(`BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = ${TIMEOUT_MS};
-          ${durable ? DURABLE : ""} ${key === undefined ? "" : `SELECT pg_advisory_xact_lock(${key});`}`);
-        const result = await work(tx);
-        await tx.run("COMMIT");
-        client.release();
-        return result;
-      } catch (error) {
-        const isSound = !(error instanceof StoreError) && (await client.query("ROLLBACK").catch(() => undefined));
-        client.release(!isSound);
-        throw error;
-      }
-    },
+    read,
+    transaction: (options, work) =>
+      locks.hold(options.locks ?? [], options.signal, () =>
+        withConnection(options, async (send) => {
+          const queued: Statement[] = [{ sql: beginning(options), params: [] }];
+          let hasBegun = false;
+          const sendQueued: Send = async (sql, params = []) => {
+            hasBegun = true;
+            const replies = [...queued.splice(0), { sql, params }].map((each) => send(each.sql, each.params));
+            // The first failure is the cause. Later statements only say that the transaction is aborted.
+            await Promise.allSettled(replies);
+            return (await Promise.all(replies)).at(-1) as pg.QueryResult;
+          };
+          try {
+            const queue = (sql: string, params: readonly Param[] = []) => void queued.push({ sql, params });
+            const result = await work({ ...sqlOver(sendQueued), queue });
+            if (!hasBegun && queued.length === 1) return result;
+            const { command } = await sendQueued("COMMIT").finally(() => (hasBegun = false));
+            if (command !== "COMMIT") failure(new Error("the transaction was rolled back"));
+            return result;
+          } catch (error) {
+            if (hasBegun) await send("ROLLBACK").catch(ignore);
+            throw error;
+          }
+        }),
+      ),
     close: () => pool.end(),
   };
 }
+
+const sqlOver = (send: Send): Sql => ({
+  all: async (sql, params) => (await send(sql, params)).rows,
+  run: async (sql, params) => (await send(sql, params)).rowCount ?? 0,
+  now: async () => (await send("SELECT $now AS now")).rows[0].now,
+});
+
+function beginning({ locks = [], durable, slow }: TransactionOptions): string {
+  // Every process takes locks in the same order.
+  const keys = locks.map((name) => hash("sha256", name, "buffer").readIntBE(0, 6)).sort((a, b) => a - b);
+  return [
+    "BEGIN ISOLATION LEVEL READ COMMITTED",
+    `SET LOCAL idle_in_transaction_session_timeout = ${WAIT_MS}`,
+    // The server does not notice that a waiter has hung up.
+    ...(slow ? [] : [`SET LOCAL lock_timeout = ${WAIT_MS * 1.5}`]),
+    ...(durable ? [DURABLE] : []),
+    ...keys.map((key) => `SELECT pg_advisory_xact_lock(${key})`),
+  ].join("; ");
+}
+
+function ignore(): void {}

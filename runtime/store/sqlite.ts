@@ -1,27 +1,55 @@
 import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import Libsql from "libsql";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { messageOf } from "../util/text.js";
 import { cached } from "../util/values.js";
-import { Batch } from "./batch.js";
-import { type Database, type Param, type Sql, StoreError } from "./database.js";
+import {
+  type Database,
+  type Param,
+  type Sql,
+  StatementError,
+  StoreError,
+  type Transaction,
+  type TransactionOptions,
+  tooLate,
+} from "./database.js";
+import { Locks } from "./locks.js";
 
 /** How long to wait for another process, and how long once that has been in vain. */
-const MAX_BUSY_MS = { first: 10_000, again: 200 };
+const MAX_BUSY_MS = { first: 10_000, again: 200, slow: 3_600_000 };
+const BUSY = 5;
+/** The result codes that blame the statement or its values: ERROR, TOOBIG, CONSTRAINT, MISMATCH and RANGE. */
+const REFUSED = [1, 18, 19, 20, 25];
+const WRITER = ["writer"];
+
+const codeOf = (error: unknown): number => ((error as { errcode?: number }).errcode ?? 0) & 0xff;
 
 /** A file that several processes may share. While another holds it, this one waits without blocking. */
 export async function openSqlite(file: string): Promise<Database> {
-  const failure = (error: unknown) => new StoreError(`The store ${file} cannot be used: ${messageOf(error)}.`);
+  function failure(error: unknown): StoreError {
+    const Kind = REFUSED.includes(codeOf(error)) ? StatementError : StoreError;
+    return new Kind(`The store ${file} cannot be used: ${messageOf(error)}.`);
+  }
+  function orFail<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      throw failure(error);
+    }
+  }
 
   let maxBusyMs = MAX_BUSY_MS.first;
-  async function attempt<T>(work: () => T): Promise<T> {
+  /** There is one connection, so nothing else may run while a transaction is open on it. */
+  let openTransaction: Promise<void> | undefined;
+  async function whenFree<T>(work: () => T, { signal, slow }: TransactionOptions = {}): Promise<T> {
     for (let waited = 0, pause = 1; ; waited += pause, pause = Math.min(pause + 1, 8)) {
+      while (openTransaction) await openTransaction;
+      if (signal?.aborted) throw tooLate();
       try {
         return work();
       } catch (error) {
-        const isBusy = String((error as { code?: string }).code).startsWith("SQLITE_BUSY");
-        if (!isBusy) throw failure(error);
-        if (waited > maxBusyMs) {
+        if (codeOf(error) !== BUSY) throw failure(error);
+        if (waited > (slow ? MAX_BUSY_MS.slow : maxBusyMs)) {
           maxBusyMs = MAX_BUSY_MS.again;
           throw failure(error);
         }
@@ -30,93 +58,73 @@ export async function openSqlite(file: string): Promise<Database> {
     }
   }
 
-  const db = await attempt(() => new Libsql(file));
-  await attempt(() =>
+  const db = orFail(() => new DatabaseSync(file, { timeout: 0 }));
+  await whenFree(() =>
     db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000"),
-  );
-
+  ).catch((error: unknown) => {
+    db.close();
+    throw error;
+  });
   const identity = identityOf(file);
 
-  const statements = new Map<string, Libsql.Statement<Param[]>>();
-  const prepared = (sql: string) => cached(statements, sql, () => db.prepare<Param[]>(sql.replaceAll("$", "?")));
-  const direct: Sql = {
-    all: <Row>(sql: string, params: readonly Param[] = []) =>
-      attempt(() => prepared(sql).all(params as never) as Row[]),
-    run: (sql, params = []) => attempt(() => prepared(sql).run(params as never).changes),
-    now: async () => Date.now(),
+  const statements = new Map<string, { statement: ReturnType<typeof db.prepare>; usesClock: boolean }>();
+  function execute<Method extends "all" | "run">(method: Method, sql: string, params: readonly Param[] = []) {
+    const { statement, usesClock } = cached(statements, sql, () => ({
+      statement: db.prepare(sql.replaceAll("$now", `$${params.length + 1}`).replace(/\$(?=\d)/g, "?")),
+      usesClock: sql.includes("$now"),
+    }));
+    const values = usesClock ? [...params, Date.now()] : params;
+    return statement[method](...values) as Method extends "all" ? never[] : { changes: number };
+  }
+
+  const now = async () => Date.now();
+  const tx: Transaction = {
+    all: async (sql, params) => orFail(() => execute("all", sql, params)),
+    run: async (sql, params) => orFail(() => execute("run", sql, params).changes),
+    queue: (sql, params) => void orFail(() => execute("run", sql, params)),
+    now,
   };
 
-  // There is one connection, so nothing may run inside someone else's transaction.
-  let queue: Promise<unknown> = Promise.resolve();
-  function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = queue.then(work);
-    queue = result.then(ignore, ignore);
-    return result;
-  }
-
-  const flush = () => transaction({}, async () => {});
-  const writeHeld = () => batch.entries.map(({ sql, params }) => prepared(sql).run(params() as never)).length;
-  const batch = new Batch(flush, () => {
-    try {
-      db.exec(`PRAGMA busy_timeout = ${MAX_BUSY_MS.again}; ${db.inTransaction ? "ROLLBACK;" : ""} BEGIN IMMEDIATE`);
-      writeHeld();
-      db.exec("COMMIT");
-    } catch (error) {
-      console.error(`${failure(error).message} Records that are lost: ${batch.entries.length}.`);
-    }
-  });
-  async function all<Row>(sql: string, params?: readonly Param[]): Promise<Row[]> {
-    if (batch.entries.length > 0) await flush();
-    return inTurn(() => direct.all<Row>(sql, params));
-  }
-
-  const transaction: Database["transaction"] = ({ durable }, work) =>
-    inTurn(async () => {
+  const locks = new Locks();
+  const transaction: Database["transaction"] = (options, work) =>
+    locks.hold(WRITER, options.signal, async () => {
+      const { durable } = options;
+      let end = () => {};
       try {
-        if (durable) await attempt(() => db.exec("PRAGMA synchronous = FULL"));
-        await attempt(() => db.exec("BEGIN IMMEDIATE"));
+        await whenFree(() => {
+          if (durable) db.exec("PRAGMA synchronous = FULL");
+          execute("run", "BEGIN IMMEDIATE");
+          openTransaction = new Promise((resolve) => {
+            end = resolve;
+          });
+        }, options);
         maxBusyMs = MAX_BUSY_MS.first;
         // SQLite would go on writing to a file that no later process can see.
         if (durable && identityOf(file) !== identity) throw failure("its file was moved or deleted while in use");
-        const held = await attempt(writeHeld);
-        const result = await work(direct);
-        await attempt(() => db.exec("COMMIT"));
-        batch.done(held);
+        const result = await work(tx);
+        tx.queue("COMMIT");
         return result;
       } finally {
-        if (db.inTransaction) await attempt(() => db.exec("ROLLBACK"));
-        if (durable) await attempt(() => db.exec("PRAGMA synchronous = NORMAL"));
+        openTransaction = undefined;
+        end();
+        if (db.isOpen && db.isTransaction) tx.queue("ROLLBACK");
+        if (db.isOpen && durable) orFail(() => db.exec("PRAGMA synchronous = NORMAL"));
       }
     });
 
+  const alone = (options: TransactionOptions = {}): Sql => ({
+    all: (sql, params) => whenFree(() => execute("all", sql, params), options),
+    run: (sql, params) => transaction(options, () => tx.run(sql, params)),
+    now,
+  });
+
   return {
+    ...alone(),
     dialect: { bytes: "BLOB", findTable: "SELECT 1 FROM sqlite_master WHERE name = $1" },
-    all,
-    async lookUp(key, sql, params) {
-      if (batch.entries.some((entry) => entry.key === key)) return all(sql, params);
-      // Most find nothing, which `get` tells sooner.
-      return inTurn(async () =>
-        (await attempt(() => prepared(sql).get(params as never))) ? direct.all(sql, params) : [],
-      );
-    },
-    async append(entry) {
-      if (!batch.hold(entry)) await transaction({}, (tx) => tx.run(entry.sql, entry.params()));
-    },
-    // A prepared statement that finds the file busy stays active, and would hold back later commits.
-    run: (sql, params) => transaction({}, (tx) => tx.run(sql, params)),
-    now: direct.now,
+    read: (work, options) => work(alone(options)),
     transaction,
-    async close() {
-      if (batch.entries.length > 0) await flush();
-      await inTurn(async () => {
-        await attempt(() => db.exec("PRAGMA wal_checkpoint(PASSIVE)")).catch(ignore);
-        statements.clear();
-        db.close();
-      });
-    },
+    close: () => locks.hold(WRITER, undefined, async () => orFail(() => db.close())),
   };
 }
 
 const identityOf = (file: string) => statSync(file, { throwIfNoEntry: false })?.ino;
-
-const ignore = () => {};

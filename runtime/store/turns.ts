@@ -19,7 +19,7 @@ export interface Turn {
 
 /** Books the first moment at which no bucket has had its fill in the minute before, counting earlier bookings. */
 export function bookTurn(db: Database, buckets: readonly Bucket[], callId: string, maxWaitMs: number): Promise<Turn> {
-  return db.transaction({ lock: "turns" }, async (tx) => {
+  return db.transaction({ locks: ["turns"] }, async (tx) => {
     const now = await tx.now();
     let at = now;
     let full: Bucket | undefined;

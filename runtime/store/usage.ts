@@ -1,19 +1,20 @@
 import type { Usage } from "../contract/audit-record.js";
 import { label } from "./calls.js";
-import type { Sql } from "./database.js";
+import type { Sql, Statement } from "./database.js";
 
 const count = (tokens: number): number => Math.min(Math.max(Math.round(tokens) || 0, 0), 2 ** 31 - 1);
 
-export async function saveUsage(sql: Sql, id: string, at: number, usage: Usage): Promise<void> {
-  await sql.run("INSERT INTO reach_usage VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO NOTHING", [
+export const usageStatement = (id: string, at: number, usage: Usage): Statement => ({
+  sql: "INSERT INTO reach_usage VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO NOTHING",
+  params: [
     id,
     label(usage.trace_id),
     at,
     usage.model ? label(usage.model) : null,
     count(usage.input_tokens),
     count(usage.output_tokens),
-  ]);
-}
+  ],
+});
 
 export async function usageOf(sql: Sql, trace_id: string): Promise<(Usage & { time: string })[]> {
   const rows = await sql.all<Usage & { at: number }>("SELECT * FROM reach_usage WHERE trace_id = $1 ORDER BY at", [

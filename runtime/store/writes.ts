@@ -1,5 +1,5 @@
 import type { Sealed } from "./cipher.js";
-import type { Sql } from "./database.js";
+import type { Sql, Statement } from "./database.js";
 
 /** For this long, a model that asks for the same write again is taken to have forgotten the first. */
 export const REPEAT_WINDOW_MS = 10 * 60_000;
@@ -97,20 +97,15 @@ export async function renewLease(sql: Sql, { writeId, holder, until }: Lease): P
 }
 
 /** A success counts whoever holds the write now, and even after it was settled: it is known to have happened. */
-export async function succeedWrite(tx: Sql, now: number, id: string, sealed: Uint8Array): Promise<void> {
-  await tx.run("UPDATE reach_writes SET state = 'succeeded', ended_at = $1, sealed = $3 WHERE id = $2", [
-    now,
-    id,
-    sealed,
-  ]);
-}
+export const succeedWrite = (id: string, sealed: Uint8Array): Statement => ({
+  sql: "UPDATE reach_writes SET state = 'succeeded', ended_at = $now, sealed = $2 WHERE id = $1",
+  params: [id, sealed],
+});
 
-export async function releaseWrite(tx: Sql, now: number, id: string, holder: string, state: "failed" | "unknown") {
-  await tx.run(
-    "UPDATE reach_writes SET state = $4, ended_at = $1 WHERE id = $2 AND holder = $3 AND state = 'running'",
-    [now, id, holder, state],
-  );
-}
+export const releaseWrite = (id: string, holder: string, state: "failed" | "unknown"): Statement => ({
+  sql: "UPDATE reach_writes SET state = $3, ended_at = $now WHERE id = $1 AND holder = $2 AND state = 'running'",
+  params: [id, holder, state],
+});
 
 /** False unless the write is still in doubt. With a result it was applied; without one it was not. */
 export async function settleWrite(tx: Sql, now: number, id: string, sealed: Uint8Array | null): Promise<boolean> {

@@ -79,10 +79,10 @@ test.each([
   await esbuild("--packages=external", "--outfile=app.mjs");
   expect(await run(cwd, process.execPath, ["app.mjs"], shop)).toBe("shipped\n");
   const banner = '--banner:js=const require = (await import("node:module")).createRequire(import.meta.url);';
-  await esbuild("--external:libsql", banner, "--outfile=whole.mjs");
+  await esbuild("--external:@photostructure/sqlite", banner, "--outfile=whole.mjs");
   expect(await run(cwd, process.execPath, ["whole.mjs"], shop)).toBe("shipped\n");
   await esbuild(banner, `--outfile=${join(root, "alone.mjs")}`);
-  expect(await run(root, process.execPath, ["alone.mjs"], shop)).toContain("libsql cannot be loaded");
+  expect(await run(root, process.execPath, ["alone.mjs"], shop)).toContain("@photostructure/sqlite cannot be loaded");
 });
 
 test("publint and Are the Types Wrong find nothing", async () => {

@@ -123,7 +123,7 @@ export class Job {
     if (this.#heartbeat === undefined) return;
     const { services, id: callId, toolName } = this.arrival;
     const owesCallback = callbackOf(services, toolName) !== undefined;
-    await services.store.save(({ db }) => endJob(db, this.id, callId, owesCallback), 100);
+    await services.store.record(() => [endJob(this.id, callId, owesCallback)], { bytes: 100 });
     clearInterval(this.#heartbeat);
     pendingOf(services).jobs.delete(this.id);
     if (owesCallback) await callBack(services, this.id);

@@ -34,7 +34,8 @@ export async function recover(services: Services, job: JobRow): Promise<void> {
 
   if (fate !== "lost" || job.sealed === null || job.cancelled || job.tries >= MAX_RESUMES) {
     const owesCallback = callbackOf(services, job.tool) !== undefined;
-    if ((await endJob(db, job.id, job.call_id, owesCallback)) && owesCallback) pending.add(callBack(services, job.id));
+    const { sql, params } = endJob(job.id, job.call_id, owesCallback);
+    if ((await db.run(sql, params)) > 0 && owesCallback) pending.add(callBack(services, job.id));
     return;
   }
   // It goes through every step again, so rights that were taken away in the meantime count.

@@ -5,7 +5,7 @@ import { pruneCalls, selectCalls, sumCalls, type ToolSummary } from "../../store
 import type { CallRow, SealedCall } from "../../store/calls.js";
 import type { Cipher } from "../../store/cipher.js";
 import type { Store } from "../../store/store.js";
-import { pruneUsage, saveUsage, usageOf } from "../../store/usage.js";
+import { pruneUsage, usageOf, usageStatement } from "../../store/usage.js";
 import { pruneWrites, REPEAT_WINDOW_MS } from "../../store/writes.js";
 import { cached } from "../../util/values.js";
 import { maskerFor } from "./mask.js";
@@ -101,7 +101,7 @@ export class Audit {
   /** Adds a model's token use to a trace. While the store is down it is kept for later. */
   addUsage(usage: Usage): Promise<void> {
     const [id, at] = [randomUUID(), Date.now()];
-    return this.store.save(({ db }) => saveUsage(db, id, at, usage), 1000);
+    return this.store.record(() => [usageStatement(id, at, usage)], { bytes: 1000 });
   }
 
   async usage(traceId: string): Promise<(Usage & { time: string })[]> {

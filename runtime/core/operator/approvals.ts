@@ -76,7 +76,7 @@ export async function decide(
   });
   try {
     const { db, cipher } = await services.store.open();
-    return await db.transaction({ lock: `approval ${id}`, durable: true }, async (tx) => {
+    return await db.transaction({ locks: [`approval ${id}`], durable: true }, async (tx) => {
       const row = await findApproval(tx, label(String(id)));
       if (row === undefined) return refuse("invalid_arguments", "There is no approval with this id.");
       const now = await tx.now();

@@ -97,7 +97,7 @@ function requestApproval(
   why: Pick<ApprovalDetail, "kind" | "reason">,
 ): Promise<string> {
   const { tool, caller, context } = call;
-  return db.transaction({ lock: callerDigest(cipher, caller) }, async (tx) => {
+  return db.transaction({ locks: [callerDigest(cipher, caller)] }, async (tx) => {
     const now = await tx.now();
     const open = (await liveApprovals(tx, now, binding)).find((row) => row.cause === cause);
     if (open) return open.id;

@@ -1,14 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { CallResult } from "../../contract/result.js";
 import { type Grant, spendApproval } from "../../store/approvals.js";
-import type { Sql } from "../../store/database.js";
+import type { Statement } from "../../store/database.js";
 import type { OpenStore } from "../../store/open.js";
 import {
   openWrites,
   releaseWrite,
   renewLease,
   resumeWrite,
-  settleWrite,
   startWrite,
   succeedWrite,
   type WriteIdentity,
@@ -49,7 +48,7 @@ export class Claim {
     const { call, write, verdict } = this;
     const { db, cipher } = this.store;
     const taken = await db
-      .transaction({ lock: write.caller, durable: true }, async (tx) => {
+      .transaction({ locks: [write.caller], durable: true }, async (tx) => {
         const now = await tx.now();
         const fresh = await judgeWrite(tx, now, cipher, call, write);
         if (fresh.action !== "send" || fresh.resume?.id !== verdict.resume?.id) return false;
@@ -86,17 +85,20 @@ export class Claim {
     clearInterval(this.#heartbeat);
   }
 
-  async finish(tx: Sql, result: CallResult): Promise<void> {
-    const { cipher } = this.store;
+  /** Gives the statements that end the write. */
+  async finish(result: CallResult): Promise<() => Statement[]> {
+    const { db, cipher } = this.store;
     const { writeId, write, call } = this;
-    const now = await tx.now();
-    if (!result.ok) return releaseWrite(tx, now, writeId, call.id, this.inDoubt ? "unknown" : "failed");
-    await succeedWrite(tx, now, writeId, cipher.seal(writeId, result));
-    if (!call.tool.repeatable) return;
+    if (!result.ok) return () => [releaseWrite(writeId, call.id, this.inDoubt ? "unknown" : "failed")];
     // What the same write left in doubt under another key is now so in any case.
-    for (const { id, fingerprint } of await openWrites(tx, now, write)) {
-      if (fingerprint === write.fingerprint) await settleWrite(tx, now, id, cipher.seal(id, result));
-    }
+    const open = call.tool.repeatable
+      ? await db
+          .now()
+          .then((now) => openWrites(db, now, write))
+          .catch(() => [])
+      : [];
+    const same = open.filter(({ fingerprint, state }) => fingerprint === write.fingerprint && state === "unknown");
+    return () => [writeId, ...same.map(({ id }) => id)].map((id) => succeedWrite(id, cipher.seal(id, result)));
   }
 
   #leaseFrom(now: number) {

@@ -16,7 +16,7 @@ export async function sendRead(call: Call, send: Send): Promise<Answer> {
     report ??= await passLimits(call);
     if (grant === undefined && job === undefined) break;
     const { db, cipher } = await services.store.open();
-    const isCleared = await db.transaction({ lock: grant?.binding }, async (tx) => {
+    const isCleared = await db.transaction({ locks: grant ? [grant.binding] : [] }, async (tx) => {
       const now = await tx.now();
       if (grant && !(await spendApproval(tx, now, grant))) return false;
       await job?.save(tx, now, cipher, call, null);

@@ -2,10 +2,9 @@ import { scrub } from "../../auth/index.js";
 import type { Outcome } from "../../contract/audit-record.js";
 import { idOf } from "../../contract/context.js";
 import { type CallError, type CallResult, Stop, type Succeeded } from "../../contract/result.js";
-import { type CallDraft, callEntry, type SealedCall, saveCall } from "../../store/calls.js";
+import { type CallDraft, callStatement, type SealedCall, saveCall } from "../../store/calls.js";
 import type { Cipher } from "../../store/cipher.js";
 import type { Sql } from "../../store/database.js";
-import type { OpenStore } from "../../store/open.js";
 import { clip } from "../../util/text.js";
 import { canonical, jsonBytes, toJson } from "../../util/values.js";
 import { maskerFor } from "../audit/mask.js";
@@ -83,15 +82,10 @@ async function saveEnd(arrival: Arrival, ending: Ending & { result: CallResult }
   const draft = draftOf(arrival, ending);
   const { store } = arrival.services;
   const bytes = draft.json.length + ROW_BYTES;
-  if (claim === undefined) return store.save(({ db, cipher }) => db.append(callEntry(cipher, draft)), bytes);
+  if (claim === undefined) return store.record(({ cipher }) => [callStatement(cipher, draft)], { bytes });
   // If the record has to wait, the caller may change the result meanwhile.
-  const result = structuredClone(ending.result);
-  const save = ({ db, cipher }: OpenStore) =>
-    db.transaction({ lock: claim.write.caller }, async (tx) => {
-      await claim.finish(tx, result);
-      await saveCall(tx, cipher, draft);
-    });
-  return store.save(save, bytes * 2);
+  const finish = await claim.finish(structuredClone(ending.result));
+  return store.record(({ cipher }) => [...finish(), callStatement(cipher, draft)], { bytes: bytes * 2 });
 }
 
 function draftOf(arrival: Arrival, { result, resultJson, rule, resultBytes }: Ending): CallDraft {

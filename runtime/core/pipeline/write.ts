@@ -57,7 +57,7 @@ async function awaitVerdict({ db, cipher }: OpenStore, call: Call, write: WriteI
   const { attempts, delayMs } = retryOf(call);
   const deadline = Date.now() + timeoutOf(call.tool) * attempts + delayMs * 3 ** (attempts - 1) + EXTRA_WAIT_MS;
   for (const pauses = pollingPauses(); ; ) {
-    const verdict = await db.transaction({ lock: write.caller }, async (tx) =>
+    const verdict = await db.transaction({ locks: [write.caller] }, async (tx) =>
       judgeWrite(tx, await tx.now(), cipher, call, write),
     );
     const earlierJob = verdict.action !== "send" && (await call.job?.repeatOf(verdict.writeId));

@@ -122,7 +122,7 @@ test.each([
 test("importing the runtime and listing tools loads no heavy library", () => {
   const folder = scratch();
   const hooks = `export const resolve = (name, context, next) => {
-    if (/^(zod|ajv|undici|libsql|pg|re2js|graphql|@grpc|@opentelemetry)/.test(name)) throw new Error(name);
+    if (/^(zod|ajv|undici|@photostructure|pg|re2js|graphql|@grpc|@opentelemetry)/.test(name)) throw new Error(name);
     return next(name, context);
   };`;
   writeFileSync(join(folder, "hooks.mjs"), hooks);

@@ -21,7 +21,7 @@ export const harnessFor =
     const world = await setUp(tools, { store, key: KEY, ...options });
     let direct: ReturnType<typeof openStore> | undefined;
     const database = async () => {
-      direct ??= openStore(locationOf(store), KEY);
+      direct ??= openStore({ location: locationOf(store), secret: KEY });
       return (await direct).db;
     };
     onTestFinished(async () => (await direct)?.db.close());

@@ -1,0 +1,187 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { type Statement, StatementError, StoreError } from "./database.js";
+import type { OpenStore } from "./open.js";
+
+/** Committed all or nothing. They may be built and run more than once, and after later ones, which must do no harm. */
+export type Statements = (store: OpenStore) => readonly Statement[];
+
+export interface RecordOptions {
+  /** The memory that the record takes while it waits. */
+  bytes: number;
+  /** Once it fires, a silent store is no longer waited for. */
+  signal?: AbortSignal;
+}
+
+interface Entry {
+  statements: Statements;
+  bytes: number;
+  /** Lets the caller go on. */
+  release(): void;
+  /** The store refused a commit that held it, so it is tried by itself. */
+  isSuspect?: boolean;
+}
+
+const RETRY_MS = 500;
+/** A store that is up gets this long to commit, even for a call whose time has run out. */
+const MIN_WAIT_MS = 1000;
+const MAX_BATCH = { entries: 250, bytes: 4 * 2 ** 20 };
+const MAX_BACKLOG_BYTES = 64 * 2 ** 20;
+
+/** Commits records, those that arrive together in one transaction, and keeps them while the store is down. */
+export class Recorder {
+  /** Records whose callers wait for them. */
+  readonly #awaited = new Set<Entry>();
+  /** Records whose callers have gone on, oldest first. */
+  readonly #backlog = new Set<Entry>();
+  #backlogBytes = 0;
+  #dropped = 0;
+  #isDown = false;
+  #hasConnected = false;
+  #committing?: Promise<void>;
+  #timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly connect: () => Promise<OpenStore>,
+    private readonly onError: (error: Error) => void,
+  ) {}
+
+  get isFull(): boolean {
+    return this.#backlogBytes > MAX_BACKLOG_BYTES;
+  }
+
+  get hasBacklog(): boolean {
+    return this.#backlog.size > 0;
+  }
+
+  record(statements: Statements, { bytes, signal }: RecordOptions): Promise<void> {
+    return new Promise((resolve) => {
+      const since = performance.now();
+      let timer: NodeJS.Timeout | undefined;
+      const giveUp = () => {
+        const rest = this.#isDown ? 0 : MIN_WAIT_MS - (performance.now() - since);
+        timer = setTimeout(() => this.#putOff([entry], new StoreError("The store is silent.")), Math.max(rest, 0));
+      };
+      const release = () => {
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", giveUp);
+        resolve();
+      };
+      const entry: Entry = { statements, bytes, release };
+      this.#awaited.add(entry);
+      if (signal?.aborted) giveUp();
+      else signal?.addEventListener("abort", giveUp);
+      this.#start();
+    });
+  }
+
+  /** Resolves when what is in the backlog now has been committed, or the store has failed to take it. */
+  catchUp(): Promise<void> {
+    const last = [...this.#backlog].at(-1);
+    if (last === undefined) return Promise.resolve();
+    const { release } = last;
+    return new Promise((resolve) => {
+      last.release = () => {
+        release();
+        resolve();
+      };
+      // A commit that is under way may have begun before the store came back.
+      this.#start()
+        .then(() => this.#start())
+        .then(resolve);
+    });
+  }
+
+  /** Stops trying, and gives the number of records that are lost. */
+  stop(): number {
+    clearTimeout(this.#timer);
+    const lost = [...this.#awaited, ...this.#backlog];
+    for (const entry of lost) this.#remove(entry);
+    return lost.length + this.#dropped;
+  }
+
+  #start(): Promise<void> {
+    this.#committing ??= this.#commitAll();
+    return this.#committing;
+  }
+
+  async #commitAll(): Promise<void> {
+    // Calls whose replies arrived together get to share the commit.
+    await nextTurn();
+    const failed = new Set<Entry>();
+    let [isUp, mayRetry] = [true, !this.#isDown];
+    for (;;) {
+      const batch = this.#nextBatch(isUp ? [...this.#awaited, ...oldest(this.#backlog, failed)] : [...this.#awaited]);
+      if (batch.length === 0) break;
+      try {
+        await this.#commit(batch);
+        for (const entry of batch) this.#remove(entry);
+        [this.#isDown, isUp, mayRetry] = [false, true, true];
+      } catch (thrown) {
+        const error = thrown as Error;
+        const isRefusal = error instanceof StatementError || !(error instanceof StoreError);
+        if (error instanceof StoreError && error.permanent && !this.#hasConnected) {
+          // A store that will never open has refused every call, and there is nowhere to record that.
+          this.onError(error);
+          for (const entry of batch) if (this.#awaited.has(entry)) this.#remove(entry);
+          isUp = false;
+        } else if (isRefusal && batch.length > 1) for (const entry of batch) entry.isSuspect = true;
+        // A connection can break while the store is up.
+        else if (!isRefusal && mayRetry) mayRetry = false;
+        else {
+          this.#putOff(batch, error);
+          if (isRefusal) failed.add(Object.assign(batch[0] as Entry, { isSuspect: true }));
+          else isUp = false;
+        }
+      }
+    }
+    this.#committing = undefined;
+    clearTimeout(this.#timer);
+    if (this.hasBacklog) this.#timer = setTimeout(() => this.#start(), RETRY_MS).unref();
+  }
+
+  #nextBatch(candidates: readonly Entry[]): Entry[] {
+    const suspect = candidates.find(({ isSuspect }) => isSuspect);
+    if (suspect) return [suspect];
+    let bytes = 0;
+    return candidates.filter((entry, at) => {
+      bytes += entry.bytes;
+      return at === 0 || (at < MAX_BATCH.entries && bytes <= MAX_BATCH.bytes);
+    });
+  }
+
+  async #commit(batch: readonly Entry[]): Promise<void> {
+    const store = await this.connect();
+    this.#hasConnected = true;
+    await store.db.transaction({}, (tx) => {
+      for (const { statements } of batch) for (const { sql, params } of statements(store)) tx.queue(sql, params);
+    });
+  }
+
+  /** Lets their callers go on, and keeps them for later. */
+  #putOff(entries: readonly Entry[], cause: Error): void {
+    const awaited = entries.filter((entry) => this.#awaited.delete(entry));
+    if (awaited.length > 0 && !this.hasBacklog) this.onError(cause);
+    this.#isDown = true;
+    for (const entry of awaited) {
+      entry.release();
+      // Once calls are refused for want of room, the refusals may fill as much again. Later ones are not recorded.
+      if (this.#backlogBytes > MAX_BACKLOG_BYTES * 2) this.#dropped++;
+      else {
+        this.#backlog.add(entry);
+        this.#backlogBytes += entry.bytes;
+      }
+    }
+  }
+
+  #remove(entry: Entry): void {
+    if (this.#backlog.delete(entry)) this.#backlogBytes -= entry.bytes;
+    this.#awaited.delete(entry);
+    entry.release();
+  }
+}
+
+function oldest(backlog: ReadonlySet<Entry>, except: ReadonlySet<Entry>): Entry[] {
+  const found: Entry[] = [];
+  for (const entry of backlog) if (!except.has(entry) && found.push(entry) === MAX_BATCH.entries) break;
+  return found;
+}
