@@ -1,6 +1,6 @@
 // Brings a checkout to the point where it runs: dependencies installed and dist/ built.
 import { execSync } from "node:child_process";
-import { rmSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 
 const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const npm = (command) => execSync(`npm ${command}`, { stdio: ["ignore", process.stderr, process.stderr] });
@@ -8,5 +8,4 @@ const npm = (command) => execSync(`npm ${command}`, { stdio: ["ignore", process.
 if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) {
   npm("install --include=dev --ignore-scripts --no-audit --no-fund");
 }
-rmSync("dist", { recursive: true, force: true });
 npm("run --silent build");

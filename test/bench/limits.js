@@ -2,8 +2,10 @@
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { MAX_ALIASED_VALUES, MAX_FILE_BYTES, MAX_NESTING } from "../../dist/generator/support/limits.js";
+import { importSource } from "../../scripts/import-source.js";
 import { REACH_GEN, scratch } from "./support.js";
+
+const { MAX_ALIASED_VALUES, MAX_FILE_BYTES, MAX_NESTING } = await importSource("generator/support/limits.ts");
 
 const spec = (schema, more = "") =>
   `{"openapi":"3.1.0","paths":{"/a":{"post":{"requestBody":{"content":{"application/json":{"schema":${schema}}}}}}}${more}}`;

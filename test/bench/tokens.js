@@ -1,9 +1,11 @@
 // What GitHub's tools cost a model: name, description and input schema as JSON, in o200k tokens.
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
-import { build } from "../../dist/generator/build/build.js";
 import { createReach } from "../../dist/runtime/index.js";
+import { importSource } from "../../scripts/import-source.js";
 import { githubSpec, peer } from "./support.js";
+
+const { build } = await importSource("generator/build/build.ts");
 
 const { countTokens } = createRequire(peer("."))("gpt-tokenizer/encoding/o200k_base");
 const { getToolsFromOpenApi } = await import(pathToFileURL(peer("openapi-mcp-generator/dist/api.js")));

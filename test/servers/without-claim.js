@@ -1,8 +1,9 @@
 // Preloaded into a process to take the claim step out: every write is sent without being claimed first.
-import { Claim } from "../../dist/runtime/core/pipeline/claim.js";
+import { importSource } from "../../scripts/import-source.js";
 
-// The bundle has a Claim of its own.
-globalThis.unbundled = await import("../../dist/runtime/reach.js");
+// dist/ does not export its Claim.
+globalThis.unbundled = await importSource("runtime/reach.ts", "runtime/core/pipeline/claim.ts");
+const { Claim } = globalThis.unbundled;
 
 Claim.prototype.take = async function () {
   this.call.trail.claim = this;

@@ -1,0 +1,44 @@
+// Writes dist/: JavaScript and source maps by esbuild, and the compiled templates. tsc adds the declarations.
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+import Handlebars from "handlebars";
+
+rmSync("dist", { recursive: true, force: true });
+
+mkdirSync("dist/templates", { recursive: true });
+for (const file of readdirSync("templates")) {
+  // A checkout on Windows may have turned the line ends.
+  const source = readFileSync(`templates/${file}`, "utf8").replaceAll("\r\n", "\n");
+  const compiled = Handlebars.precompile(source, { noEscape: true, strict: true });
+  writeFileSync(`dist/templates/${file.replace(/hbs$/, "cjs")}`, `module.exports = ${compiled};\n`);
+}
+
+const { bin, exports } = JSON.parse(readFileSync("package.json", "utf8"));
+const published = [...Object.values(bin), ...Object.values(exports).flatMap((entry) => entry.default ?? [])];
+const sources = published.map((file) => file.replace(/^.*dist\//, "").replace(/js$/, "ts"));
+
+// Node takes a millisecond to load a module, and each half has hundreds. Lazy imports stay lazy, and libraries stay out.
+const bundle = (half, core, more = []) =>
+  build({
+    // In one bundle, so that the `reach` command and what its config imports share one copy of each module.
+    entryPoints: [...sources.filter((file) => file.startsWith(half)), ...more],
+    outbase: half,
+    outdir: `dist/${half}`,
+    chunkNames: "chunks/[name]-[hash]",
+    // What every run needs then lands in one chunk, instead of one for each set of lazy imports that share it.
+    inject: [core],
+    ignoreAnnotations: true,
+    bundle: true,
+    splitting: true,
+    sourcemap: true,
+    packages: "external",
+    platform: "node",
+    target: "node20.19",
+    format: "esm",
+  });
+
+await Promise.all([
+  bundle("generator", "generator/cli/generate.ts"),
+  // A worker thread is started by its path, so it keeps a file of its own.
+  bundle("runtime", "runtime/index.ts", ["runtime/**/*worker.ts"]),
+]);
