@@ -1,4 +1,6 @@
-import yargs, { type Argv, type FallbackCompletionFunction, type Options } from "yargs";
+import type { Argv, FallbackCompletionFunction, Options } from "yargs";
+// One file, where the main entry is thirty, and breaks the lines of help inside words.
+import yargs from "yargs/yargs";
 import { type Command, type ExitStatus, type Flag, UsageError } from "./command.js";
 import { packageVersion } from "./package.js";
 import { didYouMean } from "./suggest.js";
