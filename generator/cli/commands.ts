@@ -50,8 +50,15 @@ export const COMMANDS = [
   defineCommand({
     name: "diff",
     summary: "Report the drift between two versions of the specs",
-    operands: { before: specs, after: specs },
-    flags: { ...DRIFT, overrides: { describe: "One overrides file for both sides" } },
+    operands: {
+      before: { ...specs, describe: "The older specs, or with --base the current ones" },
+      after: { describe: "The newer specs" },
+    },
+    flags: {
+      ...DRIFT,
+      base: { describe: "Compare with this git revision" },
+      overrides: { describe: "One overrides file for both sides" },
+    },
     run: async (options) => (await import("./diff.js")).diff(options),
   }),
   defineCommand({

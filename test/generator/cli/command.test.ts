@@ -113,7 +113,8 @@ test.each([
   [["lnt", "specs"], 'Unknown command: lnt. Did you mean "lint"?'],
   [["specs", "--check=yes"], "--check takes no value."],
   [[""], "<specs> is empty."],
-  [["diff", "specs"], "Too few arguments: 1 of 2.\nThe form is: reach-gen diff <before> <after>"],
+  [["diff", "specs"], "Give two versions of the specs, or one with --base REF."],
+  [["diff"], "Too few arguments: 0 of 1.\nThe form is: reach-gen diff <before> [after]"],
   [["init", "specs", "--check"], "Unknown argument: check."],
   [["lint", "specs", "--fail-on", "risky"], 'fail-on, Given: "risky", Choices: "any", "warning", "error", "never"'],
   [["specs", "--check", "--format", "xml"], 'format, Given: "xml", Choices: "text", "json", "markdown", "github"'],
@@ -136,7 +137,7 @@ test.each([
 
 test("--help lists the commands, or the flags of one", async () => {
   const user = project();
-  expect((await user.reachGen("--help")).stdout).toContain("reach-gen diff <before> <after>");
+  expect((await user.reachGen("--help")).stdout).toContain("reach-gen diff <before> [after]");
   const { status, stdout } = await user.reachGen("pull", "--help");
   expect([status, stdout.match(/--\w+/g)]).toEqual([0, ["--help", "--version", "--out", "--overrides"]]);
 });
