@@ -18,16 +18,13 @@ const published = [...Object.values(bin), ...Object.values(exports).flatMap((ent
 const sources = published.map((file) => file.replace(/^.*dist\//, "").replace(/js$/, "ts"));
 
 // Node takes a millisecond to load a module, and each half has hundreds. Lazy imports stay lazy, and libraries stay out.
-const bundle = (half, core, more = []) =>
+const bundle = (half, more = []) =>
   build({
     // In one bundle, so that the `reach` command and what its config imports share one copy of each module.
     entryPoints: [...sources.filter((file) => file.startsWith(half)), ...more],
     outbase: half,
     outdir: `dist/${half}`,
     chunkNames: "chunks/[name]-[hash]",
-    // What every run needs then lands in one chunk, instead of one for each set of lazy imports that share it.
-    inject: [core],
-    ignoreAnnotations: true,
     bundle: true,
     splitting: true,
     sourcemap: true,
@@ -38,7 +35,7 @@ const bundle = (half, core, more = []) =>
   });
 
 await Promise.all([
-  bundle("generator", "generator/cli/generate.ts"),
+  bundle("generator"),
   // A worker thread is started by its path, so it keeps a file of its own.
-  bundle("runtime", "runtime/index.ts", ["runtime/**/*worker.ts"]),
+  bundle("runtime", ["runtime/**/*worker.ts"]),
 ]);
