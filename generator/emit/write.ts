@@ -13,6 +13,11 @@ export interface Written {
   removed: number;
 }
 
+const ATTRIBUTES_FILE = ".gitattributes";
+const ATTRIBUTES = `# The lock repeats the modules, so reviews fold it away. reach-gen never changes this file: it is yours to edit.
+/reach.lock.json linguist-generated=true
+`;
+
 const entryAt = (file: string) => onFile(file, () => lstatSync(file, { throwIfNoEntry: false }));
 
 const isGenerated = (content: Buffer): boolean =>
@@ -38,6 +43,8 @@ export function writeOutput(folder: string, files: OutputFiles, previous: Lock |
     return false;
   });
   if (problems.length > 0) throw new BadInput(...problems);
+  // It is in no lock, so a user's own file or edit is neither overwritten nor drift.
+  if (!entryAt(join(out, ATTRIBUTES_FILE))) changed.unshift([ATTRIBUTES_FILE, Buffer.from(ATTRIBUTES)]);
 
   const stale = Object.keys(previous?.files ?? {})
     .filter((path) => !files.has(path))

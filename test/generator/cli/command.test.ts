@@ -30,7 +30,7 @@ Skipped 1 operation of shop:
 
 shop has no server address: set base_url in the overrides, or REACH_SHOP_URL.
 
-2 tools in generated: 5 files written.
+2 tools in generated: 6 files written.
 `);
 });
 
@@ -54,7 +54,7 @@ test("stale modules go, and other files stay, even a copy of a generated one", a
   });
   await user.reachGen("specs");
   expect(Object.keys(user.snapshot()).sort()).toEqual(
-    ["README.md", "index.ts", "reach.lock.json", "shop/api.ts", "shop/mine.ts", "shop/orders.ts"].map(
+    [".gitattributes", "README.md", "index.ts", "reach.lock.json", "shop/api.ts", "shop/mine.ts", "shop/orders.ts"].map(
       (file) => `generated/${file}`,
     ),
   );
