@@ -1,22 +1,30 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { VERBS } from "../generator/model/naming/verbs.js";
+import { blocksOf } from "./helpers/manual.js";
 import { built, repository } from "./helpers/project.js";
 
 const read = (path) => readFileSync(repository(path), "utf8");
 const yamlBlocks = (page) =>
-  [...read(`docs/reference/${page}.md`).matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text]) => text);
+  blocksOf(`docs/${page}.md`)
+    .filter(({ language }) => language === "yaml")
+    .map(({ text }) => text);
 const shop = { "shop.openapi.yaml": read("specs/shop.openapi.yaml") };
 
-test.each(yamlBlocks("overrides").map((text, index) => [index, text]))(
+test.each(yamlBlocks("reference/overrides").map((text, index) => [index, text]))(
   "overrides example %i fits the demo shop",
   async (_, text) => {
     expect((await built({ ...shop, "reach.overrides.yaml": text })).errors).toEqual([]);
   },
 );
 
+test.each(["concepts", "guides/approvals"])("the overrides in %s fit the demo shop", async (page) => {
+  const [text] = yamlBlocks(page);
+  expect((await built({ ...shop, "reach.overrides.yaml": text })).errors).toEqual([]);
+});
+
 test("the overlay example repairs the demo shop", async () => {
-  const { input } = await built({ ...shop, "fix.yaml": yamlBlocks("openapi")[0] });
+  const { input } = await built({ ...shop, "fix.yaml": yamlBlocks("reference/openapi")[0] });
   expect(input("create_ticket").properties.note.type).toEqual(["string", "null"]);
 });
 
