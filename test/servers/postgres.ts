@@ -5,6 +5,7 @@ import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
+import { installDebian } from "./support/install.js";
 import { freePort } from "./support/process.js";
 
 const ROOT = "/usr/lib/postgresql";
@@ -14,21 +15,9 @@ function findPrograms(): string | undefined {
   return versions.map((version) => join(ROOT, version, "bin")).find((bin) => existsSync(join(bin, "initdb")));
 }
 
-/** The folder of the programs of Debian's PostgreSQL, which is installed if it is missing. */
-function install(): string {
-  if (findPrograms() === undefined && userInfo().uid === 0) {
-    const options = { env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } };
-    execFileSync("apt-get", ["update"], options);
-    execFileSync("apt-get", ["install", "--yes", "-o", "DPkg::Lock::Timeout=240", "postgresql"], options);
-  }
-  const bin = findPrograms();
-  if (bin === undefined) throw new Error("These tests need PostgreSQL: sudo apt-get install postgresql");
-  return bin;
-}
-
 /** A private, empty cluster on loopback, which trusts the user `postgres`. */
 export async function startPostgres() {
-  const bin = install();
+  const bin = installDebian("postgresql", findPrograms);
   const data = mkdtempSync(join(tmpdir(), "reach-postgres-"));
   // PostgreSQL refuses to run as root.
   const idOf = (flag: string) => Number(execFileSync("id", [flag, "postgres"], { encoding: "utf8" }));

@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, cpSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
@@ -20,6 +20,18 @@ export async function installConda(spec: string): Promise<string> {
     });
   });
   return join(prefix, "bin");
+}
+
+/** What `find` finds. As root, it first installs this Debian package if that is nothing. */
+export function installDebian(name: string, find: () => string | undefined): string {
+  if (find() === undefined && userInfo().uid === 0) {
+    const options = { env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } };
+    execFileSync("apt-get", ["update"], options);
+    execFileSync("apt-get", ["install", "--yes", "-o", "DPkg::Lock::Timeout=240", name], options);
+  }
+  const found = find();
+  if (found === undefined) throw new Error(`These tests need ${name}: sudo apt-get install ${name}`);
+  return found;
 }
 
 /** Installs the locked packages of test/servers/packages/NAME, and gives their node_modules folder. */
