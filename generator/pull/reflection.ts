@@ -84,8 +84,9 @@ async function collect(client: Client, version: string, metadata: Metadata): Pro
 /** Asks a gRPC server for its descriptors. */
 export async function reflect(url: URL, access: Access): Promise<Fetched> {
   const { api, secrets, hint } = await access.pass(url);
-  const channels = new Channels(MAX_FILE_BYTES);
-  const client = channels.endpoint(api, url).client();
+  const channels = new Channels({ maxReplyBytes: MAX_FILE_BYTES });
+  const channel = channels.endpoint(api, url).shared();
+  const { client } = channel;
   try {
     const metadata = Metadata.fromHttp2Headers({ ...api.headers, ...secrets.headers });
     const set = await collect(client, "v1", metadata).catch((error: ServiceError) => {
@@ -97,7 +98,7 @@ export async function reflect(url: URL, access: Access): Promise<Fetched> {
     const { code } = error as ServiceError;
     const isDenied = code === codes.UNAUTHENTICATED || code === codes.PERMISSION_DENIED;
     const advice = isDenied ? ` ${hint}` : code === codes.UNIMPLEMENTED ? " The server has no reflection." : "";
-    throw new PullError(`${url.origin}: ${scrubError(messageOf(error), secrets)}${advice}`);
+    throw new PullError(`${url.origin}: ${scrubError(messageOf(channel.proxyError ?? error), secrets)}${advice}`);
   } finally {
     channels.close();
   }

@@ -49,6 +49,8 @@ export interface Attempt {
   secrets: Secrets;
   /** Headers of the pipeline's own, such as an idempotency key. They win over arguments. */
   headers: Readonly<Record<string, string>>;
+  /** Asked just before the request's first byte leaves. If it says no, nothing may be sent. */
+  mayBegin?: () => boolean;
 }
 
 export interface Answer {
@@ -99,6 +101,15 @@ export const NOT_BEGUN: Failure = {
   kind: "timeout",
 };
 
+/** `mayBegin` said no. */
+export const TOO_LATE: Failure = {
+  ok: false,
+  status: "TOO_LATE",
+  message: "The write was not sent, because its claim on the store may have run out.",
+  applied: "no",
+  transient: true,
+};
+
 export type Reply = Answer | Failure;
 
 /** Makes one attempt. It neither retries nor rejects. */
@@ -112,4 +123,6 @@ export interface Transport {
 
 export interface TransportOptions {
   maxReplyBytes: number;
+  /** Its proxy settings, if it has any, win over those of `process.env`. */
+  env?: Variables;
 }

@@ -1,16 +1,18 @@
-import type { SecureContext } from "node:tls";
-import type { Agent } from "undici";
 import { inDoubt, notApplied } from "../contract/failures.js";
 import type { Api } from "../contract/index.js";
 import type { Attempt, Failure, TransportOptions } from "../contract/transport.js";
 import { scrubError } from "../util/scrub.js";
-import { INTERNAL_ADDRESS, isInternalLiteral, isPublic, lookupPublic } from "./addresses.js";
-import { exchange, type Hop, type Received } from "./exchange.js";
+import { INTERNAL_ADDRESS, isInternalLiteral, isPublic, resolvesInternally } from "./addresses.js";
+import { Connections, type Route } from "./connections.js";
+import { notConnected } from "./errors.js";
+import { exchange, type Hop, type Reading, type Received } from "./exchange.js";
 import { failureOf } from "./failure.js";
 import { essenceOf, headerOf } from "./headers.js";
+import { type HttpProxy, ProxyError, proxyChooser } from "./proxy.js";
 import { withQuery } from "./query.js";
 import { isRedirect, nextHop } from "./redirect.js";
 import { readTls, type Tls } from "./tls.js";
+import { refusalBy } from "./tunnel.js";
 
 const MAX_REDIRECTS = 5;
 
@@ -20,9 +22,14 @@ export interface Outgoing extends Hop {
   origins?: readonly string[];
   /** A `write` follows only the redirects that can neither lose nor repeat it. */
   redirects: "read" | "write" | "none";
+  /**
+   * It gets a new connection. A server may close an idle one at any moment, and a request that is lost that way cannot
+   * be told from one that was applied.
+   */
+  isWrite?: boolean;
 }
 
-type Sending = Pick<Attempt, "signal" | "secrets" | "headers">;
+type Sending = Pick<Attempt, "secrets" | "headers"> & Reading;
 
 /** The sending half of every protocol that travels over HTTP. */
 export interface HttpClient {
@@ -33,43 +40,55 @@ export interface HttpClient {
   close(): Promise<void>;
 }
 
-export function createHttpClient({ maxReplyBytes }: TransportOptions): HttpClient {
-  const pools = new Map<SecureContext | undefined, Promise<Agent>>();
-  const publicPools: typeof pools = new Map();
+export function createHttpClient({ maxReplyBytes, env }: TransportOptions): HttpClient {
+  const connections = new Connections();
+  const proxyFor = proxyChooser(env);
   const tlsByApi = new WeakMap<Api, Tls>();
 
-  async function sendHop(hop: Hop, signal: AbortSignal, secureContext?: SecureContext, publicOnly = false) {
-    const among = publicOnly ? publicPools : pools;
-    let pool = among.get(secureContext);
-    if (!pool) {
-      const connect = { secureContext, lookup: publicOnly ? lookupPublic : undefined };
-      // The attempt's signal is the only time limit on a reply.
-      const options = { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: 65_536, connect };
-      pool = import("undici").then(({ Agent }) => new Agent(options));
-      among.set(secureContext, pool);
-    }
-    return exchange(await pool, hop, signal, maxReplyBytes);
+  /** `foreign` is for a hop that has left the API's origin. Throws a ProxyError. */
+  function routeOf(hop: Hop, { tls, isWrite = false }: Outgoing, foreign: boolean, publicOnly: boolean): Route {
+    const secureContext = foreign ? tls?.foreign : tls?.own;
+    return { secureContext, proxy: proxyFor(hop.origin), proxyTrust: tls?.foreign, publicOnly, singleUse: isWrite };
+  }
+
+  async function sendHop(hop: Hop, route: Route, reading: Reading): Promise<Received | Failure> {
+    const pool = await connections.pool(route);
+    const { proxy } = route;
+    if (!proxy || hop.origin.startsWith("https:")) return exchange(pool, hop, reading, maxReplyBytes);
+    return fromProxy(await exchange(pool, toProxy(hop, proxy), reading, maxReplyBytes), proxy, hop.origin);
   }
 
   /** An API on the internet may not use a redirect to have us read from our own network. */
-  async function sendForeign(hop: Hop, signal: AbortSignal, outgoing: Outgoing): Promise<Received | Failure> {
+  async function sendForeign(hop: Hop, outgoing: Outgoing, reading: Reading): Promise<Received | Failure> {
     const publicOnly = !outgoing.origins?.includes(hop.origin) && (await isPublic(outgoing.origin));
-    if (!publicOnly || !isInternalLiteral(hop.origin)) {
-      const reply = await sendHop(hop, signal, outgoing.tls?.foreign, publicOnly);
+    const route = routeOf(hop, outgoing, true, publicOnly);
+    if (!publicOnly || !(route.proxy ? await resolvesInternally(hop.origin) : isInternalLiteral(hop.origin))) {
+      const reply = await sendHop(hop, route, reading);
       if (reply.status !== INTERNAL_ADDRESS) return reply;
     }
     const message = `The redirect to ${hop.origin} was not followed, because it leads from a public address to an internal one.`;
     return notApplied(INTERNAL_ADDRESS, message);
   }
 
+  async function sendNext(hop: Hop, outgoing: Outgoing, foreign: boolean, reading: Reading) {
+    try {
+      return await (foreign
+        ? sendForeign(hop, outgoing, reading)
+        : sendHop(hop, routeOf(hop, outgoing, false, false), reading));
+    } catch (error) {
+      if (error instanceof ProxyError) return notConnected(error, hop.origin);
+      throw error;
+    }
+  }
+
   async function follow(outgoing: Outgoing, attempt: Sending): Promise<Received | Failure> {
-    const { signal, secrets } = attempt;
+    const { secrets } = attempt;
     let hop = authorize(outgoing, attempt);
     let foreign = false;
     // After a 303 the write lies behind us, and what follows only fetches its result.
     let written = false;
     for (let count = 0; ; count++) {
-      let reply = await (foreign ? sendForeign(hop, signal, outgoing) : sendHop(hop, signal, outgoing.tls?.own));
+      let reply = await sendNext(hop, outgoing, foreign, written ? { ...attempt, mayBegin: undefined } : attempt);
       if (!("ok" in reply) && outgoing.redirects !== "none" && isRedirect(reply)) {
         const writing: boolean = outgoing.redirects === "write" && !written;
         written ||= writing && reply.status === 303;
@@ -99,13 +118,21 @@ export function createHttpClient({ maxReplyBytes }: TransportOptions): HttpClien
       return "ok" in reply ? { ...reply, message: scrubError(reply.message, attempt.secrets) } : reply;
     },
 
-    async close() {
-      const open = [...pools.values(), ...publicPools.values()];
-      pools.clear();
-      publicPools.clear();
-      await Promise.all(open.map(async (pool) => (await pool).destroy()));
-    },
+    close: () => connections.close(),
   };
+}
+
+/** A plain HTTP request, as a proxy takes it. */
+function toProxy(hop: Hop, { authorization }: HttpProxy): Hop {
+  const headers = authorization ? new Map(hop.headers).set("proxy-authorization", authorization) : hop.headers;
+  return { ...hop, path: hop.origin + hop.path, headers };
+}
+
+function fromProxy(reply: Received | Failure, proxy: HttpProxy, origin: string): Received | Failure {
+  if ("ok" in reply || reply.status < 400) return reply;
+  if (reply.status === 407) return notConnected(refusalBy(proxy, origin, 407), origin);
+  // A proxy's error page may quote the request that it got.
+  return { ...reply, body: Buffer.from(scrubError(reply.body.toString("latin1"), proxy.secrets), "latin1") };
 }
 
 function authorize(outgoing: Outgoing, { secrets, headers: added }: Sending): Hop {

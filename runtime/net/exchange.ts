@@ -1,7 +1,8 @@
 import { promisify } from "node:util";
 import { brotliDecompress, unzip } from "node:zlib";
 import type { Dispatcher } from "undici";
-import type { Failure } from "../contract/transport.js";
+import { type Attempt, type Failure, TOO_LATE } from "../contract/transport.js";
+import { type Flaw, flawOf } from "./errors.js";
 import type { ReplyHeaders } from "./headers.js";
 
 /** One request, exactly as it goes on the wire. */
@@ -21,10 +22,18 @@ export interface Received {
   /** Decompressed. With a `flaw`, only the part that could be read. */
   body: Buffer;
   /** Why the body is not whole. */
-  flaw?: Pick<Failure, "status" | "message" | "transient" | "kind">;
+  flaw?: Flaw;
 }
 
-type Flaw = NonNullable<Received["flaw"]>;
+export type Head = Pick<Received, "status" | "headers">;
+
+export interface Reading extends Pick<Attempt, "signal" | "mayBegin"> {
+  /**
+   * Asked when a reply begins. If it gives a function, that gets each part of the body as it arrives, in place of
+   * `Received.body`, and returns true once it wants no more.
+   */
+  stream?(head: Head): ((chunk: Buffer) => boolean) | undefined;
+}
 
 const EMPTY = Buffer.alloc(0);
 const ABORTED: Flaw = {
@@ -33,16 +42,6 @@ const ABORTED: Flaw = {
   transient: true,
   kind: "timeout",
 };
-
-/** Faults of a name or a certificate, which waiting does not mend. */
-const LASTING = /ENOTFOUND|CERT|SSL|TLS|SIGNATURE|INVALID|NOT_SUPPORTED|DESTROYED|OVERFLOW|^HPE_/;
-
-function flawOf(error: Error, lead: string): Flaw {
-  const { code } = error as NodeJS.ErrnoException;
-  const status = typeof code === "string" ? code : error.name;
-  const reason = error.message.split("\n", 1)[0] || status;
-  return { status, message: `${lead} (${reason}).`, transient: !LASTING.test(status) };
-}
 
 const tooLarge = (limit: number): Flaw => ({
   status: "REPLY_TOO_LARGE",
@@ -55,10 +54,12 @@ const tooLarge = (limit: number): Flaw => ({
  * This uses the layer below undici's `request`, which tells neither whether anything was written before an error,
  * nor heeds a signal while it connects.
  */
-export function exchange(pool: Dispatcher, hop: Hop, signal: AbortSignal, limit: number): Promise<Received | Failure> {
+export function exchange(pool: Dispatcher, hop: Hop, reading: Reading, limit: number): Promise<Received | Failure> {
+  const { signal, mayBegin } = reading;
   return new Promise((resolve) => {
     let writing: Dispatcher.DispatchController | undefined;
-    let head: Pick<Received, "status" | "headers"> | undefined;
+    let head: Head | undefined;
+    let consume: ((chunk: Buffer) => boolean) | undefined;
     const chunks: Buffer[] = [];
     let size = 0;
     let settled = false;
@@ -82,17 +83,26 @@ export function exchange(pool: Dispatcher, hop: Hop, signal: AbortSignal, limit:
       { method, origin, path, body, headers: hop.headers, idempotent: false },
       {
         onRequestStart(controller) {
+          if (mayBegin?.() === false) settle(TOO_LATE);
           // A call that ended while connecting was reported as unsent, so it must stay unsent.
           if (settled) controller.abort(new Error(ABORTED.message));
           else writing = controller;
         },
         onResponseStart(_, status, headers) {
-          if (status >= 200) head = { status, headers };
+          if (status < 200) return;
+          head = { status, headers };
+          consume = reading.stream?.(head);
         },
-        onResponseData(_, chunk) {
+        onResponseData(controller, chunk) {
+          if (settled) return;
           size += chunk.length;
           if (size > limit) settle(tooLarge(limit));
-          else chunks.push(chunk);
+          else if (!consume) chunks.push(chunk);
+          else if (consume(chunk)) {
+            settle();
+            // Most servers end the stream right after this part, and then the connection can be used again.
+            setImmediate(() => controller.abort(new Error("No more of the reply is wanted.")));
+          }
         },
         onResponseEnd: () => settle(),
         onResponseError(_, error) {

@@ -33,7 +33,7 @@ export const essenceOf = (mediaType: string): string => (mediaType.split(";", 1)
 export const isJsonType = (essence: string): boolean => /[/+](?:x-)?json$|\/x-amz-json-/.test(essence);
 
 export const isJsonLinesType = (essence: string): boolean =>
-  /\/(?:x-)?(?:nd-?json|jsonl|json-?lines|json-seq)$/.test(essence);
+  /[/+](?:x-)?(?:nd-?json|jsonl|json-?lines|json-seq|json-stream|stream\+json)$/.test(essence);
 
 /** An API's fixed headers, by lower-case name. Throws a Refusal. */
 export function fixedHeadersOf(api: Api): Map<string, string> {

@@ -1,11 +1,11 @@
-import type { Api } from "../contract/index.js";
+import type { Request } from "../contract/transport.js";
 import type { HttpClient, Outgoing } from "./client.js";
 import { fixedHeadersOf } from "./headers.js";
 
 /** The request of a protocol that posts every call to one endpoint. Throws a Refusal. */
 export function postTo(
   endpoint: URL,
-  api: Api,
+  { api, tool }: Pick<Request, "api" | "tool">,
   client: HttpClient,
   headers: [string, string][],
   body: string,
@@ -20,5 +20,6 @@ export function postTo(
     origins: api.origins,
     // A read too is lost if a redirect turns its POST into a GET.
     redirects: "write",
+    isWrite: tool.effect !== "read",
   };
 }

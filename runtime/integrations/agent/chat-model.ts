@@ -28,6 +28,8 @@ export interface ChatModelOptions {
   timeoutMs?: number;
   /** The first pause between attempts. Default one second. */
   retryDelayMs?: number;
+  /** Where the proxy settings are read. Default `process.env`. */
+  env?: Variables;
 }
 
 /** A model behind any endpoint that speaks OpenAI's Chat Completions. It follows no redirect. */
@@ -41,7 +43,7 @@ export function chatModel(options: ChatModelOptions): Model {
     headers: { ...(key && { authorization: `Bearer ${key}` }), ...options.headers },
     values: [key ?? [], Object.values(options.headers ?? {})].flat(),
   };
-  const client = createHttpClient({ maxReplyBytes: MAX_RESPONSE_BYTES });
+  const client = createHttpClient({ maxReplyBytes: MAX_RESPONSE_BYTES, env: options.env });
 
   async function attempt(body: string, signal: AbortSignal): Promise<{ ok: true; response: unknown } | Failure> {
     const headers = new Map([["content-type", "application/json"]]);
@@ -62,9 +64,9 @@ export function chatModel(options: ChatModelOptions): Model {
       const reply = await withDeadline(timeoutMs, signal, (over) => attempt(body, over));
       signal?.throwIfAborted();
       if (reply.ok) return reply.response;
-      const { status, transient, retryAfterMs = 0 } = reply;
-      const message = status === "ABORTED" ? `It did not answer within ${timeoutMs} ms.` : reply.message;
-      if (status === "ABORTED" || !transient || made === ATTEMPTS || retryAfterMs > MAX_RETRY_AFTER_MS) {
+      const { kind, transient, retryAfterMs = 0 } = reply;
+      const message = kind === "timeout" ? `It did not answer within ${timeoutMs} ms.` : reply.message;
+      if (kind === "timeout" || !transient || made === ATTEMPTS || retryAfterMs > MAX_RETRY_AFTER_MS) {
         throw new Error(`The model at ${url.origin} failed. ${message}`);
       }
       await pause(Math.max(retryAfterMs, retryDelayMs * 3 ** (made - 1)), signal);
@@ -88,5 +90,5 @@ export function modelFromEnv(env: Variables = process.env): Model | undefined {
   if (!endpoint && !model) return undefined;
   if (!endpoint) throw new TypeError("Set REACH_MODEL_ENDPOINT to the model's base URL. There is no default.");
   if (!model) throw new TypeError("Set REACH_MODEL to the model's name.");
-  return chatModel({ endpoint, model, apiKey: env.REACH_MODEL_API_KEY });
+  return chatModel({ endpoint, model, apiKey: env.REACH_MODEL_API_KEY, env });
 }

@@ -2,14 +2,26 @@ import { type ChildProcess, spawn } from "node:child_process";
 import type { Program } from "../../contract/bindings/program.js";
 import { Refusal, type Variables } from "../../contract/transport.js";
 import { own } from "../../util/json.js";
+import { proxySecrets, proxyVariables } from "../proxy.js";
 
-/** All that a program inherits unasked. */
-const INHERITED = ["PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "SYSTEMROOT", "TEMP", "USERPROFILE"];
+/** All that a program inherits unasked, beside the proxy settings. */
+const INHERITED = [
+  "PATH",
+  "HOME",
+  "LANG",
+  "LC_ALL",
+  "TZ",
+  "TMPDIR",
+  "SYSTEMROOT",
+  "TEMP",
+  "USERPROFILE",
+  "NODE_EXTRA_CA_CERTS",
+];
 
 export interface Surroundings {
   cwd?: string;
   env: Record<string, string>;
-  /** The values of its `secret_env`. */
+  /** The values of its `secret_env`, and the proxy's password. */
   secrets: { values: string[] };
 }
 
@@ -24,10 +36,11 @@ export function surroundingsOf({ cwd, env, secret_env = [] }: Program, variables
     if (value) return [name, value] as const;
     throw new Refusal("misconfigured", `The operator must set ${name}, which this tool's program needs.`);
   });
+  const proxy = proxyVariables(variables);
   return {
     cwd,
-    env: { ...Object.fromEntries(inherited), ...env, ...Object.fromEntries(secrets) },
-    secrets: { values: secrets.map(([, value]) => value) },
+    env: { ...Object.fromEntries(inherited), ...proxy, ...env, ...Object.fromEntries(secrets) },
+    secrets: { values: [...secrets.map(([, value]) => value), ...proxySecrets(proxy)] },
   };
 }
 

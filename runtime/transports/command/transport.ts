@@ -6,6 +6,7 @@ import {
   Refusal,
   type Reply,
   refuseKeyHeader,
+  TOO_LATE,
   type Transport,
   type TransportOptions,
 } from "../../contract/transport.js";
@@ -28,8 +29,9 @@ export function createCommandTransport({ maxReplyBytes }: TransportOptions): Tra
       const surroundings = surroundingsOf(binding, env);
       const maxBytes = Math.min(binding.max_output_bytes ?? DEFAULT_MAX_OUTPUT_BYTES, maxReplyBytes);
 
-      return async ({ signal }) => {
+      return async ({ signal, mayBegin }) => {
         if (signal.aborted) return NOT_BEGUN;
+        if (mayBegin?.() === false) return TOO_LATE;
         return runProgram(argv, surroundings, maxBytes, signal).then(
           (ended) => replyOf(ended, binding, tool.effect === "read", maxBytes, surroundings),
           (error: NodeJS.ErrnoException): Failure => ({
@@ -75,7 +77,8 @@ function replyOf(
   if (binding.json) {
     const headers = { "content-type": "application/json" };
     const body = isText ? Buffer.from(String(ended.stdout)) : ended.stdout;
-    const { data, malformed } = decodeBody({ status: 200, headers, body });
+    const { data, malformed, flaw } = decodeBody({ status: 200, headers, body });
+    if (flaw) return { ok: false, ...flaw, applied: "maybe" };
     return { ok: true, status, data: scrub(data, secrets), errors: malformed ? [malformed] : undefined };
   }
   // A cut may fall inside a character or a secret, so the end goes too: as much as a secret takes in JSON escapes.

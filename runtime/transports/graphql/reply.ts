@@ -19,7 +19,8 @@ export function replyOf(received: Received, tool: Tool, binding: GraphqlBinding,
   const { field, aliases, payloads, nested_pages = [] } = binding;
   const status = String(received.status);
   if (received.flaw) return failureOf(received, secrets);
-  const decoded = decodeBody(received).data;
+  const { data: decoded, flaw } = decodeBody(received);
+  if (flaw) return failureOf({ ...received, flaw }, secrets);
   const body = isRecord(decoded) ? decoded : {};
   const errors = readErrors(scrubError(body.errors, secrets));
   const data = isRecord(body.data) ? body.data : undefined;

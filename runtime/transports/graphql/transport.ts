@@ -23,7 +23,7 @@ export function createGraphqlTransport(options: TransportOptions): Transport {
       if (binding.protocol !== "graphql") throw new Refusal("misconfigured", `${tool.name} is not a GraphQL tool.`);
       for (const path of binding.one_of ?? []) checkOneOf(args, path);
       const body = stringifyJson({ query: binding.document, variables: withPageSize(args, binding) });
-      const outgoing = postTo(baseUrlOf(api, url), api, client, HEADERS, body);
+      const outgoing = postTo(baseUrlOf(api, url), { api, tool }, client, HEADERS, body);
 
       return async (attempt) => {
         const received = await client.send(outgoing, attempt);

@@ -2,8 +2,10 @@ import protojson from "protobufjs/ext/protojson.js";
 import type { FieldDescriptor, MessageDescriptor } from "../../contract/bindings/grpc.js";
 import type { Secrets } from "../../contract/transport.js";
 import { decodeBytes } from "../../core/results/bytes.js";
+import { TooManyValues, ValueBudget } from "../../net/values.js";
 import { own, setOwn } from "../../util/json.js";
 import { scrub } from "../../util/scrub.js";
+import { countValues } from "./count.js";
 import { ANY, FIELD_MASK, jsonName, NULL_VALUE, SCALARS, WELL_KNOWN, WRAPPERS } from "./types.js";
 import { slotOf, type Wire, type WireMessage } from "./wire.js";
 
@@ -18,10 +20,12 @@ class Decoder {
   constructor(
     private readonly wire: Wire,
     private readonly secrets: Secrets,
+    private readonly budget: ValueBudget,
     private readonly anys: number,
   ) {}
 
   message(type: string, bytes: Uint8Array): unknown {
+    countValues(this.wire.type(type), bytes, this.budget);
     return this.#single(type, this.wire.type(type).decode(bytes));
   }
 
@@ -68,9 +72,10 @@ class Decoder {
     const opaque = () => ({ "@type": url, value: { base64: this.#base64(bytes) } });
     if (!this.wire.isMessage(type) || this.anys >= MAX_NESTED_ANYS) return opaque();
     try {
-      const value = new Decoder(this.wire, this.secrets, this.anys + 1).message(type, bytes);
+      const value = new Decoder(this.wire, this.secrets, this.budget, this.anys + 1).message(type, bytes);
       return { "@type": url, ...(WELL_KNOWN.has(type) ? { value } : (value as object)) };
-    } catch {
+    } catch (error) {
+      if (error instanceof TooManyValues) throw error;
       return opaque();
     }
   }
@@ -100,6 +105,11 @@ function shortestFloat(value: number): number {
   return candidates.find((short) => Math.fround(short) === value) ?? value;
 }
 
-/** The ProtoJSON of a message's bytes. Throws if they are no such message. */
-export const decodeMessage = (wire: Wire, type: string, bytes: Uint8Array, secrets: Secrets): unknown =>
-  new Decoder(wire, secrets, 0).message(type, bytes);
+/** The ProtoJSON of a message's bytes. Throws if they are no such message, or hold too many values. */
+export const decodeMessage = (
+  wire: Wire,
+  type: string,
+  bytes: Uint8Array,
+  secrets: Secrets,
+  budget = new ValueBudget(),
+): unknown => new Decoder(wire, secrets, budget, 0).message(type, bytes);

@@ -2,7 +2,9 @@ import { status as codes } from "@grpc/grpc-js";
 import type { GrpcBinding } from "../../contract/bindings/grpc.js";
 import { inDoubt } from "../../contract/failures.js";
 import type { Tool } from "../../contract/index.js";
-import type { Failure, Reply, Secrets } from "../../contract/transport.js";
+import { type Failure, type Reply, type Secrets, TOO_LATE } from "../../contract/transport.js";
+import { notConnected } from "../../net/errors.js";
+import { TooManyValues, ValueBudget } from "../../net/values.js";
 import { messageOf } from "../../util/text.js";
 import { decodeMessage } from "./decode.js";
 import type { Outgoing, Received } from "./exchange.js";
@@ -19,7 +21,12 @@ interface Asked {
 }
 
 /** Why a call did not end well, if it did not. */
-function faultOf({ end, sent, messages }: Received, { binding, wire, outgoing, secrets }: Asked): Failure | undefined {
+function faultOf(
+  { end, sent, messages, proxyError }: Received,
+  { binding, wire, outgoing, secrets }: Asked,
+): Failure | undefined {
+  if (end === "too late") return TOO_LATE;
+  if (proxyError && !sent) return notConnected(proxyError, outgoing.endpoint.origin);
   if (end === "signal" || (end === "ms" && !sent)) {
     const message = "The call ended before the reply was complete.";
     return { ok: false, status: "ABORTED", message, applied: sent ? "maybe" : "no", transient: true, kind: "timeout" };
@@ -33,7 +40,7 @@ function faultOf({ end, sent, messages }: Received, { binding, wire, outgoing, s
 
 /** Says that a stream was still open when it reached a limit. */
 function cutShort({ end }: Received, { tool, outgoing: { limits } }: Asked): string | undefined {
-  if (typeof end !== "string" || end === "signal") return undefined;
+  if (typeof end !== "string" || end === "signal" || end === "too late") return undefined;
   const consequence = tool.effect === "read" ? "There may be more." : "That may have stopped the work behind it.";
   return `The stream was closed at its limit of ${limits[end]} ${end}. ${consequence}`;
 }
@@ -48,14 +55,20 @@ export function replyOf(received: Received, asked: Asked): Reply {
   const note = fault ? `${fault.message} These are the messages that came before.` : cutShort(received, asked);
   if (note && !isRead && messages.length === 0) return inDoubt("CANCELLED", note);
 
+  const decoded: unknown[] = [];
   try {
-    const decoded = messages.map((bytes) => decodeMessage(wire, binding.response, bytes, asked.secrets));
+    const budget = new ValueBudget();
+    for (const bytes of messages) decoded.push(decodeMessage(wire, binding.response, bytes, asked.secrets, budget));
     const data = binding.stream ? decoded : decoded[0];
     return { ok: true, status: fault?.status ?? "OK", data, ...(note && { errors: [note] }) };
   } catch (error) {
-    const message = `The reply is not a valid ${binding.response} (${messageOf(error)}).`;
+    const isTooLarge = error instanceof TooManyValues;
+    const message = isTooLarge ? error.message : `The reply is not a valid ${binding.response} (${messageOf(error)}).`;
+    if (isTooLarge && isRead && decoded.length > 0) {
+      return { ok: true, status: "OK", data: decoded, errors: [`${message} These are the messages that came before.`] };
+    }
     // With a `success` rule the verdict is in the reply, so the status alone proves nothing.
-    if (isRead || tool.success || note) return inDoubt("OK", message);
+    if (isRead || tool.success || note) return inDoubt(isTooLarge ? "REPLY_TOO_LARGE" : "OK", message);
     const errors = [`${message} The upstream accepted the request, so do not send it again.`];
     return { ok: true, status: "OK", data: null, errors };
   }

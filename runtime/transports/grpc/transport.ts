@@ -25,8 +25,8 @@ import { Wire } from "./wire.js";
 /** The server's clock for a deadline may run out just before the pipeline's. */
 const DEADLINE_SLACK_MS = 20;
 
-export function createGrpcTransport({ maxReplyBytes }: TransportOptions): Transport {
-  const channels = new Channels(maxReplyBytes);
+export function createGrpcTransport(options: TransportOptions): Transport {
+  const channels = new Channels(options);
   const wires = new WeakMap<Api, Wire>();
 
   return {
@@ -43,8 +43,8 @@ export function createGrpcTransport({ maxReplyBytes }: TransportOptions): Transp
         const metadata = metadataOf(fixed, attempt);
         if (!(metadata instanceof Metadata)) return metadata;
         const ms = stream && Math.min(stream.max_ms, streamWindow(attempt.timeoutMs));
-        const limits = { messages: stream?.max_messages ?? 1, bytes: maxReplyBytes, ms };
-        const outgoing = { endpoint, method, request, metadata, limits };
+        const limits = { messages: stream?.max_messages ?? 1, bytes: options.maxReplyBytes, ms };
+        const outgoing = { endpoint, method, request, metadata, isWrite: tool.effect !== "read", limits };
         const deadline = performance.now() + attempt.timeoutMs - DEADLINE_SLACK_MS;
         const received = await exchange(outgoing, attempt);
         const { end } = received;

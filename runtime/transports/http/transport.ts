@@ -44,8 +44,9 @@ export function createHttpTransport(options: TransportOptions): Transport {
   return {
     prepare({ tool, api, args, url }) {
       const { binding, build, expected } = planFor(tool, api, url);
-      const redirects = tool.effect === "read" ? "read" : "write";
-      const outgoing = { ...build(args), tls: client.loadTls(api), origins: api.origins, redirects } as const;
+      const isWrite = tool.effect !== "read";
+      const redirects = isWrite ? "write" : "read";
+      const outgoing = { ...build(args), tls: client.loadTls(api), origins: api.origins, redirects, isWrite } as const;
 
       return async (attempt) => {
         const { secrets } = attempt;
@@ -74,12 +75,12 @@ function expectedOf(tool: Tool, api: Api): Expected {
 const noting = (answer: Answer, note: string): Answer => ({ ...answer, errors: [...(answer.errors ?? []), note] });
 
 function replyOf(received: Received, tool: Tool, binding: HttpBinding, expected: Expected, secrets: Secrets): Reply {
-  const { status, flaw } = received;
+  const { status } = received;
   const isRead = tool.effect === "read";
-  const isAccepted = !flaw && binding.accept_status?.includes(status);
+  const isAccepted = !received.flaw && binding.accept_status?.includes(status);
   if (status >= 300 && !(status === 304 && isRead) && !isAccepted) return failureOf(received, secrets);
 
-  const { data, events, malformed } = decodeBody(received, isAccepted ? "data" : expected);
+  const { data, events, malformed, flaw } = decodeBody(received, isAccepted ? "data" : expected);
   const answer: Answer = { ok: true, status: String(status), data };
   const fault = flaw?.message ?? malformed;
   if (fault === undefined) return answer;
@@ -90,6 +91,6 @@ function replyOf(received: Received, tool: Tool, binding: HttpBinding, expected:
   if (events && Array.isArray(data) && data.length > 0 && !tool.success) {
     return noting(answer, `${fault} These are the events that came before.`);
   }
-  if (isRead || tool.success) return failureOf(received, secrets);
+  if (isRead || tool.success) return failureOf({ ...received, flaw }, secrets);
   return noting({ ...answer, data: null }, `${fault} The upstream accepted the request, so do not send it again.`);
 }

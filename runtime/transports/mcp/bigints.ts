@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { parseJson } from "../../util/lossless.js";
 import { mapMembers } from "../../util/values.js";
 
 // The SDK reads and writes plain JSON, so integers beyond 2^53 pass through it as text.
@@ -10,11 +9,3 @@ export const markBigints = (value: unknown): unknown =>
   typeof value === "bigint" ? `${MARK}${value}` : mapMembers(value, markBigints);
 
 export const withBareBigints = (json: string): string => json.replace(MARKED, "$1");
-
-export function withQuotedBigints(json: string): string {
-  try {
-    return /\d{16}/.test(json) ? JSON.stringify(parseJson(json, "string")) : json;
-  } catch {
-    return json;
-  }
-}

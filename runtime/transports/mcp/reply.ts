@@ -1,7 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import { inDoubt } from "../../contract/failures.js";
 import type { Reply, Secrets } from "../../contract/transport.js";
-import { decodeBody } from "../../net/decode.js";
+import { readJson, TOO_MANY_VALUES, TooManyValues, ValueBudget } from "../../net/values.js";
 import { scrubError } from "../../util/scrub.js";
 import { clip } from "../../util/text.js";
 
@@ -23,11 +23,23 @@ export function replyOf(
     return { ok: true, status: "OK", data: structuredContent, errors };
   }
   if (others > 0) return { ok: true, status: "OK", data: content };
-  // Servers send a list as one block for each member.
-  const members = texts.length > 1 ? texts.map(jsonOrText) : [];
-  const isList = members.length > 0 && members.every((member) => typeof member === "object" && member !== null);
-  return { ok: true, status: "OK", data: isList ? members : jsonOrText(text) };
+  try {
+    return { ok: true, status: "OK", data: dataIn(texts) };
+  } catch (error) {
+    if (error instanceof TooManyValues) return { ok: false, ...TOO_MANY_VALUES, applied: "maybe" };
+    throw error;
+  }
 }
 
-const jsonOrText = (text: string): unknown =>
-  decodeBody({ status: 200, headers: { "content-type": "text/plain" }, body: Buffer.from(text) }).data;
+/** Throws TooManyValues. */
+function dataIn(texts: readonly string[]): unknown {
+  const budget = new ValueBudget();
+  // Servers send a list as one block for each member.
+  const members = texts.length > 1 ? texts.map((text) => listOrObjectIn(text, budget)) : [];
+  if (members.length > 0 && !members.includes(undefined)) return members;
+  const text = texts.join("\n");
+  return listOrObjectIn(text, new ValueBudget()) ?? (text || null);
+}
+
+const listOrObjectIn = (text: string, budget: ValueBudget): unknown =>
+  /^\s*[[{]/.test(text) ? readJson(text, budget) : undefined;

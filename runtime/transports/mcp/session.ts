@@ -1,9 +1,10 @@
-import { Client, ProtocolError, SdkHttpError } from "@modelcontextprotocol/client";
+import { type CallToolResult, Client, ProtocolError, SdkHttpError } from "@modelcontextprotocol/client";
 import { NO_SECRETS } from "../../auth/secrets.js";
 import { inDoubt, notApplied } from "../../contract/failures.js";
-import type { Failure } from "../../contract/transport.js";
+import type { Attempt, Failure } from "../../contract/transport.js";
 import { failureOf } from "../../net/failure.js";
 import { scrubError } from "../../util/scrub.js";
+import { MAX_TIMER_MS } from "../../util/signals.js";
 import { clip, messageOf } from "../../util/text.js";
 import { type Wire, WireFailure } from "./wire.js";
 
@@ -44,6 +45,19 @@ export class Session {
     return client;
   }
 
+  /** Only after `ready`. The attempt's signal is the only time limit. */
+  async callTool(
+    params: Parameters<Client["callTool"]>[0],
+    attempt: Attempt,
+    isWrite: boolean,
+  ): Promise<CallToolResult> {
+    const client = await this.ready;
+    const { signal, mayBegin } = attempt;
+    return (this.#wire as Wire).during({ isWrite, mayBegin }, (headers) =>
+      client.callTool(params, { signal, headers: { ...attempt.headers, ...headers }, timeout: MAX_TIMER_MS }),
+    );
+  }
+
   /** What an error of `ready` or of a request means. */
   failureOf(error: unknown): Failure {
     if (error instanceof WireFailure) return error.failure;
@@ -60,6 +74,7 @@ export class Session {
       return (isRefused ? notApplied : inDoubt)(String(error.code), message);
     }
     const ending = this.#wire?.ending;
+    if (ending && this.#wire?.isOverLimit) return inDoubt("REPLY_TOO_LARGE", ending);
     const message = ending ?? `The MCP request failed: ${said}`;
     return { ok: false, status: ending ? "CLOSED" : "ERROR", message, applied: "maybe", transient: Boolean(ending) };
   }

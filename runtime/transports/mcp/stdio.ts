@@ -3,12 +3,12 @@ import { once } from "node:events";
 import type { Socket } from "node:net";
 import type { JSONRPCMessage } from "@modelcontextprotocol/client";
 import { notApplied } from "../../contract/failures.js";
+import { type Attempt, TOO_LATE } from "../../contract/transport.js";
 import { killGroup, type Surroundings, startGroup, stopGroup, whyNotStarted } from "../../net/process/group.js";
-import { isRecord } from "../../util/json.js";
-import { parseJson } from "../../util/lossless.js";
+import { MAX_REPLY_VALUES, TooManyValues } from "../../net/values.js";
 import { scrubError } from "../../util/scrub.js";
 import { withBareBigints } from "./bigints.js";
-import { type Wire, WireFailure } from "./wire.js";
+import { type CallTerms, messageIn, type Wire, WireFailure } from "./wire.js";
 
 /** Time for a server to end by itself once its stdin is closed. */
 const GOODBYE_MS = 2000;
@@ -20,6 +20,7 @@ export class StdioWire implements Wire {
   onclose?: () => void;
   onmessage?: (message: JSONRPCMessage) => void;
   ending?: string;
+  isOverLimit = false;
   #child?: ChildProcess;
   #closed?: Promise<unknown>;
   #stderr = "";
@@ -61,18 +62,30 @@ export class StdioWire implements Wire {
   }
 
   #readLines(child: ChildProcess): void {
+    const stop = (limit: string): void => {
+      this.ending ??= `The MCP server sent a message of more than ${limit}, and was stopped.`;
+      this.isOverLimit = true;
+      child.stdout?.destroy();
+      killGroup(child);
+    };
     let pending = "";
     child.stdout?.setEncoding("utf8").on("data", (text: string) => {
       const lines = text.split("\n");
       lines[0] = pending + lines[0];
-      if (lines[0].length > this.maxBytes) {
-        this.ending ??= `The MCP server sent a message of more than ${this.maxBytes} bytes, and was stopped.`;
-        child.stdout?.destroy();
-        return killGroup(child);
-      }
+      if (lines[0].length > this.maxBytes) return stop(`${this.maxBytes} bytes`);
       pending = lines.pop() ?? "";
-      for (const message of lines.map(messageIn)) if (message) this.onmessage?.(message);
+      try {
+        for (const message of lines.map((line) => messageIn(line))) if (message) this.onmessage?.(message);
+      } catch (error) {
+        if (!(error instanceof TooManyValues)) throw error;
+        stop(`${MAX_REPLY_VALUES} values`);
+      }
     });
+  }
+
+  async during<T>({ mayBegin }: CallTerms, call: (headers: Attempt["headers"]) => Promise<T>): Promise<T> {
+    if (mayBegin?.() === false) throw new WireFailure(TOO_LATE);
+    return call({});
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
@@ -86,15 +99,5 @@ export class StdioWire implements Wire {
     const timer = setInterval(() => stopGroup(child), GOODBYE_MS);
     await this.#closed;
     clearInterval(timer);
-  }
-}
-
-/** Servers also print banners and logs to stdout. */
-function messageIn(line: string): JSONRPCMessage | undefined {
-  try {
-    const value = parseJson(line, "string");
-    return isRecord(value) && value.jsonrpc === "2.0" ? (value as JSONRPCMessage) : undefined;
-  } catch {
-    return undefined;
   }
 }

@@ -17,7 +17,7 @@ import { fixedHeadersOf } from "../../net/headers.js";
 import { surroundingsOf } from "../../net/process/group.js";
 import { parseJson } from "../../util/lossless.js";
 import { scrub } from "../../util/scrub.js";
-import { MAX_TIMER_MS, unlessAborted } from "../../util/signals.js";
+import { unlessAborted } from "../../util/signals.js";
 import { markBigints } from "./bigints.js";
 import { httpWire, SESSION_LOST } from "./http.js";
 import { replyOf } from "./reply.js";
@@ -89,18 +89,18 @@ export function createMcpTransport(options: TransportOptions): Transport {
 
   return {
     prepare(request) {
-      const { binding, name } = request.tool;
+      const { binding, name, effect } = request.tool;
       if (binding.protocol !== "mcp") throw new Refusal("misconfigured", `${name} is not an MCP tool.`);
       const server = serverOf(request, http, options.maxReplyBytes);
       const params = { name: binding.tool, arguments: argumentsOf(binding, request.args) };
 
-      async function call(session: Session, { signal, headers }: Attempt): Promise<Reply> {
+      async function call(session: Session, attempt: Attempt): Promise<Reply> {
+        const { signal } = attempt;
         let isSent = false;
         try {
-          const client = await unlessAborted(session.ready, signal, Error);
+          await unlessAborted(session.ready, signal, Error);
           isSent = !signal.aborted;
-          // The attempt's signal is the only time limit.
-          const result = await client.callTool(params, { signal, headers, timeout: MAX_TIMER_MS });
+          const result = await session.callTool(params, attempt, effect !== "read");
           const reply = replyOf(result, session.secrets);
           return reply.ok ? { ...reply, data: scrub(reply.data, session.secrets) } : reply;
         } catch (error) {

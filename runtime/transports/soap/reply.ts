@@ -1,10 +1,11 @@
 import type { SoapBinding, XmlTypes } from "../../contract/bindings/soap.js";
 import { boundedDetails, excerptOf, inDoubt } from "../../contract/failures.js";
 import type { Failure, Reply, Secrets } from "../../contract/transport.js";
-import { decodeBody } from "../../net/decode.js";
+import { textOf } from "../../net/decode.js";
 import type { Received } from "../../net/exchange.js";
 import { failureOf } from "../../net/failure.js";
 import { headerOf } from "../../net/headers.js";
+import { MAX_REPLY_VALUES, TOO_MANY_VALUES } from "../../net/values.js";
 import { own } from "../../util/json.js";
 import { scrubError } from "../../util/scrub.js";
 import { clip, messageOf } from "../../util/text.js";
@@ -20,22 +21,30 @@ const childOf = (parent: XmlElement | undefined, ...names: string[]): XmlElement
 
 const isSoap = ({ ns }: XmlElement): boolean => Object.values<string>(ENVELOPES).includes(ns);
 
-/** Where the header names no charset, XML names its own. */
-function withCharset(received: Received): Received {
-  if (/charset=/i.test(headerOf(received.headers, "content-type") ?? "")) return received;
-  const start = received.body.toString("latin1", 0, 200);
-  const marked = { "\xff\xfe": "utf-16le", "\xfe\xff": "utf-16be" }[start.slice(0, 2)];
-  // A declaration that can be read as ASCII is not UTF-16, whatever it says.
-  const charset = marked ?? /^<\?xml[^>]*\sencoding\s*=\s*["'](?!utf-16)([\w.:-]+)/i.exec(start)?.[1];
-  return charset ? { ...received, headers: { "content-type": `text/xml; charset=${charset}` } } : received;
+/** An element or an attribute takes about twice the time and memory of a JSON value. */
+const MAX_XML_NODES = MAX_REPLY_VALUES / 2;
+
+const TOO_MANY_NODES = {
+  ...TOO_MANY_VALUES,
+  message: `The reply has more than the limit of ${MAX_XML_NODES} XML elements and attributes.`,
+};
+
+/** Counted in the bytes, before any is built. Zero bytes are passed over for the sake of UTF-16. */
+function hasTooManyNodes(body: Buffer): boolean {
+  if (body.length < MAX_XML_NODES) return false;
+  const text = body.toString("latin1");
+  const start = /<(?!\0?\/)|=[\s\0]*["']/g;
+  let count = 0;
+  while (count <= MAX_XML_NODES && start.test(text)) count++;
+  return count > MAX_XML_NODES;
 }
 
 /** The envelope's body, or why there is none. */
 function bodyOf(received: Received): XmlElement | string {
-  const { data } = decodeBody(withCharset(received), "file");
-  if (typeof data !== "string") return "It is not XML text.";
+  const text = textOf(received.body, headerOf(received.headers, "content-type") ?? "");
+  if (text === undefined) return "It is not XML text.";
   try {
-    const root = parseXml(data);
+    const root = parseXml(text);
     return (root.name === "Envelope" && isSoap(root) && childOf(root, "Body")) || "It is no SOAP envelope.";
   } catch (error) {
     return messageOf(error);
@@ -49,7 +58,8 @@ export function replyOf(
   types: XmlTypes,
   secrets: Secrets,
 ): Reply {
-  if (received.flaw) return failureOf(received, secrets);
+  const flaw = received.flaw ?? (hasTooManyNodes(received.body) ? TOO_MANY_NODES : undefined);
+  if (flaw) return failureOf({ ...received, flaw }, secrets);
   const status = String(received.status);
   const body = bodyOf(received);
   const reader = new Reader(types);

@@ -23,7 +23,13 @@ export function createSoapTransport(options: TransportOptions): Transport {
       if (binding.protocol !== "soap") throw new Refusal("misconfigured", `${tool.name} is not a SOAP tool.`);
       const types = api.protocols?.soap?.xml_types ?? {};
       const endpoint = baseUrlOf(api, url, binding.server);
-      const outgoing = postTo(endpoint, api, client, headersOf(binding), encodeEnvelope(binding, types, args));
+      const outgoing = postTo(
+        endpoint,
+        { api, tool },
+        client,
+        headersOf(binding),
+        encodeEnvelope(binding, types, args),
+      );
 
       return async (attempt) => {
         const received = await client.send(outgoing, attempt);

@@ -34,9 +34,17 @@ test("each value is one item, a list repeats its item, and a missing value drops
 test("a program gets a closed stdin and only the variables that are named, and its secrets do not come back", async () => {
   const show = script('console.log(JSON.stringify({ ...process.env, stdin: require("fs").readFileSync(0, "utf8") }))');
   const tools = [command("show", show, {}, { ...JSON_READ, env: { MODE: 1 }, secret_env: ["TOKEN"] })];
-  const seen = await (await commands(tools, { TOKEN: "t0ken-value-123", OTHER: "x" })).data("show");
+  const seen = await (
+    await commands(tools, {
+      HTTPS_PROXY: "http://ann:pr0xy-password@127.0.0.1:1",
+      NODE_EXTRA_CA_CERTS: "",
+      TOKEN: "t0ken-value-123",
+      OTHER: "x",
+    })
+  ).data("show");
   expect(seen).toMatchObject({ MODE: "1", TOKEN: "[redacted]", stdin: "", PATH: process.env.PATH });
-  expect(Object.keys(seen).filter((name) => /OTHER|VITEST|NODE/.test(name))).toEqual([]);
+  expect(Object.keys(seen).filter((name) => /OTHER|VITEST|NODE/.test(name))).toEqual(["NODE_EXTRA_CA_CERTS"]);
+  expect(seen.HTTPS_PROXY).toBe("http://[redacted]@127.0.0.1:1");
   expect((await (await commands(tools)).error("show")).code).toBe("misconfigured");
 });
 

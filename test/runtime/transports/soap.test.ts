@@ -234,3 +234,11 @@ test("a time that becomes a date is breaking drift", async () => {
   const { changes } = JSON.parse((await user.reachGen("diff", "old", "new", "--format", "json")).stdout);
   expect(changes).toContainEqual(expect.objectContaining({ rule: "input-type-changed", level: "breaking" }));
 });
+
+test("a reply with too many elements is refused", async () => {
+  const handler = (_, response) => xml(response, envelope('<a b="1"/>'.repeat(250_000)));
+  const { invoke } = await connected(specs(), { handler });
+  expect((await invoke("place_order", { id: 1, note: "" })).error.message).toContain(
+    "The reply has more than the limit of 500000 XML elements and attributes.",
+  );
+});

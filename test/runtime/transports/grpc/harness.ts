@@ -38,7 +38,7 @@ export async function served(specs, { handler = (call) => reply(call.request)(ca
   const port = await promisify(server.bindAsync).call(server, "127.0.0.1:0", tls ?? ServerCredentials.createInsecure());
   const url = `${tls ? "https" : "http"}://127.0.0.1:${port}`;
   onTestFinished(() => server.forceShutdown());
-  return { ...result, ...opened(result.catalog, { url, ...options }), server, requests };
+  return { ...result, ...opened(result.catalog, { url, ...options }), server, port, requests };
 }
 
 /** The sample API, with one attempt for each call. */
