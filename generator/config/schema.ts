@@ -1,29 +1,11 @@
 import { z } from "zod";
+import { authSchema } from "./auth-schema.js";
 import { RULES } from "./drift-rules.js";
 import { LINT_RULES } from "./lint-rules.js";
 import { toolSettings } from "./tool-schema.js";
 import { count, headerName, headerValue, name, orEmpty, programKeys, text, url, variable } from "./value-schemas.js";
 
 const tool = toolSettings.extend({ name: name.optional() });
-
-const auth = z
-  .strictObject({
-    type: z.enum(["bearer", "api_key", "basic", "oauth2", "none"]).describe("Default: the spec's scheme."),
-    token_env: variable,
-    header: headerName,
-    query: text,
-    cookie: text,
-    prefix: headerValue,
-    username_env: variable,
-    password_env: variable,
-    token_url: url,
-    client_id_env: variable,
-    client_secret_env: variable,
-    scopes: z.array(text),
-    client_auth: z.enum(["basic", "body"]),
-    replaces: z.union([text, z.array(text)]).describe("The ordinary parameters that the credential stands in for."),
-  })
-  .partial();
 
 const selectors = z
   .array(text)
@@ -77,7 +59,7 @@ const api = z
     variables: z.record(text, z.union([z.string(), z.number()])).describe("Values for the spec's server variables."),
     headers: z.record(headerName, z.union([headerValue, z.int(), z.boolean()])).describe("Sent with every request."),
     tls: z.strictObject({ ca: text, cert: text, key: text }).partial(),
-    auth,
+    auth: authSchema,
     scalars: z
       .record(text, z.union([z.enum(["string", "number", "integer", "boolean", "object"]), z.record(text, z.json())]))
       .describe("A type or a JSON Schema for each custom GraphQL scalar."),
@@ -112,7 +94,7 @@ export type Overrides = z.output<typeof overridesSchema>;
 export type Acceptance = z.output<typeof acceptance>;
 export type Source = z.output<typeof source>;
 export type ApiOverrides = z.output<typeof api>;
-export type AuthOverrides = z.output<typeof auth>;
+export type AuthOverrides = z.output<typeof authSchema>;
 export type ToolOverrides = z.output<typeof tool>;
 
 /** For editors. */

@@ -10,7 +10,7 @@ import { compareKeys } from "./keys.js";
 /** Keys of a tool that have rules of their own, or that only label it. */
 const COMPARED = new Set<string>([
   ...["name", "operation", "operation_id", "tags", "description", "details", "deprecated", "effect"],
-  ...["input", "output", "arguments", "choices", "auth", "binding"],
+  ...["input", "output", "arguments", "choices", "auth", "scopes", "binding"],
 ]);
 /** Settings that cannot let a call do or reveal more. Any other is a guard. */
 const HARMLESS = new Set(["timeout_ms", "max_input_bytes", "max_return_bytes", "polling", "redirect", "paging"]);

@@ -1,29 +1,26 @@
+import { SCHEMES, schemeOf } from "../../runtime/auth/schemes/index.js";
 import type { Api, Credential, Tool } from "../../runtime/contract/index.js";
 import { mapValues, own } from "../../runtime/util/json.js";
 import { didYouMean } from "../../runtime/util/suggest.js";
 import type { ApiOverrides, AuthOverrides } from "../config/schema.js";
 import type { Scope } from "../config/scope.js";
-import { basicCredential, bearerCredential, clientCredential, DEFAULT_CREDENTIAL } from "../model/credentials.js";
+import { bearerCredential, DEFAULT_CREDENTIAL } from "../model/credentials.js";
 import type { Operation, ReadApi } from "../readers/reader.js";
 import { defined } from "../support/util.js";
 import { specName } from "./argument-path.js";
 
-const KEYS: Readonly<Record<Credential["type"], readonly string[]>> = {
-  token: ["token_env", "header", "query", "cookie", "prefix"],
-  basic: ["username_env", "password_env"],
-  oauth2: ["token_url", "client_id_env", "client_secret_env", "scopes", "client_auth"],
-};
-
 type Adjustments = Omit<AuthOverrides, "type" | "replaces">;
 
+const takes = (credential: Credential, key: string): boolean => schemeOf(credential).keys(credential).includes(key);
+
 function adjusted(credential: Credential, changes: Adjustments, scope: Scope, keepsPrefix: boolean): Credential {
-  const usable = KEYS[credential.type];
-  for (const key of Object.keys(changes)) {
-    if (!usable.includes(key))
-      scope.at(key).error(`"${key}" does not apply to this kind of auth. Use ${usable.join(", ")}, or set "type".`);
+  for (const key of Object.keys(changes).filter((one) => !takes(credential, one))) {
+    const usable = schemeOf(credential).keys(credential).join(", ");
+    scope.at(key).error(`"${key}" does not apply to this kind of auth. Use ${usable}, or set "type".`);
   }
   const places = [changes.header, changes.query, changes.cookie].filter((place) => place !== undefined);
   if (places.length > 1) scope.error('Give only one of "header", "query" and "cookie".');
+  if (changes.token_env && changes.token_file) scope.error('Give only one of "token_env" and "token_file".');
   if (credential.type !== "token" || places.length === 0) return { ...credential, ...changes };
   const isSameHeader =
     changes.header !== undefined && changes.header.toLowerCase() === credential.header?.toLowerCase();
@@ -70,44 +67,43 @@ export class Auth {
   #override({ type, replaces: _, ...changes }: AuthOverrides, envPrefix: string, scope: Scope): void {
     const main = this.#read.mainCredential ?? DEFAULT_CREDENTIAL;
     const fromSpec = own(this.#credentials, main) ?? bearerCredential(envPrefix);
-    if (type === undefined) {
-      const changed = adjusted(fromSpec, changes, scope, false);
-      // Schemes that shared the secret go on sharing it.
-      const isSame = (other: Credential): boolean => JSON.stringify(other) === JSON.stringify(fromSpec);
-      this.#credentials = {
-        ...mapValues(this.#credentials, (other) => (isSame(other) ? changed : other)),
-        [main]: changed,
-      };
-      if (main === DEFAULT_CREDENTIAL) this.#choices = [[main]];
+    const chosen = type ?? (changes.flow && "oauth2");
+    if (chosen === undefined) {
+      this.#adjust(main, fromSpec, changes, scope);
       return;
     }
-    const specCredentials = [fromSpec, ...Object.values(this.#credentials)];
+    const scheme = Object.values(SCHEMES).find(({ types }) => types.includes(chosen));
+    const start = scheme?.preset(chosen, envPrefix, [fromSpec, ...Object.values(this.#credentials)], changes);
     this.#isReplaced = true;
     this.#credentials = {};
-    this.#choices = type === "none" ? undefined : [[DEFAULT_CREDENTIAL]];
-    if (type === "none") return;
-
-    const key = specCredentials.find((one) => one.type === "token" && one.prefix === undefined);
-    const tokenUrl = specCredentials.flatMap((one) => (one.type === "oauth2" ? [one.token_url] : []))[0];
-    const start: Record<typeof type, Credential> = {
-      bearer: bearerCredential(envPrefix),
-      api_key: { ...key, type: "token", token_env: `${envPrefix}_TOKEN` },
-      basic: basicCredential(envPrefix),
-      oauth2: clientCredential(envPrefix, tokenUrl ?? ""),
-    };
-    const credential = adjusted(start[type], changes, scope, changes.header !== undefined);
-    if (credential.type === "token" && !(credential.header ?? credential.query ?? credential.cookie)) {
-      scope.stale('Say where the key goes, with "header", "query" or "cookie".');
-    }
-    if (credential.type === "oauth2" && credential.token_url === "")
-      scope.stale('The spec has no client credentials flow. Give "token_url".');
+    this.#choices = start && [[DEFAULT_CREDENTIAL]];
+    if (!start) return;
+    const credential = adjusted(start, changes, scope, changes.header !== undefined);
+    const lacking = schemeOf(credential).lacks?.(credential);
+    if (lacking) scope.stale(lacking);
     this.#credentials[DEFAULT_CREDENTIAL] = credential;
   }
 
-  /** The tool's own ways to authenticate, where they are not the API's. */
+  /** Changes the spec's main credential, or, where the keys are not for it, those that take them. */
+  #adjust(main: string, fromSpec: Credential, changes: Adjustments, scope: Scope): void {
+    const takesAll = (credential: Credential): boolean => Object.keys(changes).every((key) => takes(credential, key));
+    if (!takesAll(fromSpec) && Object.values(this.#credentials).some(takesAll)) {
+      this.#credentials = mapValues(this.#credentials, (one) =>
+        takesAll(one) ? adjusted(one, changes, scope, false) : one,
+      );
+      return;
+    }
+    const changed = adjusted(fromSpec, changes, scope, false);
+    // Schemes that shared the secret go on sharing it.
+    const isSame = (other: Credential): boolean => JSON.stringify(other) === JSON.stringify(fromSpec);
+    this.#credentials = { ...mapValues(this.#credentials, (one) => (isSame(one) ? changed : one)), [main]: changed };
+    if (main === DEFAULT_CREDENTIAL) this.#choices = [[main]];
+  }
+
+  /** The tool's own alternatives, where they are not the API's. */
   of(operation: Operation): Tool["auth"] {
     const { auth } = operation.tool;
-    const isPublic = auth?.every((way) => way.length === 0);
+    const isPublic = auth?.every((names) => names.length === 0);
     if (this.#replaced(operation).length > 0 && isPublic) return undefined;
     return this.#isReplaced && !isPublic ? undefined : auth;
   }
@@ -117,13 +113,14 @@ export class Auth {
     const used = (this.of(operation) ?? this.#choices ?? [])
       .flat()
       .flatMap((name) => own(this.#credentials, name) ?? []);
+    const taken = used.flatMap((credential) => schemeOf(credential).parameters?.(credential) ?? []);
     const filled = Object.entries(operation.sources ?? {}).filter(([, { name, place }]) => {
       if (place === undefined) return false;
       const names = [
-        ...used.map((one) => (one.type === "token" ? one[place] : undefined)),
+        ...taken.filter((one) => one.place === place).map((one) => one.name),
         ...(place === "header" ? this.#fixedHeaders : []),
       ];
-      return names.some((other) => (place === "header" ? other?.toLowerCase() === name.toLowerCase() : other === name));
+      return names.some((other) => (place === "header" ? other.toLowerCase() === name.toLowerCase() : other === name));
     });
     return [...filled.map(([argument]) => argument), ...this.#replaced(operation)];
   }

@@ -154,6 +154,7 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
     background: values.background || undefined,
     redirect: values.redirect,
     auth: api.auth.of(operation),
+    scopes: base.scopes,
   });
 }
 

@@ -1,41 +1,8 @@
 import type { ProtocolData } from "./binding.js";
+import type { AuthChoices, Credential } from "./credentials.js";
 import type { SchemaTable } from "./schema/schema.js";
 
-/** A secret that is sent as it is: in one of `header`, `query` and `cookie`, after `prefix`. */
-export interface TokenCredential {
-  type: "token";
-  token_env: string;
-  header?: string;
-  query?: string;
-  cookie?: string;
-  prefix?: string;
-}
-
-export interface BasicCredential {
-  type: "basic";
-  username_env: string;
-  password_env: string;
-}
-
-/** The OAuth2 client credentials flow. */
-export interface OAuth2Credential {
-  type: "oauth2";
-  /** Absolute, or relative to the API's base URL. */
-  token_url: string;
-  client_id_env: string;
-  client_secret_env: string;
-  scopes?: readonly string[];
-  /** Where the client's id and secret go in the token request. Default `basic`. */
-  client_auth?: "basic" | "body";
-}
-
-export type Credential = TokenCredential | BasicCredential | OAuth2Credential;
-
-/**
- * Ways to authenticate, best first, each a list of credential names to send together.
- * The first way whose variables are all set is used. An empty way sends nothing.
- */
-export type AuthChoices = readonly (readonly string[])[];
+export type * from "./credentials.js";
 
 export interface Api {
   name: string;

@@ -137,6 +137,8 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
   arguments?: ArgumentRules;
   choices?: readonly Choice[];
   auth?: AuthChoices;
+  /** Where the spec protects it with OAuth2: the sets of scopes, any one of which is enough. */
+  scopes?: readonly (readonly string[])[];
   binding: Binding;
   /** Never set: it carries the types that `reach.call` checks. */
   readonly [types]?: { args: Args; result: Result };

@@ -95,6 +95,7 @@ export function operationOf(request: Request, { output, accept }: Result, readin
       repeatable: method === "PUT" || method === "DELETE" || undefined,
       idempotency: keyHeader && { header: String(keyHeader.name) },
       auth: auth === security.auth || isDeepStrictEqual(auth, security.auth) ? undefined : auth,
+      scopes: security.scopes(declared.raw.security),
       binding: defined<HttpBinding>({
         protocol: "http",
         method,

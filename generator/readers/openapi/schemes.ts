@@ -18,6 +18,9 @@ export interface Scheme {
   rank: number;
   /** Undefined for basic authentication. */
   token?: Omit<TokenCredential, "type" | "token_env">;
+  /** It is OAuth2 or OpenID Connect, so an operation can ask for scopes. */
+  hasScopes?: true;
+  /** Of its client credentials flow. */
   tokenUrl?: NamedUrl;
   /** The spec has it only as an ordinary parameter. */
   isImplied?: true;
@@ -38,7 +41,7 @@ function readScheme(name: string, raw: RawSecurityScheme, spec: Spec): Scheme | 
     const flow = record(record(scheme.flows).clientCredentials);
     const url = text(flow.tokenUrl);
     const locate = () => spec.locate(spec.version === "2.0" ? raw : flow, "tokenUrl");
-    return { name, rank: 0, token: BEARER, tokenUrl: url ? { url, locate } : undefined };
+    return { name, rank: 0, token: BEARER, hasScopes: true, tokenUrl: url ? { url, locate } : undefined };
   }
   if (type !== "apikey" || !key) return undefined;
   // A URL ends up in logs, so a header is better.

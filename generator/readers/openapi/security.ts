@@ -19,6 +19,7 @@ export class Security {
   readonly auth: AuthChoices;
   readonly #schemes = new Map<string, Scheme>();
   readonly #prefixes = new Map<string, string>();
+  readonly #atRoot: unknown;
 
   constructor(spec: Spec, operations: readonly DeclaredOperation[], { envPrefix, overrides }: ReadContext) {
     const schemes = readSchemes(spec, operations, overrides);
@@ -44,6 +45,7 @@ export class Security {
       );
     }
 
+    this.#atRoot = spec.root.security;
     this.main = schemes[0]?.name ?? DEFAULT_CREDENTIAL;
     if (schemes.length === 0) this.#define(this.main, bearerCredential(envPrefix));
     this.auth = [[this.main], []];
@@ -51,7 +53,7 @@ export class Security {
     if (list(spec.root.security).length > 0) this.auth = this.#stated(spec.root.security);
   }
 
-  /** An operation's ways to authenticate: those that it states, with the keys that its parameters ask for. */
+  /** An operation's alternatives: those that it states, with the keys that its parameters ask for. */
   choices(security: unknown, parameters: readonly RawParameter[]): AuthChoices {
     let alternatives = this.#stated(security);
     let hasOptional = false;
@@ -88,6 +90,15 @@ export class Security {
         return [names, names.map((name) => this.#clientCredential(name, texts(alternative[name])) ?? name)];
       });
     return distinct(alternatives);
+  }
+
+  /** The sets of OAuth2 scopes that an operation takes. Undefined where it takes no OAuth2 token. */
+  scopes(security: unknown): string[][] | undefined {
+    const sets = list(Array.isArray(security) ? security : this.#atRoot).flatMap((alternative) => {
+      const scoped = Object.entries(record(alternative)).filter(([name]) => this.#schemes.get(name)?.hasScopes);
+      return scoped.length > 0 ? [unique(scoped.flatMap(([, scopes]) => texts(scopes))).sort(compareText)] : [];
+    });
+    return sets.length > 0 ? distinct(sets) : undefined;
   }
 
   /** Whether a parameter is one of the spec's credentials, declared again. */

@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { headerName, headerValue, text, url, variable } from "./value-schemas.js";
+
+/** A provider that the API hosts itself can be named by a path, which follows the API's URL. */
+const endpoint = z.union([url, z.string().regex(/^\/(?![/\\])/)], "Give a whole URL, or a path that begins with /.");
+
+/** The keys of every scheme. Each scheme in runtime/auth/schemes says which of them it takes. */
+export const authSchema = z
+  .strictObject({
+    type: z.enum(["bearer", "api_key", "basic", "oauth2", "none"]).describe("Default: the spec's scheme."),
+    replaces: z.union([text, z.array(text)]).describe("The ordinary parameters that the credential stands in for."),
+
+    token_env: variable,
+    token_file: text.describe("A file that holds the token, and is read again when it changes."),
+    header: headerName,
+    query: text,
+    cookie: text,
+    prefix: headerValue,
+
+    username_env: variable,
+    password_env: variable,
+
+    flow: z.enum(["client_credentials", "token_exchange", "jwt_bearer"]).describe("Default: the spec's flow."),
+    token_url: endpoint,
+    client_id_env: variable,
+    client_secret_env: variable,
+    scopes: z.array(text),
+    client_auth: z.enum(["basic", "body"]),
+    audience: text.describe("Whom the token is for."),
+    resource: text.describe("The API's URI, as in RFC 8707."),
+    private_key_env: variable.describe("The PEM key that signs a jwt_bearer assertion."),
+    key_id: text,
+    subject: text.describe("The account that a jwt_bearer assertion acts for. Default: the client."),
+  })
+  .partial();
