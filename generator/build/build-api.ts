@@ -4,10 +4,11 @@ import type { ApiOverrides } from "../config/schema.js";
 import type { Scope } from "../config/scope.js";
 import { Auth } from "../overrides/auth.js";
 import { Defaults } from "../overrides/defaults.js";
+import { chosenVariant } from "../overrides/http.js";
 import type { BuiltTool } from "../overrides/links.js";
 import { withOwnSettings } from "../overrides/own-settings.js";
 import { selectOperations } from "../overrides/select.js";
-import { checkerForSlots } from "../overrides/slot-defaults.js";
+import { checkerIfNeeded } from "../overrides/slot-defaults.js";
 import { applyOverrides, ToolSettings } from "../overrides/tool.js";
 import { envPrefixOf, type NamedSource } from "../readers/discover.js";
 import { checkOrigins } from "../readers/origins.js";
@@ -73,12 +74,14 @@ export async function buildApi({
   const table = read.api.schemas;
   const auth = new Auth(read, overrides, envPrefix, scope);
   const defaults = new Defaults(overrides.defaults ?? {}, scope.at("defaults"));
-  const checker = await checkerForSlots(read.operations, table);
-  const builtTools = selection.selected.map(withOwnSettings).map((selected): BuiltTool => {
+  const chosen = selection.selected.map(withOwnSettings);
+  const checker = await checkerIfNeeded([defaults, ...chosen], table);
+  const builtTools = chosen.map((selected): BuiltTool => {
     const settings = new ToolSettings(selected, defaults);
+    const operation = chosenVariant(selected.operation, settings);
     return {
-      tool: applyOverrides(selected, settings, { name, table, defaults, auth, checker }),
-      operation: selected.operation,
+      tool: applyOverrides({ ...selected, operation }, settings, { name, table, defaults, auth, checker }),
+      operation,
       settings,
       table,
     };

@@ -3,6 +3,8 @@ import { reachableNames } from "../../runtime/contract/schema/schema.js";
 import type { BuiltTool } from "../overrides/links.js";
 import type { ReadApi } from "../readers/reader.js";
 import { compareText, defined, groupBy } from "../support/util.js";
+import { dropBase64Advice } from "./base64-advice.js";
+import { fillImplied } from "./implied.js";
 
 /**
  * Lets the reader finish an API's tools, which it changes in place, and gives the tables that they need.
@@ -26,11 +28,11 @@ export function completeApi(
   const completed = read.complete?.(drafts);
   for (const [index, { tool }] of builtTools.entries()) Object.assign(tool, completed?.tools[index]);
 
-  const table = read.api.schemas;
-  const used = reachableNames(
-    builtTools.flatMap(({ tool }) => schemasOf(tool)),
-    table,
-  );
+  const table = { ...read.api.schemas };
+  const tools = builtTools.map(({ tool }) => tool);
+  fillImplied(tools, table);
+  dropBase64Advice(tools, table);
+  const used = reachableNames(tools.flatMap(schemasOf), table);
   return {
     ...defined({ protocols: completed?.protocols }),
     schemas: Object.fromEntries([...used].sort(compareText).map((key) => [key, table[key] ?? {}])),

@@ -6,6 +6,7 @@ import type { Build } from "../build/build.js";
 import type { BuiltApi } from "../build/build-api.js";
 import { formatProblem, printable } from "../support/problems.js";
 import { counted, grouped, memoised, sample } from "../support/util.js";
+import { ambiguityNotes } from "./ambiguities.js";
 
 const BYTES_PER_TOKEN = 4.5;
 /** Past this, tool definitions crowd out the conversation, and models choose worse. */
@@ -92,7 +93,9 @@ export function summarise({ apis, catalog }: Build): string[] {
       );
     }
   }
-  const notes = [...apis.flatMap(addressNotes), ...unusableNote(catalog)].map(printable);
+  const notes = [...apis.flatMap(addressNotes), ...apis.flatMap(ambiguityNotes), ...unusableNote(catalog)].map(
+    printable,
+  );
   if (totalTokens > MANY_TOKENS)
     notes.push('That is many tokens to show a model at once. Narrow the tools with "include" in the overrides.');
   return notes.length > 0 ? [...lines, "", ...notes] : lines;

@@ -1,6 +1,7 @@
 import { isRecord, own, setOwn } from "../../runtime/util/json.js";
+import { mapMembers } from "../../runtime/util/values.js";
 import { Document } from "../support/source/document.js";
-import { list, type Raw } from "../support/source/raw.js";
+import { list, type Raw, record } from "../support/source/raw.js";
 
 /** Parses the overrides or a tools file. Throws BadInput. */
 export function readSettings(file: string, text: string): Document {
@@ -23,11 +24,29 @@ function keepSpelling(node: unknown, spelled: unknown, inEnum = false): void {
   if (typeof node !== "object" || node === null) return;
   for (const [key, inner] of Object.entries(node)) {
     const written = own(Object(spelled), key);
+    if (key === "params" && isRecord(inner)) markNumerals(inner, record(written));
     if (typeof inner === "number" && (inEnum || key === "value" || key === "equals"))
       setOwn<unknown>(node as Raw, key, written);
     else if (SCHEMA_KEY.test(key)) keepSchemaSpelling(inner, written, false);
     // A fallback's value is a result, which no schema reads.
     else if (key !== "fallback") keepSpelling(inner, written, key === "enum");
+  }
+}
+
+/** The key of an object that stands for an unquoted `2.50`, until a schema says whether that is text or a number. */
+export const NUMERAL = "$numeral";
+
+/** Inside a list or a map, plain text would not do: an untyped place takes `1.0` as a number and `"1.0"` as text. */
+function markNumerals(params: Raw, spelled: Raw): void {
+  const marked = (value: unknown, written: unknown): unknown =>
+    typeof value === "number" && typeof written === "string"
+      ? { [NUMERAL]: written }
+      : mapMembers(value, (member, key) => marked(member, own(Object(written), String(key))));
+  for (const [name, settings] of Object.entries(params)) {
+    if (!isRecord(settings)) continue;
+    const written = record(own(spelled, name));
+    if (typeof settings.value === "object") settings.value = marked(settings.value, written.value);
+    if (settings.default !== undefined) settings.default = marked(settings.default, written.default);
   }
 }
 

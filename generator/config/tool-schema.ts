@@ -1,13 +1,32 @@
 import { z } from "zod";
 import { count, headerName, name, orEmpty, path, size, text, url, variable } from "./value-schemas.js";
 
-export type ShapeOverride = string[] | { [key: string]: string | { path?: string; fields?: ShapeOverride } };
+export type ShapeOverride =
+  string[] | { [key: string]: string | { path?: string; fields?: ShapeOverride; unchecked?: boolean } };
 
 const resultShape: z.ZodType<ShapeOverride> = z.lazy(() =>
   z.union([
     z.array(path).min(1),
-    z.record(text, z.union([path, z.strictObject({ path: path.optional(), fields: resultShape.optional() })])),
+    z.record(
+      text,
+      z.union([
+        path,
+        z.strictObject({
+          path: path.optional(),
+          fields: resultShape.optional(),
+          unchecked: z.boolean().describe("The reply has this path, though the spec does not.").optional(),
+        }),
+      ]),
+    ),
   ]),
+);
+
+const TYPE_NAMES = ["string", "number", "integer", "boolean", "bytes", "object", "array"] as const;
+
+export type TypeOverride = (typeof TYPE_NAMES)[number] | [TypeOverride] | { [field: string]: TypeOverride };
+
+const valueType: z.ZodType<TypeOverride> = z.lazy(() =>
+  z.union([z.enum(TYPE_NAMES), z.tuple([valueType]), z.record(text, valueType)]),
 );
 
 const parameter = z
@@ -16,6 +35,8 @@ const parameter = z
     description: text,
     required: z.boolean(),
     example: z.json(),
+    type: valueType.describe("Narrows an untyped or numeric value. bytes is for text that the API wants in base64."),
+    default: z.json().describe("Sent when the caller gives no value."),
     enum: z
       .union([z.array(z.json()).min(1), z.record(text, z.json())])
       .describe("A list narrows the values; a map gives words to wire values."),
@@ -53,7 +74,17 @@ export const toolSettings = z
     success: z
       .strictObject({ path, equals: z.json().optional(), message: path.optional() })
       .describe("Failure inside a 200."),
-    paging: z.strictObject({ param: text, next: path.optional(), more: path.optional() }),
+    paging: z.strictObject({ param: text, next: path, more: path, total: path, pages: path }).partial(),
+    media_type: text.describe("Which of the operation's request types is sent."),
+    accept_status: z.array(z.int().min(400).max(599)).describe("Statuses whose reply is data."),
+    result_headers: z
+      .array(
+        headerName.refine(
+          (header) => !/^set-cookie$/i.test(header),
+          "A cookie is a credential, so no result holds it.",
+        ),
+      )
+      .describe("Reply headers to return beside the data."),
     effect: z.enum(["read", "write", "destructive"]),
     timeout_ms: count.max(2 ** 31 - 1),
     max_input_bytes: count.min(512),

@@ -1,6 +1,10 @@
+import type { HttpBinding } from "../../runtime/contract/bindings/http.js";
 import type { ObjectSchema, Paging, Schema, SchemaTable } from "../../runtime/contract/index.js";
+import { isOffset } from "../../runtime/contract/paging.js";
+import { type Place, placeOf } from "../../runtime/contract/schema/place.js";
 import { facetsOf } from "../../runtime/contract/schema/schema.js";
 import { formatPath } from "../../runtime/util/path.js";
+import { defined } from "../support/util.js";
 
 const TOKEN_ARGUMENT = /^(?:next)?(?:page|pagination|continuation|start)?(token|cursor|marker|offset|continue)$/;
 /** Objects that replies keep their paging fields in. */
@@ -38,4 +42,86 @@ export function inferPaging(input: ObjectSchema, output: Schema | undefined, tab
   if (top.has("last_id")) return paging(after, "last_id");
   const item = facetsOf(top.get("data") ?? {}, table).find((facet) => facet.items)?.items;
   return after === "starting_after" && fieldsOf(item, table).has("id") ? paging(after, "data[].id") : undefined;
+}
+
+const LINK_HOLDER = /^(?:links|pages|page)$/;
+const LINK_NAME = /^(?:odata)?next(?:page)?(?:link|url|uri|href)$/;
+
+/** The reply's own fields, and those of the objects that it keeps its paging in. */
+function pagingFields(reply: Place, above: readonly string[] = []): { path: string[]; name: string; place: Place }[] {
+  return [...reply.fields].flatMap((key) => {
+    const field = { path: [...above, key], name: fold(key), place: reply.child(key) };
+    const isHolder = above.length < 2 && (ENVELOPE.test(field.name) || LINK_HOLDER.test(field.name));
+    return isHolder ? [field, ...pagingFields(field.place, field.path)] : [field];
+  });
+}
+
+const listsIn = (reply: Place): string[] => [...reply.fields].filter((name) => reply.child(name).has("array"));
+
+/** The path of the next page's link, by the names of OData, Azure, Django, JSON:API and HAL. */
+export function linkPath(reply: Place): string | undefined {
+  const fields = pagingFields(reply);
+  const link = fields.find(({ path, name, place }) => {
+    if (LINK_NAME.test(name)) return true;
+    if (name !== "next" && name !== "nextpage") return false;
+    const isUrl = place.facets.some(({ format = "" }) => /^ur[il]/.test(format)) || place.fields.has("href");
+    const isAmongLinks = path.some((step) => fold(step) === "links");
+    return isUrl || isAmongLinks || (place.has("string") && fields.some((other) => other.name === "previous"));
+  });
+  return link && formatPath(link.path);
+}
+
+const PAGE_NUMBER = /^(?:current)?page(?:number|num|no|index)?$/;
+const PAGE_SIZE = /^(?:(?:items|results)?perpage|pagesize|pagelen|size|limit|maxresults)$/;
+const TOTAL = /^(?:odatacount|total(?:count|items|results|records|elements|entries|size|rows)?)$/;
+const PAGE_COUNT = /^(?:totalpages?|(?:num|numberof)?pages|pagecount|lastpage)$/;
+
+/** What a reply says of its totals, for an argument that counts up. */
+export function totalsOf(param: string, input: ObjectSchema, reply: Place): Omit<Paging, "param"> {
+  const numbers = pagingFields(reply).filter(({ place }) => place.has("integer") || place.has("number"));
+  const pathOf = (pattern: RegExp): string | undefined => {
+    const field = numbers.find(({ name }) => pattern.test(name));
+    return field && formatPath(field.path);
+  };
+  const total = pathOf(TOTAL);
+  if (isOffset(param)) return defined({ total });
+  const pages = pathOf(PAGE_COUNT);
+  if (total === undefined && pages === undefined) return {};
+  const size_param = Object.keys(input.properties).find((name) => PAGE_SIZE.test(fold(name)));
+  const sizes = pages === undefined && { total, size: pathOf(/^(?:(?:items)?perpage|pagesize|pagelen)$/), size_param };
+  return defined({ pages, current: pathOf(PAGE_NUMBER), ...sizes });
+}
+
+/** An offset or a page number beside a total. A wrong guess at the first page's number would skip a page. */
+function byTotals(input: ObjectSchema, reply: Place, table: SchemaTable): Paging | undefined {
+  const [list, ...others] = listsIn(reply);
+  const request = placeOf(input, table);
+  const param = [...request.fields].find(
+    (name) =>
+      (/^(?:page)?(?:offset|skip|startat)$/.test(fold(name)) || PAGE_NUMBER.test(fold(name))) &&
+      (request.child(name).has("integer") || request.child(name).has("number")),
+  );
+  if (param === undefined || list === undefined || others.length > 0) return undefined;
+  const totals = totalsOf(param, input, reply);
+  const [facet] = request.child(param).facets;
+  const knowsFirst = isOffset(param) || totals.current || facet?.default !== undefined || facet?.minimum === 1;
+  return (totals.total ?? totals.pages) && knowsFirst ? { param, more: formatPath([list]), ...totals } : undefined;
+}
+
+/** As `inferPaging`, and also by a link in the body or by totals. */
+export function inferHttpPaging(
+  input: ObjectSchema,
+  parameters: HttpBinding["parameters"],
+  output: Schema | undefined,
+  table: SchemaTable,
+): Paging | undefined {
+  const byToken = inferPaging(input, output, table);
+  if (byToken || !output) return byToken;
+  const reply = placeOf(output, table);
+  const lists = listsIn(reply);
+  if (lists.length === 0 && !reply.fields.has("_embedded")) return undefined;
+  // OData's specs often leave the link out of the reply.
+  const isOdata = Object.values(parameters ?? {}).some(({ name }) => /^\$(top|skip|filter)$/.test(name ?? ""));
+  const next = linkPath(reply) ?? (isOdata && lists.includes("value") ? formatPath(["@odata.nextLink"]) : undefined);
+  return next === undefined ? byTotals(input, reply, table) : { next };
 }

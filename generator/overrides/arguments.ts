@@ -1,4 +1,5 @@
 import type { Choice, ObjectSchema, Tool } from "../../runtime/contract/index.js";
+import type { Checker } from "../../runtime/core/arguments/checker.js";
 import { callerName, isPinned } from "../../runtime/core/arguments/rules.js";
 import { own } from "../../runtime/util/json.js";
 import type { Scope } from "../config/scope.js";
@@ -11,14 +12,15 @@ import { Rewriter, type Rules } from "./rewriter.js";
 /** The input that the caller sees, and the rules that turn it back into the operation's arguments. */
 export type Arguments = Pick<Tool, "input" | "arguments">;
 
-export function rewriteArguments(edits: Edits): Arguments {
+export function rewriteArguments(edits: Edits, checker: Checker | undefined): Arguments {
   const { table, operation } = edits.paths;
   const whole = operation.tool.input;
   if (edits.isEmpty) return { input: whole };
   const rules: Rules = {};
+  const rewriter = new Rewriter(table, checker);
   const input = edits.exposure
-    ? new Exposure(table, edits.exposure).input(whole, edits.fields, rules)
-    : (new Rewriter(table).object(whole, edits.fields, rules, true) as ObjectSchema);
+    ? new Exposure(table, rewriter, edits.exposure).input(whole, edits.fields, rules)
+    : (rewriter.object(whole, edits.fields, rules, true) as ObjectSchema);
   const rewritten = { input, arguments: unlessEmpty(rules) };
   checkForcedDefaults(edits, rewritten);
   return rewritten;

@@ -1,12 +1,12 @@
 import type { ArgumentRule, ObjectSchema, Schema, SchemaTable } from "../../runtime/contract/index.js";
-import { facetsOf } from "../../runtime/contract/schema/schema.js";
+import { facetsOf, impliedValue } from "../../runtime/contract/schema/schema.js";
 import { own, setOwn } from "../../runtime/util/json.js";
 import { formatPath } from "../../runtime/util/path.js";
 import type { Scope } from "../config/scope.js";
 import { defined, isEmpty, unlessEmpty } from "../support/util.js";
 import { chooseBranches, joinForms } from "./branches.js";
 import { type Edit, isRemoved, setsPin } from "./edits.js";
-import { Fields, Rewriter, type Rules } from "./rewriter.js";
+import { Fields, type Rewriter, type Rules } from "./rewriter.js";
 
 /** An object may require itself. */
 const MAX_DEPTH = 20;
@@ -30,20 +30,24 @@ const isFilled = (edit: Edit): boolean =>
 /** Makes one tool's input of the paths that `expose` lists, which is at `scope`. */
 export class Exposure {
   readonly #lifted = new Fields();
-  readonly #rewriter: Rewriter;
 
   constructor(
     private readonly table: SchemaTable,
+    private readonly rewriter: Rewriter,
     private readonly scope: Scope,
-  ) {
-    this.#rewriter = new Rewriter(table);
-  }
+  ) {}
 
   /** Adds to `rules` those that put each argument back in its place. */
   input(whole: Schema, edits: ReadonlyMap<string, Edit>, rules: Rules): ObjectSchema {
     this.#object(whole, edits, rules, { path: [], required: true });
-    const { properties, required } = this.#lifted;
-    return defined({ type: "object", properties, required: unlessEmpty(required), additionalProperties: false });
+    const { properties, required, filled } = this.#lifted;
+    return defined({
+      type: "object",
+      properties,
+      required: unlessEmpty(required),
+      filled: unlessEmpty(filled),
+      additionalProperties: false,
+    });
   }
 
   /** Lifts the exposed fields out of an object, and checks that nothing it requires is left unfilled. */
@@ -72,12 +76,12 @@ export class Exposure {
     if (edit && isRemoved(edit)) {
       if (edit.exposedAs !== undefined)
         edit.scope.error(`"${formatPath(path)}" is exposed, but also pinned or hidden. Choose one.`);
-      return this.#rewriter.field(schema, required, edit).rule;
+      return this.rewriter.field(schema, required, edit).rule;
     }
     if (edit?.exposedAs !== undefined) {
-      const outcome = this.#rewriter.field(schema, required && level.required, edit);
+      const outcome = this.rewriter.field(schema, required && level.required, edit);
       const name = edit.settings.name ?? edit.exposedAs;
-      this.#lifted.add(name, outcome.schema ?? {}, outcome.required === true, edit.scope);
+      this.#lifted.add(name, outcome, edit.scope);
       return path.length > 1 ? { ...outcome.rule, name, lifted: true } : outcome.rule;
     }
     if (edit && !edit.isDefault && !isEmpty(edit.settings))
@@ -86,7 +90,8 @@ export class Exposure {
     const facets = facetsOf(schema, this.table);
     const isUsed = edit !== undefined && isFilled(edit);
     if (!isUsed && !required) return {};
-    if (!isUsed && facets[0]?.default !== undefined) return { value: facets[0].default };
+    const implied = impliedValue(schema, this.table);
+    if (!isUsed && implied !== undefined) return { value: implied };
     const isObject = facets.some((facet) => facet.properties) && !facets.some((facet) => facet.items);
     if (!isUsed && (!isObject || path.length > MAX_DEPTH)) {
       return this.scope.stale(`"${formatPath(path)}" is required. Add it to "expose", or pin it under "params".`) ?? {};

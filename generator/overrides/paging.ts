@@ -1,9 +1,11 @@
-import type { Paging, SchemaTable } from "../../runtime/contract/index.js";
+import type { Paging, SchemaTable, Tool } from "../../runtime/contract/index.js";
+import { isOffset } from "../../runtime/contract/paging.js";
 import { placeOf } from "../../runtime/contract/schema/place.js";
-import { isOffset } from "../../runtime/core/results/paging.js";
-import { parsePath } from "../../runtime/util/path.js";
+import { formatPath, parsePath } from "../../runtime/util/path.js";
 import type { Scope } from "../config/scope.js";
+import { linkPath, totalsOf } from "../model/paging.js";
 import type { Operation } from "../readers/reader.js";
+import { claim, defined } from "../support/util.js";
 import { type ArgumentPaths, callerPath } from "./argument-path.js";
 import type { Arguments } from "./arguments.js";
 import { checkReplyPaths } from "./result.js";
@@ -17,22 +19,53 @@ function checkCountable(operation: Operation, table: SchemaTable, scope: Scope):
 
 /** The `paging` of the overrides, with the caller's name for its argument. */
 export function readPaging(
-  { param, ...reply }: Paging & { param: string },
+  { param, ...reply }: Paging,
   scope: Scope,
   paths: ArgumentPaths,
   rewritten: Arguments,
 ): Paging | undefined {
   const { operation, table } = paths;
   checkReplyPaths(reply, operation, table, scope);
+  if (param === undefined) {
+    if (reply.next !== undefined && operation.tool.binding.protocol === "http") return reply;
+    return scope.error('Give "param". Only an HTTP tool whose "next" is a link can do without.');
+  }
   const path = paths.findByAnyName(param, scope.at("param"));
   const shown = path && callerPath(path, rewritten);
   if (reply.next === undefined && reply.more === undefined && isOffset(param)) checkCountable(operation, table, scope);
   if (path && !shown) scope.at("param").stale(`"${param}" is hidden from the caller, who needs it to turn the page.`);
-  return shown ? { param: shown, ...reply } : undefined;
+  if (!shown) return undefined;
+  const { input, output = {} } = operation.tool;
+  const totals = reply.next === undefined ? totalsOf(String(path?.at(-1)), input, placeOf(output, table)) : {};
+  return withSizeParam({ param: shown, ...totals, ...reply }, rewritten);
+}
+
+function withSizeParam(paging: Paging, rewritten: Arguments): Paging {
+  return defined({ ...paging, size_param: paging.size_param && callerPath([paging.size_param], rewritten) });
 }
 
 /** The paging that a reader inferred, unless the overrides have hidden its argument. */
 export function keptPaging(inferred: Paging | undefined, rewritten: Arguments): Paging | undefined {
-  const param = inferred?.param && callerPath(parsePath(inferred.param), rewritten);
-  return param ? { ...inferred, param } : undefined;
+  if (inferred?.param === undefined) return inferred;
+  const param = callerPath(parsePath(inferred.param), rewritten);
+  return param ? withSizeParam({ ...inferred, param }, rewritten) : undefined;
+}
+
+/** A tool that pages by links gets an argument for what they hold and the spec does not declare, such as `$skiptoken`. */
+export function withPositionArgument(tool: Tool, operation: Operation, table: SchemaTable): Tool {
+  const { paging, binding, input, output = {} } = tool;
+  if (paging?.next === undefined || binding.protocol !== "http") return tool;
+  const isLink =
+    paging.param === undefined ||
+    /(link|ur[il]|href)$/i.test(String(parsePath(paging.next).at(-1))) ||
+    formatPath(parsePath(paging.next)) === linkPath(placeOf(output, table));
+  if (!isLink) return tool;
+  const taken = [input, operation.tool.input].flatMap(({ properties }) => Object.keys(properties));
+  const name = claim(new Set(taken), "page_token", "_");
+  const schema = { type: "string", description: "Only as next_page gives it." } as const;
+  return {
+    ...tool,
+    input: { ...input, properties: { ...input.properties, [name]: schema } },
+    binding: { ...binding, parameters: { ...binding.parameters, [name]: { in: "querystring", position: true } } },
+  };
 }

@@ -1,12 +1,13 @@
 import type { ArgumentRule, Schema, SchemaTable } from "../../runtime/contract/index.js";
-import { placeOf, possibleTypes } from "../../runtime/contract/schema/place.js";
+import { placeOf } from "../../runtime/contract/schema/place.js";
 import { facetsOf, resolve } from "../../runtime/contract/schema/schema.js";
 import { isRecord, type Json, mapValues } from "../../runtime/util/json.js";
+import { isJsonNumeral } from "../../runtime/util/lossless.js";
 import type { Scope } from "../config/scope.js";
 import type { ParameterOverrides } from "../config/tool-schema.js";
-import { withoutNullBranch } from "../model/schemas.js";
+import { bytesSchema, withoutNullBranch } from "../model/schemas.js";
 import { defined, isEmpty } from "../support/util.js";
-import { narrowed, withBounds } from "./bounds.js";
+import { withBounds } from "./bounds.js";
 import { wireValue } from "./wire-value.js";
 
 /** The rule that fills a pinned argument. */
@@ -17,7 +18,10 @@ export function pinRule(settings: ParameterOverrides, schema: Schema, table: Sch
     return { from: settings.from?.slice("context.".length), schema: checked };
   }
   if (settings.from !== undefined) scope.at("from").error('Give either "value" or "from", not both.');
-  return { value: wireValue(settings.value, schema, table, scope.at("value")), schema };
+  const value = wireValue(settings.value, schema, table, scope.at("value"));
+  // A call turns the text into a number, and keeps its spelling.
+  const isSpelled = typeof value === "number" && typeof settings.value === "string" && isJsonNumeral(settings.value);
+  return { value: isSpelled ? settings.value : value, schema };
 }
 
 function toBase64(bytes: Json): Json {
@@ -58,7 +62,7 @@ export function applyParameter(
     const [listed, rule] = settings.enum ? withEnum(value, settings.enum, table, scope.at("enum")) : [value, {}];
     const bounded = withBounds(listed, settings, ["string", "number"], table, scope);
     const { format } = settings;
-    if (format === undefined) return [bounded, rule];
+    if (format === undefined || format === "byte") return [bounded, rule];
     if (facetsOf(bounded, table).some((facet) => /^(byte|binary)$/.test(facet.format ?? "") && facet.format !== format))
       scope
         .at("format")
@@ -74,10 +78,10 @@ export function applyParameter(
     result = result === list.items ? schema : { ...rest, items: result };
   }
   result = withBounds(result, settings, ["array"], table, scope);
-  if (settings.required && possibleTypes(result, table).includes("null"))
-    result = narrowed(result, (type) => type !== "null", table);
+  const isBytes = resolve(result, table).format === "byte";
   const notes = defined({
-    description: settings.description,
+    description:
+      isBytes && settings.description ? bytesSchema("request", settings.description).description : settings.description,
     examples: settings.example === undefined ? undefined : [settings.example],
   });
   return [{ ...result, ...notes }, rule];

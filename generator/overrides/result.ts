@@ -3,7 +3,8 @@ import { possibleTypes } from "../../runtime/contract/schema/place.js";
 import { isMiss, selectPath, shapedSchema } from "../../runtime/contract/schema/select.js";
 import { own, setOwn } from "../../runtime/util/json.js";
 import { EACH, formatPath, parsePath, type Step } from "../../runtime/util/path.js";
-import type { Scope } from "../config/scope.js";
+import { didYouMean } from "../../runtime/util/suggest.js";
+import { Scope } from "../config/scope.js";
 import type { ShapeOverride } from "../config/tool-schema.js";
 import type { Operation } from "../readers/reader.js";
 import { isEmpty } from "../support/util.js";
@@ -47,13 +48,12 @@ function normalise(written: ShapeOverride, keys: readonly string[], scope: Scope
   }
   if (isEmpty(written)) scope.error("A shape needs at least one field.");
   for (const [key, entry] of Object.entries(written)) {
-    places.set(JSON.stringify([...keys, key]), scope.at(key));
-    const { path = formatPath([key]), fields } = typeof entry === "string" ? { path: entry, fields: undefined } : entry;
-    setOwn(
-      shape,
-      key,
-      fields ? { path, fields: normalise(fields, [...keys, key], scope.at(key, "fields"), places) } : path,
-    );
+    const { path = formatPath([key]), fields, unchecked } = typeof entry === "string" ? { path: entry } : entry;
+    places.set(JSON.stringify([...keys, key]), unchecked ? Scope.UNHEARD : scope.at(key));
+    const inside = unchecked
+      ? scope.at(key, "fields").reportingTo((problem) => problem.drift ?? scope.add(problem))
+      : scope.at(key, "fields");
+    setOwn(shape, key, fields ? { path, fields: normalise(fields, [...keys, key], inside, places) } : path);
   }
   return shape;
 }
@@ -65,7 +65,9 @@ export function readShape(written: ShapeOverride, operation: Operation, table: S
   const places: Places = new Map();
   const shape = normalise(written, [], scope, places);
   shapedSchema(operation.tool.output ?? {}, shape, table, (keys, miss) => {
-    (places.get(JSON.stringify(keys)) ?? scope).stale(describeMiss(subjectOf(operation), miss), keys);
+    const isSlip = typeof miss.step !== "string" || miss.isList || didYouMean(miss.step, miss.fields) !== "";
+    const advice = isSlip ? "" : " If the spec is wrong, write { path: PATH, unchecked: true }.";
+    (places.get(JSON.stringify(keys)) ?? scope).stale(describeMiss(subjectOf(operation), miss) + advice, keys);
   });
   return shape;
 }

@@ -1,5 +1,6 @@
 import type { ArgumentRule, Schema, SchemaTable } from "../../runtime/contract/index.js";
-import { facetsOf, resolve } from "../../runtime/contract/schema/schema.js";
+import { facetsOf, impliedValue, resolve } from "../../runtime/contract/schema/schema.js";
+import type { Checker } from "../../runtime/core/arguments/checker.js";
 import { isPinned } from "../../runtime/core/arguments/rules.js";
 import { own, setOwn } from "../../runtime/util/json.js";
 import { formatPath } from "../../runtime/util/path.js";
@@ -8,6 +9,8 @@ import { defined, isEmpty, unlessEmpty } from "../support/util.js";
 import { chooseBranches } from "./branches.js";
 import { type Edit, isRemoved, setsPin, twinPin } from "./edits.js";
 import { applyParameter, pinRule } from "./parameter.js";
+import { readDefault, rulesOutDefault, withoutDefault } from "./parameter-default.js";
+import { withType } from "./parameter-type.js";
 
 export type Rules = Record<string, ArgumentRule>;
 
@@ -16,24 +19,34 @@ interface Outcome {
   rule: ArgumentRule;
   schema?: Schema;
   required?: boolean;
+  /** Its default is sent when the caller gives nothing. */
+  filled?: boolean;
 }
 
 /** The caller's fields of one object, as they are collected. */
 export class Fields {
   readonly properties: Record<string, Schema> = {};
   readonly required: string[] = [];
+  readonly filled: string[] = [];
 
-  add(name: string, schema: Schema, required: boolean, scope: Scope | undefined): void {
+  add(name: string, { schema = {}, required, filled }: Outcome, scope: Scope | undefined): void {
     if (own(this.properties, name))
       scope?.stale(`Two arguments would be called "${name}". Give one of them another "name".`);
     setOwn(this.properties, name, schema);
-    if (required) this.required.push(name);
+    if (filled) this.filled.push(name);
+    else if (required) this.required.push(name);
   }
 }
 
 /** Applies edits to schemas, and notes the rules that undo them at each call. */
 export class Rewriter {
-  constructor(private readonly table: SchemaTable) {}
+  /** The edits whose field cannot be left to the upstream's default. */
+  readonly #demanded = new Set<Edit>();
+
+  constructor(
+    private readonly table: SchemaTable,
+    private readonly checker: Checker | undefined,
+  ) {}
 
   /** Applies edits to an object's own fields. `isOnlyForm` is false in a union, where other branches may have them. */
   object(schema: Schema, edits: ReadonlyMap<string, Edit>, rules: Rules, isOnlyForm: boolean): Schema {
@@ -51,7 +64,7 @@ export class Rewriter {
       if (!isEmpty(outcome.rule)) setOwn(rules, name, mergeRules(own(rules, name), outcome.rule));
       const shown = outcome.rule.name ?? name;
       const scope = renames.find((other) => other.settings.name === shown)?.scope.at("name");
-      if (outcome.schema) fields.add(shown, outcome.schema, outcome.required === true, scope);
+      if (outcome.schema) fields.add(shown, outcome, scope);
     }
     // A branch may require a field that only its parent declares.
     const inherited = (schema.required ?? []).flatMap((name) => {
@@ -66,6 +79,7 @@ export class Rewriter {
       ...schema,
       properties,
       required: unlessEmpty([...fields.required, ...inherited]),
+      filled: unlessEmpty(fields.filled),
       minProperties: Math.max((schema.minProperties ?? 0) - pins, 0) || undefined,
       maxProperties: schema.maxProperties && Math.max(schema.maxProperties - pins, 0),
       examples: undefined,
@@ -78,10 +92,18 @@ export class Rewriter {
     // An optional twin is left out, but a required one has to be sent, and so shares the pin.
     const settings = (required && !setsPin(edit.settings) && twinPin(edit)) || edit.settings;
     const sensitive = settings.sensitive || undefined;
-    if (setsPin(settings)) return { rule: defined({ ...pinRule(settings, schema, this.table, scope), sensitive }) };
+    if (settings.default !== undefined && isRemoved(edit) && !setsPin(settings) && !edit.supplied)
+      scope.at("default").error('A hidden argument has no "default". To send one value always, use "value".');
+    if (setsPin(settings))
+      return {
+        rule: defined({
+          ...pinRule(settings, withType(schema, settings, this.table, scope), this.table, scope),
+          sensitive,
+        }),
+      };
     if (isRemoved(edit)) {
       if (!required || edit.supplied) return { rule: { hidden: true } };
-      const fallback = resolve(schema, this.table).default;
+      const fallback = impliedValue(schema, this.table);
       if (fallback === undefined)
         scope.stale(
           `"${formatPath(edit.path)}" is required, so it cannot just be hidden. Pin it with "value" or "from".`,
@@ -94,7 +116,8 @@ export class Rewriter {
         .stale(`The spec requires "${formatPath(edit.path)}". If the spec is wrong, repair it with an Overlay.`);
     }
     const inner: ArgumentRule = {};
-    const nested = edit.fields.size > 0 ? this.#nested(schema, edit.fields, inner) : schema;
+    const typed = withType(schema, settings, this.table, scope);
+    const nested = edit.fields.size > 0 ? this.#nested(typed, edit.fields, inner) : typed;
     // An object that holds a pin is always sent, so the caller gives it only for its other fields.
     const isFilled = !inner.list && Object.values(inner.fields ?? {}).some(isPinned);
     const isClosed =
@@ -104,11 +127,38 @@ export class Rewriter {
     const needsMore = Boolean(nested.required ?? nested.minProperties ?? nested.anyOf ?? nested.oneOf ?? nested.allOf);
     const [result, rule] = applyParameter(nested, settings, this.table, scope);
     const name = settings.name === edit.path.at(-1) ? undefined : settings.name;
-    return {
+    const outcome = {
       rule: defined({ name, ...rule, sensitive, ...inner }),
       schema: result,
-      required: settings.required || (isFilled ? needsMore : required),
+      required: isFilled ? needsMore : required,
     };
+    return this.#withDefault(outcome, schema, edit);
+  }
+
+  /** Settles what happens when the caller leaves the field out. `original` is its schema in the spec. */
+  #withDefault(outcome: Outcome & { schema: Schema }, original: Schema, edit: Edit): Outcome {
+    const { table, checker } = this;
+    const { settings, scope } = edit;
+    const { schema, rule } = outcome;
+    if (!checker) return outcome;
+    if (settings.default !== undefined) {
+      const fallback = readDefault(settings.default, schema, rule, checker, scope.at("default"));
+      return { ...outcome, schema: { ...schema, default: fallback }, filled: true };
+    }
+    const holdsDemand = !rule.list && [...edit.fields.values()].some((inner) => this.#demanded.has(inner));
+    const isRuledOut = rulesOutDefault(original, schema, rule, edit, checker);
+    if (isRuledOut && settings.required === false)
+      scope
+        .at("required")
+        .stale(
+          `Left out, "${formatPath(edit.path)}" gets a default that these overrides rule out. Give it a "default".`,
+        );
+    if (isRuledOut || (holdsDemand && settings.required !== false)) this.#demanded.add(edit);
+    if (settings.required || this.#demanded.has(edit))
+      return { ...outcome, schema: withoutDefault(schema, table), required: true };
+    // An object is created for the defaults inside it, unless the caller has to say more.
+    const isCreated = schema.filled && !schema.required;
+    return isCreated ? { ...outcome, schema: { ...schema, default: {} }, filled: true } : outcome;
   }
 
   /** Applies edits to the fields of a value, in each of its branches and in the items of a list. */

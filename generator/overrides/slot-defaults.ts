@@ -4,16 +4,16 @@ import { resolve } from "../../runtime/contract/schema/schema.js";
 import type { Checker } from "../../runtime/core/arguments/checker.js";
 import { callerName, callerWord } from "../../runtime/core/arguments/rules.js";
 import { own } from "../../runtime/util/json.js";
-import type { Operation } from "../readers/reader.js";
+import type { ToolOverrides } from "../config/schema.js";
 import { unique } from "../support/util.js";
 import type { Arguments } from "./arguments.js";
 
-/** The validator is slow to load, and only an API with slots needs it. */
-export async function checkerForSlots(
-  operations: readonly Operation[],
+/** The validator is slow to load, and only overrides of parameters need it. */
+export async function checkerIfNeeded(
+  users: readonly { overrides: ToolOverrides }[],
   table: SchemaTable,
 ): Promise<Checker | undefined> {
-  if (!operations.some(({ tool }) => "slots" in tool.binding)) return undefined;
+  if (!users.some(({ overrides }) => overrides.params)) return undefined;
   return (await import("../../runtime/core/arguments/checker.js")).checkerFor(table);
 }
 

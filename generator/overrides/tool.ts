@@ -11,8 +11,9 @@ import { openChoice, rewriteArguments } from "./arguments.js";
 import type { Auth } from "./auth.js";
 import type { Defaults } from "./defaults.js";
 import { Edits } from "./edits.js";
+import { withReplyKeys } from "./http.js";
 import { claimKeyPlace } from "./idempotency.js";
-import { keptPaging, readPaging } from "./paging.js";
+import { keptPaging, readPaging, withPositionArgument } from "./paging.js";
 import { readResourcePolicy } from "./resource-policy.js";
 import { checkReplyPaths, readShape, withVerdict } from "./result.js";
 import type { Selected } from "./select.js";
@@ -97,7 +98,7 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
   if (effect === "read" && selected.overrides.idempotency)
     settings.scopeOf("idempotency").stale(`${operation.operation} is a read, which takes no key.`);
   settings.always("expose", (keys, scope) => edits.expose(keys, scope));
-  const rewritten = requireUnfitDefaults(base, rewriteArguments(edits), api.checker);
+  const rewritten = requireUnfitDefaults(base, rewriteArguments(edits, api.checker), api.checker);
   const paging =
     settings.ifFits("paging", (written, scope) => readPaging(written, scope, paths, rewritten)) ??
     (effect === "read" ? keptPaging(base.paging, rewritten) : undefined);
@@ -107,7 +108,7 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
     settings.scopeOf("response_mode").error('"extract" needs a "result_shape".');
 
   const { operation_id, tags } = operation;
-  return defined<Tool>({
+  const tool = defined<Tool>({
     name: "",
     api: api.name,
     operation: operation.operation,
@@ -155,7 +156,9 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
     redirect: values.redirect,
     auth: api.auth.of(operation),
     scopes: base.scopes,
+    binding: withReplyKeys(operation, settings),
   });
+  return withPositionArgument(tool, operation, table);
 }
 
 function describeTool(

@@ -2,9 +2,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { Schema, SchemaTable } from "../../runtime/contract/index.js";
 import { isLeaf, isNull, type Place, placeOf, possibleTypes } from "../../runtime/contract/schema/place.js";
 import { facetsOf, type SchemaType } from "../../runtime/contract/schema/schema.js";
-import type { Json } from "../../runtime/util/json.js";
+import { isRecord, type Json, own } from "../../runtime/util/json.js";
+import { isJsonNumeral } from "../../runtime/util/lossless.js";
 import { didYouMean } from "../../runtime/util/suggest.js";
+import { mapMembers } from "../../runtime/util/values.js";
 import type { Scope } from "../config/scope.js";
+import { NUMERAL } from "../config/settings-file.js";
 import { ownValues, typeOfValue } from "../model/schemas.js";
 import { sample, unique } from "../support/util.js";
 
@@ -19,20 +22,18 @@ export function listedValues(schema: Schema, table: SchemaTable): Json[] | undef
   return lists.length === 0 || lists.includes(undefined) ? undefined : unique(lists.flatMap((list) => list ?? []));
 }
 
-/** Inside a list or a map, `1.10` has lost its spelling, and so cannot stand for text. */
-function checkInnerDecimals(value: Json, place: Place, scope: Scope): void {
-  if (typeof value !== "object" || value === null) return;
-  for (const [key, inner] of Object.entries(value)) {
-    const step = Array.isArray(value) ? Number(key) : key;
-    const child = place.child(step);
-    if (typeof inner === "number" && !Number.isInteger(inner) && child.has("string") && !child.has("number"))
-      scope.at(step).stale("The spec wants text here. Put it in quotes.");
-    checkInnerDecimals(inner, child, scope.at(step));
-  }
+/** Gives each unquoted number the type of its place. A spelling such as `2.50` stays text, which a call sends as it is. */
+function withTypedNumbers(value: unknown, place: Place): unknown {
+  const numeral = isRecord(value) ? own(value, NUMERAL) : typeof value === "number" ? value : undefined;
+  if (numeral === undefined) return mapMembers(value, (member, key) => withTypedNumbers(member, place.child(key)));
+  const isNumeric = place.has("number") || place.has("integer");
+  if (place.has("string")) return isNumeric ? Number(numeral) : String(numeral);
+  return place.has("number") && isJsonNumeral(String(numeral)) ? numeral : Number(numeral);
 }
 
 /** A value from the overrides as the spec's schema wants it. YAML cannot tell `2` from `"2"` for a user. */
-export function wireValue(value: Json, schema: Schema, table: SchemaTable, scope: Scope): Json {
+export function wireValue(written: Json, schema: Schema, table: SchemaTable, scope: Scope): Json {
+  const value = typeof written === "object" ? (withTypedNumbers(written, placeOf(schema, table)) as Json) : written;
   const types = possibleTypes(schema, table);
   const allows = (type: SchemaType): boolean => types.length === 0 || types.includes(type);
   const fits = (one: Json): boolean => {
@@ -46,7 +47,6 @@ export function wireValue(value: Json, schema: Schema, table: SchemaTable, scope
   if (typed === undefined) {
     return scope.stale(`${JSON.stringify(value)} does not fit here: the spec wants ${types.join(" or ")}.`) ?? value;
   }
-  checkInnerDecimals(typed, placeOf(schema, table), scope);
   const allowed = listedValues(schema, table);
   if (typed !== null && allowed && !allowed.some((one) => isDeepStrictEqual(one, typed))) {
     const others = ` It allows: ${sample(allowed.map((one) => JSON.stringify(one)))}.`;

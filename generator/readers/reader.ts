@@ -27,6 +27,10 @@ export interface Operation extends OperationLabel {
   sources?: Readonly<Record<string, ArgumentSource>>;
   /** A server of its own. */
   server?: NamedUrl;
+  /** The media types of its request. `rivals` would mean something else than the one that is sent. */
+  requestTypes?: { offered: readonly string[]; sent: string; rivals: readonly string[] };
+  /** Reads it again for one tool's choices, which change its arguments or its reply. Throws a SpecFault. */
+  variant?(choices: Pick<ToolOverrides, "media_type" | "accept_status">): Operation;
   /** Tool keys that the spec itself sets. They beat the API's `defaults`, and the tool's overrides beat them. */
   settings?: { values: ToolOverrides; locate(path: KeyPath): Location };
 }

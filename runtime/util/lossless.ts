@@ -1,3 +1,4 @@
+import { isSafeNumber } from "lossless-json";
 import { isRecord, setOwn } from "./json.js";
 
 /** 2^53 has 16 digits. */
@@ -102,3 +103,7 @@ function write(value: unknown): string | undefined {
   });
   return `{${members.join(",")}}`;
 }
+
+/** Whether the text is a JSON number that a JavaScript number holds exactly. */
+export const isJsonNumeral = (text: string): boolean =>
+  /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/.test(text) && isSafeNumber(text);

@@ -1,10 +1,8 @@
 import type { HttpBody } from "../../../runtime/contract/bindings/http.js";
 import { UPLOAD_SCHEMA } from "../../../runtime/contract/schema/bytes.js";
 import type { Schema } from "../../../runtime/contract/schema/schema.js";
-import { own } from "../../../runtime/util/json.js";
 import { flag, record } from "../../support/source/raw.js";
 import { defined } from "../../support/util.js";
-import { readOnlyFields } from "../json-schema/members.js";
 import type { Spec } from "../json-schema/spec.js";
 import type { SchemaTableBuilder } from "../json-schema/table.js";
 import { isUntyped } from "../json-schema/untyped.js";
@@ -13,7 +11,9 @@ import { withoutNullBranch } from "../schemas.js";
 import type { RawMediaType, RawRequestBody } from "./document.js";
 import { flatten } from "./flat-body.js";
 import { fieldEncodings, withUploads } from "./form-fields.js";
-import { byPreference, holdsBytes, isWildcard, mediaKind } from "./media.js";
+import { holdsBytes, isWildcard, mediaKind } from "./media.js";
+import { chooseRequestType } from "./request-type.js";
+import { isXmlType, readXmlBody } from "./xml-body.js";
 
 /** An object body whose fields can each be an argument. */
 export interface FlatBody {
@@ -26,7 +26,7 @@ export interface FlatBody {
 }
 
 export interface Body {
-  wire: Pick<HttpBody, "content_type" | "encoding">;
+  wire: Pick<HttpBody, "content_type" | "encoding" | "xml">;
   /** Undefined where the spec does not say, which mostly means that its author forgot. */
   required?: boolean;
   schema: Schema;
@@ -40,12 +40,11 @@ export function readBody(
   hint: string,
   spec: Spec,
   schemas: SchemaTableBuilder,
-  lockedType?: string,
+  /** One of its media types. Default: the best. */
+  chosenType?: string,
 ): Body | undefined {
   const content = record(raw.content);
-  // A media type that the spec adds must not change the arguments of a tool that is in use.
-  const declared =
-    lockedType !== undefined && own(content, lockedType) ? lockedType : byPreference(Object.keys(content))[0];
+  const declared = chosenType ?? chooseRequestType(content, spec);
   if (declared === undefined) return undefined;
   const media: RawMediaType = spec.follow(content[declared]);
   const whole = schemas.convert([media.schema ?? {}], "request", hint);
@@ -59,6 +58,17 @@ export function readBody(
     required: flag(raw.required) ?? (schema === whole ? undefined : false),
   };
 
+  const xml = isXmlType(contentType) ? readXmlBody(media.schema, spec) : undefined;
+  if (xml) {
+    const flat = flatten(resolved);
+    // XML has no place for a field that the spec does not name.
+    return {
+      ...body,
+      wire: { ...body.wire, xml },
+      schema: defined({ ...schema, description }),
+      flat: flat && { ...flat, extra: undefined },
+    };
+  }
   if (kind === "text" || kind === "binary") {
     const asText = kind === "text" && resolved.format !== "binary";
     const value = !asText ? UPLOAD_SCHEMA : resolved.type === "string" ? resolved : { type: "string" as const };
@@ -74,7 +84,7 @@ export function readBody(
   const patchNote = /patch\+json/.test(contentType) && `Sent as ${contentType}`;
   const described = defined({ ...schema, description: patchNote ? sentences(description, patchNote) : description });
   const flat = flatten(schemas.resolve(schema));
-  return { ...body, schema: described, flat, readOnly: flat?.extra && readOnlyFields(media.schema, spec) };
+  return { ...body, schema: described, flat, readOnly: flat?.extra && resolved.refused };
 }
 
 function concreteType(declared: string, schema: Schema): string {

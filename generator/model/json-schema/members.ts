@@ -47,10 +47,13 @@ export function addDeclared(schema: Schema, nodes: readonly Raw[], { convert, sp
 
   const absent = direction === "request" ? "readOnly" : "writeOnly";
   const properties: Record<string, Schema> = {};
+  const left: string[] = [];
   declared.forEach((parts, name) => {
-    if (hasFlag(parts, absent, spec)) required.delete(name);
+    if (hasFlag(parts, absent, spec)) left.push(name);
     else setOwn(properties, name, convert(parts, name));
   });
+  for (const name of left) required.delete(name);
+  if (direction === "request" && left.length > 0) schema.refused = left;
   if (declared.size > 0) schema.properties = properties;
   return { declared, required };
 }
@@ -88,14 +91,6 @@ export function addProperties(schema: Schema, nodes: readonly Raw[], context: Me
   if (dependent.length > 0) {
     schema.dependentRequired = Object.fromEntries(dependent.map(([name, others]) => [name, unique(texts(others))]));
   }
-}
-
-/** The fields of an object that its request schema leaves out. */
-export function readOnlyFields(schema: unknown, spec: Spec): string[] {
-  const declared = new Map<string, unknown[]>();
-  for (const { node } of collectFacets([schema], spec))
-    for (const [name, property] of Object.entries(record(node.properties))) append(declared, name, property);
-  return [...declared].filter(([, parts]) => hasFlag(parts, "readOnly", spec)).map(([name]) => name);
 }
 
 function hasFlag(parts: readonly unknown[], key: string, spec: Spec): boolean {

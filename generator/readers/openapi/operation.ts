@@ -5,13 +5,15 @@ import type { RawParameter, RawRequestBody } from "../../model/http/document.js"
 import { pathPrefix } from "../../model/http/endpoint.js";
 import type { Parameter } from "../../model/http/input.js";
 import { buildInput } from "../../model/http/input.js";
+import { chooseRequestType, rivalTypes } from "../../model/http/request-type.js";
 import type { Spec } from "../../model/json-schema/spec.js";
 import type { SchemaTableBuilder } from "../../model/json-schema/table.js";
 import { isAscii } from "../../model/naming/words.js";
-import { inferPaging } from "../../model/paging.js";
-import { flag } from "../../support/source/raw.js";
+import { inferHttpPaging } from "../../model/paging.js";
+import { flag, record } from "../../support/source/raw.js";
 import { defined } from "../../support/util.js";
 import type { Operation, ReadContext } from "../reader.js";
+import { azurePaging, byConvention, neededHeaders, type Traits } from "./conventions.js";
 import { demandedAccept, isArgument } from "./parameters.js";
 import type { DeclaredOperation } from "./paths.js";
 import { type Result, readResponses } from "./responses.js";
@@ -27,6 +29,7 @@ export interface Reading extends Pick<ReadContext, "lockedTool"> {
   schemas: SchemaTableBuilder;
   security: Security;
   servers: Servers;
+  traits: Traits;
   /** Reads each parameter once, however many operations share it. */
   parameter(raw: RawParameter): Parameter;
 }
@@ -45,9 +48,9 @@ type Request = ReturnType<typeof readRequest>;
 const hintOf = ({ names }: WordedOperation): string => names[0]?.join(" ") ?? "";
 
 /** Throws a SpecFault. */
-export function readRequest(worded: WordedOperation, reading: Reading) {
+export function readRequest(worded: WordedOperation, reading: Reading, mediaType?: string) {
   const { declared, effect } = worded;
-  const { spec, schemas, security } = reading;
+  const { spec, schemas, security, traits } = reading;
   const route = readRoute(declared.path, declared.parameters);
   const auth = security.choices(declared.raw.security, route.parameters);
   const keyHeader = route.parameters.find(
@@ -55,19 +58,23 @@ export function readRequest(worded: WordedOperation, reading: Reading) {
   );
   const parameters = route.parameters
     .filter((one) => isArgument(one) && one !== keyHeader && !security.isCredential(one, auth))
-    .map(reading.parameter);
+    .map((raw) => byConvention(reading.parameter(raw), { raw, route, traits }));
   const locked = reading.lockedTool(declared.label.operation)?.binding;
   const lockedType = locked?.protocol === "http" ? locked.body?.content_type : undefined;
   const rawBody = requestBodyOf(declared, spec);
-  const body = rawBody && readBody(rawBody, `${hintOf(worded)} body`, spec, schemas, lockedType);
-  return { worded, auth, path: route.path, keyHeader, built: buildInput(parameters, body) };
+  const content = record(rawBody?.content);
+  const sent = mediaType ?? chooseRequestType(content, spec, lockedType);
+  const body = rawBody && readBody(rawBody, `${hintOf(worded)} body`, spec, schemas, sent);
+  const requestTypes =
+    sent === undefined ? undefined : { offered: Object.keys(content), sent, rivals: rivalTypes(content, sent, spec) };
+  return { worded, auth, path: route.path, keyHeader, requestTypes, built: buildInput(parameters, body) };
 }
 
 /** Throws a SpecFault. */
-export const readReply = ({ worded }: Request, { spec, schemas }: Reading): Result =>
-  readResponses(worded.declared.raw, `${hintOf(worded)} reply`, spec, schemas);
+export const readReply = ({ worded }: Request, { spec, schemas }: Reading, accepted?: readonly number[]): Result =>
+  readResponses(worded.declared.raw, `${hintOf(worded)} reply`, spec, schemas, accepted);
 
-export function operationOf(request: Request, { output, accept }: Result, reading: Reading): Operation {
+export function operationOf(request: Request, { output, accept, headers }: Result, reading: Reading): Operation {
   const { declared, names, moreNames, effect, description, details } = request.worded;
   const { method, raw, pathItem, label } = declared;
   const { auth, path, keyHeader } = request;
@@ -83,6 +90,14 @@ export function operationOf(request: Request, { output, accept }: Result, readin
     group: label.tags?.find(isAscii) ?? pathPrefix(declared.path),
     sources,
     server,
+    requestTypes: request.requestTypes,
+    variant({ media_type, accept_status }) {
+      const other = readRequest(request.worded, reading, media_type);
+      const operation = operationOf(other, readReply(other, reading, accept_status), reading);
+      const fault = schemas.finish()([operation.tool.input, operation.tool.output ?? {}]);
+      if (fault) throw fault;
+      return operation;
+    },
     tool: defined({
       description,
       details,
@@ -91,7 +106,10 @@ export function operationOf(request: Request, { output, accept }: Result, readin
       input,
       output,
       choices,
-      paging: effect === "read" ? inferPaging(input, output, schemas.table) : undefined,
+      paging:
+        effect === "read"
+          ? (azurePaging(raw) ?? inferHttpPaging(input, wire.parameters, output, schemas.table))
+          : undefined,
       repeatable: method === "PUT" || method === "DELETE" || undefined,
       idempotency: keyHeader && { header: String(keyHeader.name) },
       auth: auth === security.auth || isDeepStrictEqual(auth, security.auth) ? undefined : auth,
@@ -104,6 +122,7 @@ export function operationOf(request: Request, { output, accept }: Result, readin
         parameters: wire.parameters,
         body: wire.body,
         accept: demandedAccept(declared.parameters) ?? accept,
+        result_headers: neededHeaders(headers, method, reading.traits),
       }),
     }),
   };

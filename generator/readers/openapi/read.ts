@@ -8,6 +8,7 @@ import { record } from "../../support/source/raw.js";
 import type { Workspace } from "../../support/source/workspace.js";
 import { compareText, defined, memoised } from "../../support/util.js";
 import type { Operation, ReadApi, ReadContext, Skipped } from "../reader.js";
+import { traitsOf } from "./conventions.js";
 import { operationOf, readReply, readRequest } from "./operation.js";
 import { readParameter } from "./parameters.js";
 import { declaredOperations, type Guard } from "./paths.js";
@@ -40,7 +41,15 @@ function readSpec(spec: Spec, context: ReadContext): ReadApi {
   const parameter = memoised((raw: RawParameter) =>
     readParameter(spec.version === "2.0" ? upgradeParameter(raw) : raw, spec, schemas),
   );
-  const reading = { spec, schemas, security, servers, parameter, lockedTool: context.lockedTool };
+  const reading = {
+    spec,
+    schemas,
+    security,
+    servers,
+    parameter,
+    traits: traitsOf(spec, declared),
+    lockedTool: context.lockedTool,
+  };
   // Step by step for all, as in readWords.
   const read = readWords(declared)
     .flatMap((worded) => guard(worded.declared.label, () => readRequest(worded, reading)) ?? [])

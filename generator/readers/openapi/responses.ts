@@ -11,28 +11,44 @@ import { upgradeResponse } from "./swagger2.js";
 export interface Result {
   output?: Schema;
   accept?: string;
+  /** The headers that its successes declare, in lower case. */
+  headers: string[];
 }
 
 const NOTHING: Schema = { type: "null" };
 const TEXT: Schema = { type: "string" };
 
-/** What a successful call returns, and the media types to ask for. */
-export function readResponses(operation: RawOperation, hint: string, spec: Spec, schemas: SchemaTableBuilder): Result {
+/** What a successful call returns, and the media types to ask for. The `accepted` statuses count as successes. */
+export function readResponses(
+  operation: RawOperation,
+  hint: string,
+  spec: Spec,
+  schemas: SchemaTableBuilder,
+  accepted: readonly number[] = [],
+): Result {
   const responses = spec.follow(operation.responses);
   const successes = Object.keys(responses)
     .filter((status) => /^2(\d\d|xx)$/i.test(status))
     .sort(compareText);
   const outputs: Schema[] = [];
   const offered: string[] = [];
+  const headers: string[] = [];
   let isEmptySometimes = false;
+  let isUndescribed = false;
+  const keyOf = (status: number): string =>
+    Object.keys(responses).find((key) => key === String(status)) ??
+    Object.keys(responses).find((key) => key.toLowerCase() === `${Math.floor(status / 100)}xx`) ??
+    "default";
 
-  for (const status of successes.length > 0 ? successes : ["default"]) {
+  for (const status of unique([...(successes.length > 0 ? successes : ["default"]), ...accepted.map(keyOf)])) {
     const response: RawResponse = spec.follow(responses[status]);
+    headers.push(...Object.keys(record(response.headers)).map((name) => name.toLowerCase()));
     const content = record((spec.version === "2.0" ? upgradeResponse(response, operation, spec) : response).content);
     const types = byPreference(Object.keys(content).filter((type) => type.includes("/")));
     const [type] = types;
     if (type === undefined || status === "204") {
       isEmptySometimes = true;
+      isUndescribed ||= accepted.some((one) => keyOf(one) === status);
       continue;
     }
     const media: RawMediaType = spec.follow(content[type]);
@@ -52,8 +68,9 @@ export function readResponses(operation: RawOperation, hint: string, spec: Spec,
   // A 200 without content is mostly a reply that nobody described.
   const neverHasBody = successes.length > 0 && successes.every((status) => /^20[45]$/.test(status));
   if (isEmptySometimes && (outputs.length > 0 || neverHasBody)) outputs.push(NOTHING);
+  if (isUndescribed && outputs.length > 0) outputs.push({ type: "object" });
   const forms = distinct(outputs);
-  return { output: forms.length > 1 ? { anyOf: forms } : forms[0], accept: acceptOf(offered) };
+  return { output: forms.length > 1 ? { anyOf: forms } : forms[0], accept: acceptOf(offered), headers };
 }
 
 /** Undefined where the transport's own `application/json` will do. */

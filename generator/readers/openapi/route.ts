@@ -1,11 +1,13 @@
 import { joinTarget, splitTarget } from "../../../runtime/net/query.js";
 import type { RawParameter } from "../../model/http/document.js";
 
-interface Route {
+export interface Route {
   /** As the binding wants it. */
   path: string;
   /** With exactly one path parameter for each placeholder. */
   parameters: RawParameter[];
+  /** The parameters whose placeholder stands for several segments, each with those as Google writes them: `shelves/*`. */
+  spanning: ReadonlyMap<string, string>;
 }
 
 const PLACEHOLDER = /\{([^{}]+)\}/g;
@@ -43,10 +45,19 @@ export function readRoute(template: string, declared: readonly RawParameter[]): 
   }
 
   const used = new Set<RawParameter>();
-  const path = joinTarget(route.startsWith("/") ? route : `/${route}`, ...fixed).replace(PLACEHOLDER, (_, name) => {
-    const parameter = [...used].find((other) => other.name === name) ?? declarationOf(name);
-    used.add(parameter);
-    return `{${parameter.name}}`;
-  });
-  return { path, parameters: [...used, ...others] };
+  const spanning = new Map<string, string>();
+  const path = joinTarget(route.startsWith("/") ? route : `/${route}`, ...fixed).replace(
+    PLACEHOLDER,
+    (_, written: string) => {
+      const [name = written, segments = /^[+*]|[+*]$/.test(written) ? "**" : ""] = written.split("=");
+      const parameter =
+        [...used].find((other) => other.name === name) ??
+        inPath.find((one) => one.name === written) ??
+        declarationOf(name);
+      if (/\/|\*\*/.test(segments)) spanning.set(String(parameter.name), segments);
+      used.add(parameter);
+      return `{${parameter.name}}`;
+    },
+  );
+  return { path, parameters: [...used, ...others], spanning };
 }

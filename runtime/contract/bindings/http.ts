@@ -72,10 +72,3 @@ export interface HttpBinding {
 
 /** They say where the thing that a call made, or the work that it began, can be found. */
 export const RESULT_HEADERS: readonly string[] = ["location", "operation-location"];
-
-const POSITION =
-  /^(?:next|start|starting|search)?(?:page|paging|pagination)?(?:page(?:number|no|index)?|offset|skip|skiptoken|cursor|marker|bookmark|after(?:id)?|before(?:id)?|continue|continuation(?:token)?|start(?:at|index|key)?|(?:max|since|last)id)$|^(?:next|nextpage|page|paging|pagination|start)token$/;
-
-/** Whether a query key says where a page starts, as `$skiptoken` and `page[cursor]` do. */
-export const isPositionKey = (key: string): boolean =>
-  /^\$?[\w.[\]-]+$/.test(key) && POSITION.test(key.toLowerCase().replace(/[^a-z\d]/g, ""));

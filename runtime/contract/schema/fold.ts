@@ -3,7 +3,7 @@ import { clip } from "../../util/text.js";
 import { cached, jsonBytes } from "../../util/values.js";
 import { typeKeyword } from "./place.js";
 import { childrenOf, mapChildren, resolve, type Schema, type SchemaTable } from "./schema.js";
-import { directRefs, type Standalone, standaloneSchema } from "./standalone.js";
+import { directRefs, inStandardTerms, type Standalone, standaloneSchema } from "./standalone.js";
 import { withAnyOf } from "./unions.js";
 
 export const DEFAULT_MAX_INPUT_BYTES = 8192;
@@ -41,7 +41,7 @@ export function foldSchema<S extends Schema>(
 ): Standalone<S> {
   // Most inputs stand alone already, and only need to be copied.
   const json = JSON.stringify(schema);
-  if (Buffer.byteLength(json) <= maxBytes && !/"(\$ref|oneOf)":/.test(json)) return JSON.parse(json);
+  if (Buffer.byteLength(json) <= maxBytes && !/"(\$ref|oneOf|filled|refused)":/.test(json)) return JSON.parse(json);
   if (partsFit(schema, table, maxBytes * 2)) {
     const whole = standaloneSchema(schema, table);
     if (jsonBytes(whole) <= maxBytes) return whole;
@@ -100,7 +100,8 @@ function isInsideItself({ source, parent }: Slot): boolean {
 }
 
 /** Beside stubs, `oneOf` and `not` would refuse values that the whole schema allows. */
-function loosen({ oneOf, not, ...rest }: Schema): Schema {
+function loosen(schema: Schema): Schema {
+  const { oneOf, not, ...rest } = inStandardTerms(schema);
   return oneOf === undefined ? rest : withAnyOf(rest, oneOf);
 }
 
@@ -130,7 +131,7 @@ function stubOf(source: Schema, table: SchemaTable, detail: Detail): Stub {
   return cached(ofDetail, source, () => {
     const target = resolve(source, table);
     if (target !== source) return stubOf(target, table, detail);
-    const { description, ...node } = source;
+    const { description, ...node } = inStandardTerms(source);
     const folded = childrenOf(node).length > 0 || jsonBytes(node) > detail.keywords;
     const text = shorten(description, detail.text);
     const unopened = described(node, text);

@@ -19,7 +19,8 @@ export function standaloneSchema<S extends Schema>(schema: S, table: SchemaTable
 
   const write = (node: Schema, depth: number): Schema => {
     const { $ref, ...beside } = node;
-    if ($ref === undefined) return mapChildren(relaxOneOf(node, table), (child) => write(child, depth));
+    if ($ref === undefined)
+      return mapChildren(inStandardTerms(relaxOneOf(node, table)), (child) => write(child, depth));
     const name = refName($ref);
     const target = own(table, name) ?? {};
     if (isTiny(target) || (uses.get(name) === 1 && depth < MAX_INLINED_DEPTH)) {
@@ -35,6 +36,9 @@ export function standaloneSchema<S extends Schema>(schema: S, table: SchemaTable
   for (const name of shared) definitions.push([name, write(own(table, name) ?? {}, 0)]);
   return definitions.length === 0 ? root : { ...root, $defs: Object.fromEntries(definitions) };
 }
+
+/** Without Reach's own keywords, which no model or provider knows. */
+export const inStandardTerms = ({ filled: _, refused: __, ...standard }: Schema): Schema => standard;
 
 const tiny = new WeakMap<Schema, boolean>();
 

@@ -1,10 +1,11 @@
 import { placeOf } from "../../contract/schema/place.js";
-import { resolve, type Schema, type SchemaTable, typesOf } from "../../contract/schema/schema.js";
+import { impliedValue, resolve, type Schema, type SchemaTable, typesOf } from "../../contract/schema/schema.js";
 import { isRecord, own, setOwn } from "../../util/json.js";
 import { cached, canonical, mapMembers } from "../../util/values.js";
 import { convert } from "./convert.js";
 import { matches, resetPatternBudget } from "./pattern.js";
 import type { Problem } from "./problems.js";
+import { refusedFields } from "./read-only.js";
 import { Validator } from "./validate.js";
 
 interface Checked {
@@ -25,7 +26,8 @@ export class Checker {
   check(schema: Schema, given: unknown): Checked {
     resetPatternBudget();
     const value = this.#coerce(schema, given);
-    return { value, problems: this.#validator.problems(schema, value) };
+    const problems = this.#validator.problems(schema, value);
+    return { value, problems: problems.length > 0 ? problems : refusedFields(placeOf(schema, this.table), value) };
   }
 
   /** A valid value as a transport takes it: with base64 for each `format: byte`. */
@@ -91,10 +93,14 @@ export class Checker {
 
   #withRequiredDefaults(node: Schema, value: Record<string, unknown>): Record<string, unknown> {
     let filled = value;
-    for (const key of node.required ?? []) {
+    for (const key of [...(node.required ?? []), ...(node.filled ?? [])]) {
       const field = own(node.properties, key);
-      const fallback = field && !Object.hasOwn(value, key) ? resolve(field, this.table).default : undefined;
-      if (field === undefined || fallback === undefined || !this.#validator.accepts(field, fallback)) continue;
+      if (field === undefined || Object.hasOwn(value, key)) continue;
+      // A union's branch has its tag among the required fields, and that must come from the caller.
+      const implied = node.filled?.includes(key) ? impliedValue(field, this.table) : resolve(field, this.table).default;
+      // A reference may lead back to this object, so only an inline default is filled in its turn.
+      const fallback = field.$ref === undefined && node.filled ? this.#coerce(field, implied) : implied;
+      if (implied === undefined || !this.#validator.accepts(field, fallback)) continue;
       filled = { ...filled };
       setOwn<unknown>(filled, key, fallback);
     }

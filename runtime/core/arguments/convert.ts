@@ -1,10 +1,9 @@
-import { isSafeNumber } from "lossless-json";
 import type { SchemaType } from "../../contract/schema/schema.js";
 import type { Json } from "../../util/json.js";
+import { isJsonNumeral } from "../../util/lossless.js";
 import { exactInteger, readJsonText } from "./intake.js";
 
 const INTEGER = /^(-?(?:0|[1-9]\d{0,99}))(?:\.0+)?$/;
-const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 
 /** The value as one of `types`, where it has another type and can mean only one thing. Else the value itself. */
 export function convert(value: unknown, types: readonly SchemaType[], choices?: readonly Json[]): unknown {
@@ -12,7 +11,7 @@ export function convert(value: unknown, types: readonly SchemaType[], choices?: 
   if (typeof value === "string" && !types.includes("string") && types.length > 0) {
     const digits = wantsNumber ? INTEGER.exec(value)?.[1] : undefined;
     if (digits !== undefined) return exactInteger(BigInt(digits));
-    if (types.includes("number") && NUMBER.test(value) && isSafeNumber(value)) return Number(value);
+    if (types.includes("number") && isJsonNumeral(value)) return Number(value);
     if (types.includes("boolean") && (value === "true" || value === "false")) return value === "true";
     const opening = value.trimStart()[0];
     if ((opening === "{" && types.includes("object")) || (opening === "[" && types.includes("array"))) {

@@ -84,6 +84,7 @@ export class Validator {
     if (schema.format === "byte" || schema.format === "binary") checks.push(validBase64);
 
     const node: SchemaObject = mapChildren(rest, (child) => this.#forAjv(child) as Schema);
+    if (schema.filled) node.required = [...(schema.required ?? []), ...schema.filled];
     const types = typesOf(schema);
     if (types.includes("integer") && !types.includes("number")) checks.push(safeInteger);
     if (checks.length > 0) node.check = (value: unknown) => checks.flatMap((check) => check(value));

@@ -1,4 +1,5 @@
 import type { Api, Paging, Schema, Tool } from "../../contract/index.js";
+import { isOffset } from "../../contract/paging.js";
 import { type Place, placeOf } from "../../contract/schema/place.js";
 import type { Answer } from "../../contract/transport.js";
 import { type Fields, isRecord, own } from "../../util/json.js";
@@ -29,8 +30,6 @@ export function nextPage(
   if (canonical(next) !== canonical(toJson(given))) return { next_page: next };
   return byLink ? { error: NO_WAY } : {};
 }
-
-export const isOffset = (name: string): boolean => /offset|skip|^start(_?(at|index))?$/i.test(name);
 
 const isEmpty = (value: unknown) => !value || (Array.isArray(value) && value.length === 0);
 

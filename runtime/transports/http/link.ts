@@ -1,5 +1,6 @@
-import { type HttpBinding, isPositionKey } from "../../contract/bindings/http.js";
+import type { HttpBinding } from "../../contract/bindings/http.js";
 import type { Tool } from "../../contract/index.js";
+import { isPositionKey } from "../../contract/paging.js";
 import type { Answer, Request, Secrets } from "../../contract/transport.js";
 import { DELIMITERS } from "../../net/encoding/styles.js";
 import { splitTarget } from "../../net/query.js";

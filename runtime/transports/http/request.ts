@@ -1,5 +1,6 @@
-import { type HttpBinding, type HttpParameter, isPositionKey } from "../../contract/bindings/http.js";
+import type { HttpBinding, HttpParameter } from "../../contract/bindings/http.js";
 import type { Api, Tool } from "../../contract/index.js";
+import { isPositionKey } from "../../contract/paging.js";
 import { baseUrlOf } from "../../net/base-url.js";
 import { compileBody, FORM_TYPE, fieldsIn } from "../../net/encoding/body.js";
 import { encodeForm } from "../../net/encoding/form.js";

@@ -102,10 +102,12 @@ test("bytes stay encoded under words, and refuse another format", async () => {
   ]);
 });
 
-test("a decimal inside a pin cannot stand for text", async () => {
-  const fields = { a: object({ versions: array(string), price: { type: "number" } }) };
-  const { errors } = await built(create(fields, "params: { a: { value: { versions: [1.10], price: 1.10 } } }"));
-  expect(errors).toEqual([expect.stringContaining("The spec wants text here. Put it in quotes.")]);
+test("a decimal inside a pin is text or a number, as its place wants", async () => {
+  const fields = { a: object({ versions: array(string), price: { type: "number" }, any: {} }) };
+  const pin = 'params: { a: { value: { versions: [1.0, 1.10, 2.5], price: 1.50, any: [1.0, "1.0"] } } }';
+  expect((await (await connected(create(fields, pin))).sent("create_thing")).json()).toEqual({
+    a: { versions: ["1.0", "1.10", "2.5"], price: 1.5, any: [1, "1.0"] },
+  });
 });
 
 describe("a union's discriminator", () => {

@@ -1,0 +1,9 @@
+/** Whether an argument counts items rather than pages. */
+export const isOffset = (name: string): boolean => /offset|skip|^start(_?(at|index))?$/i.test(name);
+
+const POSITION =
+  /^(?:next|start|starting|search)?(?:page|paging|pagination)?(?:page(?:number|no|index)?|offset|skip|skiptoken|cursor|marker|bookmark|after(?:id)?|before(?:id)?|continue|continuation(?:token)?|start(?:at|index|key)?|(?:max|since|last)id)$|^(?:next|nextpage|page|paging|pagination|start)token$/;
+
+/** Whether a query key says where a page starts, as `$skiptoken` and `page[cursor]` do. */
+export const isPositionKey = (key: string): boolean =>
+  /^\$?[\w.[\]-]+$/.test(key) && POSITION.test(key.toLowerCase().replace(/[^a-z\d]/g, ""));
