@@ -27,6 +27,7 @@ export const sendEmail: reach.Tool<SendEmailArgs, SendEmailResult> = {
   tags: ["mutation"],
   description: "Send an email in the user's name.",
   effect: "write",
+  evidence: { protocol: "mutation", name: "send", summary: "send" },
   input: {
     type: "object",
     properties: {

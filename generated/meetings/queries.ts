@@ -35,6 +35,7 @@ export const getMeetingRoom: reach.Tool<GetMeetingRoomArgs, GetMeetingRoomResult
   tags: ["query"],
   description: "One meeting room, with its bookings.\nUse when: Someone asks whether a room is free, or how large it is.",
   effect: "read",
+  evidence: { protocol: "query" },
   input: {
     type: "object",
     properties: {
@@ -105,6 +106,7 @@ export const listSchedule: reach.Tool<ListScheduleArgs, ListScheduleResult> = {
   tags: ["query"],
   description: "List the user's own meetings, earliest first.",
   effect: "read",
+  evidence: { protocol: "query" },
   input: {
     type: "object",
     properties: {

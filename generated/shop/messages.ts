@@ -29,6 +29,7 @@ export const sendMessage: reach.Tool<SendMessageArgs, SendMessageResult> = {
   tags: ["messages"],
   description: "Send the customer a short notice.\nUse when: A ticket was opened, and the customer should have its number.",
   effect: "write",
+  evidence: { protocol: "POST", name: "post", summary: "send" },
   input: {
     type: "object",
     properties: {

@@ -27,6 +27,7 @@ export const checkReturnPolicy: reach.Tool<CheckReturnPolicyArgs, CheckReturnPol
   tags: ["orders"],
   description: "Check whether an order can still be returned, and on what terms.\nUse when: Before opening a refund ticket.",
   effect: "read",
+  evidence: { protocol: "GET", name: "get" },
   input: {
     type: "object",
     properties: {
@@ -72,6 +73,7 @@ export const deleteOrder: reach.Tool<DeleteOrderArgs, DeleteOrderResult> = {
   tags: ["orders"],
   description: "Erase an order and its tickets",
   effect: "destructive",
+  evidence: { protocol: "DELETE", name: "delete", summary: "erase" },
   input: {
     type: "object",
     properties: { id: { type: "string" } },
@@ -122,6 +124,7 @@ export const getOrder: reach.Tool<GetOrderArgs, GetOrderResult> = {
   tags: ["orders"],
   description: "Look up one order.\nUse when: The customer asks about status, shipping or what they bought.\nAvoid when: The customer wants a refund. Use create_refund_ticket.",
   effect: "read",
+  evidence: { protocol: "GET", name: "get" },
   input: {
     type: "object",
     properties: {

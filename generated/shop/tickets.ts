@@ -33,6 +33,7 @@ export const createRefundTicket: reach.Tool<CreateRefundTicketArgs, CreateRefund
   tags: ["tickets"],
   description: "Open a ticket to refund one order.\nUse when: The customer wants their money back, and check_return_policy allows it.",
   effect: "write",
+  evidence: { protocol: "POST", name: "create", summary: "open" },
   input: {
     type: "object",
     properties: {

@@ -28,6 +28,7 @@ export const getUserInfo: reach.Tool<GetUserInfoArgs, GetUserInfoResult> = {
   tags: ["UserService"],
   description: "Returns one user's profile.",
   effect: "read",
+  evidence: { protocol: "NO_SIDE_EFFECTS", name: "get" },
   input: {
     type: "object",
     properties: { user_id: { type: "string", description: "The user's id, such as u_10086." } },
@@ -72,6 +73,7 @@ export const getUserLoginLogs: reach.Tool<GetUserLoginLogsArgs, GetUserLoginLogs
   tags: ["UserService"],
   description: "Lists a user's logins, newest first.\nUse when: The user asks who signed in to their account, or why it is locked.",
   effect: "read",
+  evidence: { protocol: "NO_SIDE_EFFECTS", name: "get" },
   input: {
     type: "object",
     properties: {
@@ -119,6 +121,7 @@ export const updateUserRemark: reach.Tool<UpdateUserRemarkArgs, UpdateUserRemark
   tags: ["UserService"],
   description: "Replaces the remark on a user's profile.",
   effect: "write",
+  evidence: { name: "update", summary: "replace" },
   input: {
     type: "object",
     properties: {

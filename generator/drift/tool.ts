@@ -2,14 +2,14 @@ import type { Tool } from "../../runtime/contract/index.js";
 import { pinnedPaths } from "../../runtime/core/policy/second-values.js";
 import { formatPath } from "../../runtime/util/path.js";
 import type { RuleId } from "../config/drift-rules.js";
-import { stricter } from "../model/naming/verbs.js";
+import { stricter } from "../model/effects/evidence.js";
 import { ruleFacts } from "./arguments.js";
 import { textChange, type Unsited } from "./change.js";
 import { compareKeys } from "./keys.js";
 
 /** Keys of a tool that have rules of their own, or that only label it. */
 const COMPARED = new Set<string>([
-  ...["name", "operation", "operation_id", "tags", "description", "details", "deprecated", "effect"],
+  ...["name", "operation", "operation_id", "tags", "description", "details", "deprecated", "effect", "evidence"],
   ...["input", "output", "arguments", "choices", "auth", "scopes", "binding"],
 ]);
 /** Settings that cannot let a call do or reveal more. Any other is a guard. */

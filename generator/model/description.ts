@@ -1,3 +1,4 @@
+import { groupBy, unique } from "../support/util.js";
 import { asSentence } from "./prose.js";
 
 // Some providers have refused longer descriptions, and a model pays for each on every turn.
@@ -7,7 +8,7 @@ const WARNING =
 
 const RIGHTS = String.raw`.{0,80}\b(admin\w*|owners?|access|permissions?|JWT|authentication)\b`;
 
-/** Sentences for whoever chooses the credential or writes the request by hand. A model can act on none of them. */
+/** Sentences that sound as if they were for whoever chooses the credential or writes the request by hand. */
 const PLUMBING = new RegExp(
   [
     String.raw`\b(tokens?|keys?|apps?)\b.{0,80}\b(needs?|requires?|must (have|use|be granted))\b.{0,120}\bscopes?\b`,
@@ -33,13 +34,27 @@ function piecesOf(text: string): string[] {
   });
 }
 
-/** The text's opening and its warnings, without plumbing and within the limit. */
-function abridge(text: string): string {
-  if (text.length <= MAX_DESCRIPTION && !MAY_HAVE_PLUMBING.test(text)) return text;
-  const pieces = piecesOf(text).filter(
-    (piece, index) =>
-      index === 0 || !MAY_HAVE_PLUMBING.test(piece) || WARNING.test(piece) || !PLUMBING.test(piece.slice(0, 400)),
-  );
+/** How many operations must have a sentence before it is taken to say nothing of any one of them. */
+const MANY = 5;
+
+/** A sentence without the names in its code spans, since each operation may name a scope of its own. */
+const templateOf = (piece: string): string => piece.replace(/`[^`]*`/g, "``").trim();
+
+const isPlumbing = (piece: string): boolean =>
+  MAY_HAVE_PLUMBING.test(piece) && !WARNING.test(piece) && PLUMBING.test(piece.slice(0, 400));
+
+/** The sentences about credentials and media types that many of an API's descriptions repeat. */
+export function boilerplateIn(descriptions: readonly string[]): Set<string> {
+  const found = descriptions
+    .filter((text) => MAY_HAVE_PLUMBING.test(text))
+    .flatMap((text) => unique(piecesOf(text).filter(isPlumbing).map(templateOf)));
+  return new Set([...groupBy(found, (one) => one)].flatMap(([one, uses]) => (uses.length >= MANY ? one : [])));
+}
+
+/** The text's opening and its warnings, without boilerplate and within the limit. */
+function abridge(text: string, boilerplate?: ReadonlySet<string>): string {
+  if (text.length <= MAX_DESCRIPTION && !(boilerplate?.size && MAY_HAVE_PLUMBING.test(text))) return text;
+  const pieces = piecesOf(text).filter((piece, index) => index === 0 || !boilerplate?.has(templateOf(piece)));
   const rest = pieces.join("");
   if (rest.length <= MAX_DESCRIPTION) return rest.trim();
   const kept = new Set<number>();
@@ -67,12 +82,17 @@ const stems = (text: string): string[] =>
     .map((word) => word.replace(/(ing|ies|es|[sey])$/, ""));
 
 /** A tool's description from a summary and a longer text, whose first sentence often says the summary again. */
-export function describe(summary: string, text: string, fallback: string): { description: string; details?: string } {
+export function describe(
+  summary: string,
+  text: string,
+  fallback: string,
+  boilerplate?: ReadonlySet<string>,
+): { description: string; details?: string } {
   const start = text.slice(0, Math.max(200, summary.length * 2));
   const end = start.search(/[.\n]\s/);
   const opening = (end === -1 ? start : start.slice(0, end)).toLowerCase();
   const repeats = text.startsWith(summary) || stems(summary).every((stem) => opening.includes(stem));
   const whole = (text && !repeats ? `${asSentence(summary)} ${text}` : text || summary) || fallback;
-  const description = abridge(whole);
+  const description = abridge(whole, boilerplate);
   return description === whole ? { description } : { description, details: whole };
 }

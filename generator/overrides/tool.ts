@@ -117,6 +117,7 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
     ...base,
     ...describeTool(base, values),
     effect,
+    evidence: values.effect ? { override: effect } : base.evidence,
     ...rewritten,
     choices:
       base.choices && unlessEmpty(base.choices.flatMap((choice) => openChoice(choice, rewritten, selected.scope))),

@@ -6,6 +6,9 @@ import type { ObjectSchema, Schema } from "./schema/schema.js";
 
 export type Effect = "read" | "write" | "destructive";
 
+/** What a tool's effect rests on: each source that speaks for it, and what that says, such as `GET` or a verb. */
+export type Evidence = Partial<Record<"protocol" | "name" | "path" | "summary" | "parameter" | "override", string>>;
+
 /**
  * How one of the operation's arguments, or a field inside one, differs from what the caller sees.
  * A value under the operation's own name for something renamed, hidden or pinned is refused.
@@ -131,6 +134,8 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
   details?: string;
   deprecated?: true;
   effect: Effect;
+  /** Absent where nothing says what the tool does, which makes it a write. */
+  evidence?: Evidence;
   input: ObjectSchema;
   /** The upstream's reply, before shaping. Absent where the spec does not say. */
   output?: Schema;

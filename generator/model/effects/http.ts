@@ -1,25 +1,20 @@
-import type { Effect } from "../../../runtime/contract/index.js";
 import { actionOf, type Endpoint, idWords, isMechanical, segmentsOf } from "../http/endpoint.js";
-import { effectOfName, inferEffect, isPlainVerb, isVerb, mainVerb, mainVerbIndex, stricter } from "../naming/verbs.js";
-import { isPlural, words } from "../naming/words.js";
-
-type Name = readonly string[];
+import { effectOfVerb, isChangeVerb, isPlainVerb, isVerb, mainVerb, mainVerbIndex } from "../naming/verbs.js";
+import { protocolSign, type Sign } from "./evidence.js";
+import { destroyingEnd, foreignSign, ifChange, type Name, nameSign, namesThing } from "./names.js";
+import { actionSign } from "./parameters.js";
+import { saysItReads, summarySign } from "./summary.js";
 
 const SAFE_METHOD = /^(GET|HEAD|OPTIONS|TRACE|QUERY|SEARCH|PROPFIND)$/;
-const REPORT = /^(status|state|history|info|detail|log|summary|count|policy|url)$/;
-/** What makes a noun or an adjective of a verb: `updates`, `deleted`, `settings`, `address`. */
-const ENDING = /^(s|e?d|r|[a-z]?(ed|er|ing|able|ment|ance|al|ion|ress)s?)$/;
-/** On a GET these mostly compute or check something, so only a sure sign makes writes of them. */
+/** On a GET these mostly compute or check something. */
 const DOUBTFUL = /^(generate|convert|authorize)$/;
 
-const surelyChanges = (word: string): boolean =>
-  isPlainVerb(word) && effectOfName([word]) !== "read" && !DOUBTFUL.test(word);
+const reads = (name: Name): boolean => nameSign(name)?.effect === "read";
 
 /** Whether the words name an act. On a GET, `refund_status` and `/transfers` name things, but `/views.open` acts. */
 function acts(name: Name): boolean {
-  const last = name.at(-1) ?? "";
-  if (isPlainVerb(mainVerb(name)) || isVerb(last)) return true;
-  return mainVerbIndex(name) === 0 && !isPlural(last) && !REPORT.test(last);
+  if (isPlainVerb(mainVerb(name)) || isVerb(name.at(-1) ?? "")) return true;
+  return mainVerbIndex(name) === 0 && !namesThing(name);
 }
 
 /** The words of the path's last segment, or of a lone verb that only parameters follow, as in `/delete/{id}`. */
@@ -29,43 +24,83 @@ function endOfPath(path: string): Name {
   if (last === segments.at(-1)) return last?.words ?? [];
   const [word = "", ...more] = last?.words ?? [];
   // `/set/{id}` names a thing.
-  return more.length === 0 && word !== "set" && surelyChanges(word) ? [word] : [];
+  const isVerbAlone = more.length === 0 && word !== "set" && isPlainVerb(word) && isChangeVerb(word);
+  return isVerbAlone && !DOUBTFUL.test(word) ? [word] : [];
 }
 
-/** From the method, the id and the end of the path. The stricter wins. */
-function effectOfNames(endpoint: Endpoint, id: Name, opening: string): Effect {
-  const { method, path } = endpoint;
+/** What the id and the end of the path say. */
+function nameSigns({ method, path }: Endpoint, id: Name, claimsToRead: boolean): (Sign | undefined)[] {
   const end = endOfPath(path);
   const [pathVerb, idVerb] = [mainVerb(end), mainVerb(id)];
   // The id `get_restore_status` shows that `/restore` is a noun.
   const isExplained = isPlainVerb(idVerb) && idVerb !== pathVerb && id.slice(0, -1).includes(pathVerb);
   const inPath = isExplained ? [] : end;
+  // In `/database/reset`, the segment before the verb is its object.
+  const among = segmentsOf(path)
+    .slice(-2)
+    .flatMap((segment) => segment.words);
 
   if (!SAFE_METHOD.test(method)) {
     const pathActs = isPlainVerb(pathVerb) || inPath.length === 1;
-    return inferEffect(method === "DELETE" ? "destructive" : "write", id, pathActs ? inPath : []);
+    const ofPath = pathActs ? [nameSign(inPath, "path", among), destroyingEnd(inPath, "path")] : [];
+    return [nameSign(id), destroyingEnd(id), ...ofPath];
   }
-  // What calls itself a read is believed against a word that may be a noun, but not against `/delete`.
-  const claimsToRead = effectOfName(id) === "read" || effectOfName([opening]) === "read" || opening === "return";
-  const counts = (name: Name): boolean => (claimsToRead ? isPlainVerb(mainVerb(name)) : acts(name));
-  const isAside = effectOfName(id) === "read" && inPath.length > 1 && mainVerbIndex(inPath) > 0;
-  return inferEffect("read", ...[id, isAside ? [] : inPath].filter(counts));
+  // What calls itself a read is believed against a word that may be a noun, but not against `/delete` or `/reset`.
+  const counts = (name: Name): boolean =>
+    claimsToRead ? isPlainVerb(mainVerb(name)) || effectOfVerb(name.at(-1) ?? "") === "destructive" : acts(name);
+  // Under the id `getSubscriptions`, `/group_update` and `/update_groups` are things.
+  const isThing = mainVerbIndex(inPath) > 0 || (namesThing(inPath) && effectOfVerb(pathVerb) !== "destructive");
+  const isAside = reads(id) && inPath.length > 1 && isThing;
+  return [
+    counts(id) ? nameSign(id) : undefined,
+    !isAside && counts(inPath) ? nameSign(inPath, "path", among) : undefined,
+  ];
 }
 
-/** Summaries are often copied from a neighbour, so their verb counts only where a name has it too: `/deleteuser`. */
-function isEchoed(verb: string, id: Name, path: string): boolean {
-  const names = [...id, ...segmentsOf(path).flatMap((segment) => (segment.isParameter ? [] : segment.words))];
-  return names.some((word) => word.startsWith(verb) && !ENDING.test(word.slice(verb.length)));
+/** Verbs of other languages, in an id or a last segment that has no English one. */
+function foreignSigns({ path, operationId = "" }: Endpoint, id: Name): (Sign | undefined)[] {
+  const segment = /([^/{}]+)(\/\{[^/]*)*\/?$/.exec(path.slice(-200))?.[1] ?? "";
+  return [
+    isPlainVerb(id[0] ?? "") ? undefined : ifChange(foreignSign(operationId.slice(0, 200))),
+    ifChange(foreignSign(segment, "path")),
+  ];
 }
 
-export function effectOf(endpoint: Endpoint, summary: string): Effect {
-  const opening = words(summary.slice(0, 40))[0]?.replace(/s$/, "") ?? "";
-  const id = isMechanical(endpoint) ? [] : idWords(endpoint);
-  const named = effectOfNames(endpoint, id, opening);
+/** An endpoint that runs a command or passes a request on, as Kubernetes' GET `exec` and `proxy` do, can do anything. */
+function tunnelSign({ path, operationId = "" }: Endpoint, summary: string, claimsToRead: boolean): Sign | undefined {
+  const [, word, rest] = /\}\/(exec|port-?forward|proxy)(\/\{\w*path\w*\})?\/?$/i.exec(path) ?? [];
+  // Elsewhere `/proxy` is often a setting.
+  const isSetting =
+    word === "proxy" && claimsToRead && !rest && ![operationId, summary].some((one) => /^connect/i.test(one));
+  return word && !isSetting ? { source: "path", text: word, effect: "destructive" } : undefined;
+}
+
+/** The call that the path's own query selects, as in `/?Action=StopServer` or `/api?method=photos.delete`. */
+function fixedActionSigns(path: string): (Sign | undefined)[] {
+  const action = actionOf(path);
   // Where every call may be a GET, the method says nothing.
-  const action = actionOf(endpoint.path);
-  const effect = action ? stricter(named, inferEffect(undefined, action)) : named;
+  if (action) return [actionCallSign(action)];
+  return [...path.matchAll(/[?#&]([\w-]+)=([^&#]+)/g)].map(([, name = "", value]) => actionSign(name, value));
+}
 
-  const said = surelyChanges(opening) ? inferEffect(effect, [opening]) : effect;
-  return said !== effect && isEchoed(opening, id, endpoint.path) ? said : effect;
+function actionCallSign(action: Name): Sign {
+  const sign = nameSign(action, "path");
+  return sign && sign.text !== "export" ? sign : { source: "path", text: action.join(" "), effect: "write" };
+}
+
+/** What an HTTP operation's method and words say of its effect. */
+export function endpointSigns(endpoint: Endpoint, summary: string, description = ""): (Sign | undefined)[] {
+  const { method, path } = endpoint;
+  const id = isMechanical(endpoint) ? [] : idWords(endpoint);
+  const claimsToRead = reads(id) || saysItReads(summary || description);
+  const isSafe = SAFE_METHOD.test(method);
+  const named = [...nameSigns(endpoint, id, claimsToRead), ...foreignSigns(endpoint, id), ...fixedActionSigns(path)];
+  // A description under a summary that says "get" has most often been copied from a neighbour.
+  const texts = summary && (!isSafe || saysItReads(summary)) ? [summary] : [summary, description];
+  return [
+    protocolSign(method, isSafe ? "read" : method === "DELETE" ? "destructive" : "write"),
+    ...named,
+    tunnelSign(endpoint, summary || description, claimsToRead || !isSafe),
+    ...texts.map((text) => summarySign(text, named)),
+  ];
 }

@@ -50,7 +50,9 @@ export function actionOf(path: string): string[] | undefined {
 const wordsOfId = memoised(words);
 
 /** Whether the id only spells the method and the path, as `PostChargesChargeRefunds` and `put_files_id` do. */
-export function isMechanical({ method, path, operationId = "" }: Endpoint): boolean {
+export function isMechanical(endpoint: Endpoint): boolean {
+  const { method, path, operationId = "" } = endpoint;
+  if (isSwashbuckle(endpoint)) return true;
   if (!operationId.toLowerCase().startsWith(method.toLowerCase())) return false;
   const [first, ...rest] = wordsOfId(operationId);
   if (first !== method.toLowerCase()) return false;
@@ -63,6 +65,15 @@ export function isMechanical({ method, path, operationId = "" }: Endpoint): bool
   return spellings.some((spelling) => spelling.join("") === rest.join(""));
 }
 
+/** Swashbuckle names `GET /api/Users/{id}` `ApiUsersByIdGet`. */
+export function isSwashbuckle({ method, path, operationId = "" }: Endpoint): boolean {
+  if (!operationId.toUpperCase().endsWith(method)) return false;
+  return (
+    wordsOfId(operationId).join("") === words(`${path.replaceAll("{", "by ")} ${method}`).join("") &&
+    /^Api|By/.test(operationId)
+  );
+}
+
 /** The id's words, without what frameworks add to it. */
 export function idWords({ method, path, operationId = "" }: Endpoint): readonly string[] {
   const all = wordsOfId(operationId);
@@ -70,8 +81,10 @@ export function idWords({ method, path, operationId = "" }: Endpoint): readonly 
   if (operationId.startsWith(`${method}_`) && actionOf(path)) return all.slice(1);
   const id = all.join(" ");
   const route = id.endsWith(method.toLowerCase()) && ` ${[...words(path), method.toLowerCase()].join(" ")}`;
-  const bare = (route && id.endsWith(route) ? id.slice(0, -route.length) : id)
-    .replace(/ using (get|post|put|patch|delete|head|options)( ?\d+)?$/, "")
-    .replace(/ controller (?=\w)/, " ");
+  const short = route && id.endsWith(route) ? id.slice(0, -route.length) : id;
+  const plain = short.replace(/ using (get|post|put|patch|delete|head|options)( ?\d+)?$/, "");
+  // NestJS writes `UsersController_findAll`, and grpc-gateway `UserService_GetUser`. A word of the path is no suffix.
+  const suffix = /(Controller|Service)[_.-]/.exec(operationId)?.[1]?.toLowerCase();
+  const bare = suffix && !path.toLowerCase().includes(suffix) ? plain.replace(` ${suffix} `, " ") : plain;
   return bare === id ? all : bare.split(" ").filter(Boolean);
 }

@@ -1,4 +1,4 @@
-import { effectOfName, isPlainVerb, isVerb, mainVerbIndex } from "./verbs.js";
+import { isAct, isChangeVerb, isOnlyReadVerb, isPlainVerb, isReadVerb, isVerb, mainVerbIndex } from "./verbs.js";
 
 // The names of RPC methods and GraphQL mutations, which have no HTTP method to lend them a verb.
 
@@ -10,6 +10,8 @@ const LEADING =
 export function callVerbIndex(name: readonly string[]): number {
   const [first = ""] = name;
   const last = name.at(-1) ?? "";
+  // In `ViewDrop` and `ListClear` the first word is the subject.
+  if (isReadVerb(first) && !isOnlyReadVerb(first) && isAct(last)) return name.length - 1;
   if (isPlainVerb(first)) return 0;
   // `reportCreate` and `projectUpdateDelete` end in their act, but `PollWorkflowUpdate` and `StartUpdate` do not.
   if (/^(create|delete|add|remove|get|list)$/.test(last)) return name.length - 1;
@@ -27,8 +29,8 @@ const TRAILING = /^(connect|translate|retire|claim|snooze|resolve|reorder|calcul
 function trailingVerbIndex(name: readonly string[]): number {
   const usual = callVerbIndex(name);
   if (isPlainVerb(name[usual] ?? "")) return usual;
-  const isAct = (word: string): boolean => TRAILING.test(word) || (isVerb(word) && effectOfName([word]) !== "read");
-  const last = name.findLastIndex((word) => isAct(word) || (/^(un|re)/.test(word) && isAct(word.slice(2))));
+  const acts = (word: string): boolean => TRAILING.test(word) || isChangeVerb(word);
+  const last = name.findLastIndex((word) => acts(word) || (/^(un|re)/.test(word) && acts(word.slice(2))));
   return usual === 0 && last < name.length - 1 ? 0 : last;
 }
 

@@ -36,3 +36,8 @@ export const isPlural = (word: string): boolean => singular(word) !== word;
 export function singularPhrase(phrase: readonly string[]): string[] {
   return phrase.map((word, index) => (index === phrase.length - 1 ? singular(word) : word));
 }
+
+/** The phrase with its last word in the plural. */
+export function pluralPhrase(phrase: readonly string[]): string[] {
+  return phrase.map((word, index) => (index === phrase.length - 1 ? pluralize.plural(word) : word));
+}

@@ -7,8 +7,8 @@ import { placeholdersIn, shifts } from "../../../runtime/transports/command/argv
 import { own } from "../../../runtime/util/json.js";
 import type { FlatBody } from "../../model/http/body.js";
 import { buildInput } from "../../model/http/input.js";
-import { inferEffect } from "../../model/naming/verbs.js";
-import { words } from "../../model/naming/words.js";
+import { callEffect } from "../../model/effects/calls.js";
+import { protocolSign } from "../../model/effects/evidence.js";
 import { defined, unique, unlessEmpty } from "../../support/util.js";
 import { type Bound, type Declared, namedFields, slotsOf } from "./declared.js";
 import type { Declaration } from "./schema.js";
@@ -80,6 +80,6 @@ export function bindCommand(declaration: Declaration<"command">, declared: Decla
     max_output_bytes,
     json: declared.output ? true : undefined,
   });
-  const effect = inferEffect("write", words(name));
-  return { operation: items.join(" ").replace(/\s+/g, " "), tool: { effect, input, choices, output: OUTPUT, binding } };
+  const judged = callEffect({ name, declared: protocolSign("command", "write") });
+  return { operation: items.join(" ").replace(/\s+/g, " "), tool: { ...judged, input, choices, output: OUTPUT, binding } };
 }

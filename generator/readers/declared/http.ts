@@ -1,7 +1,10 @@
 import type { HttpBinding, ParameterLocation } from "../../../runtime/contract/bindings/http.js";
+import { facetsOf } from "../../../runtime/contract/schema/schema.js";
 import { own } from "../../../runtime/util/json.js";
 import { didYouMean } from "../../../runtime/util/suggest.js";
-import { effectOf } from "../../model/effects/http.js";
+import { weigh } from "../../model/effects/evidence.js";
+import { endpointSigns } from "../../model/effects/http.js";
+import { parameterSign } from "../../model/effects/parameters.js";
 import type { Parameter } from "../../model/http/input.js";
 import { buildInput } from "../../model/http/input.js";
 import { inferPaging } from "../../model/paging.js";
@@ -77,8 +80,10 @@ export function bindHttp(declaration: Declaration<"http">, declared: Declared): 
   }
 
   const path = `${route ?? "/"}${fixed.length > 0 ? `?${fixed.join("&")}` : ""}`;
-  // The start of the description stands in for an OpenAPI summary.
-  const effect = effectOf({ method, path, operationId: declaration.name }, declaration.description.slice(0, 40));
+  const { effect, evidence } = weigh(
+    ...endpointSigns({ method, path, operationId: declaration.name }, declaration.description),
+    ...parameters.map(({ name, schema }) => parameterSign(name, () => facetsOf(schema, declared.table))),
+  );
   return {
     operation: `${method} ${route ?? "/"}`,
     sources,
@@ -86,6 +91,7 @@ export function bindHttp(declaration: Declaration<"http">, declared: Declared): 
       origin === undefined ? undefined : { url: new URL(origin).origin, locate: () => declared.locate("endpoint") },
     tool: {
       effect,
+      evidence,
       input,
       choices,
       paging: effect === "read" ? inferPaging(input, declared.output, declared.table) : undefined,

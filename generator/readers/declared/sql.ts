@@ -1,3 +1,4 @@
+import { weigh } from "../../model/effects/evidence.js";
 import type { SqlBinding } from "../../../runtime/contract/bindings/sql.js";
 import { possibleTypes } from "../../../runtime/contract/schema/place.js";
 import { type Scanned, scanSql } from "../../../runtime/transports/sql/scan.js";
@@ -28,5 +29,5 @@ export function bindSql({ query, max_rows }: Declaration<"sql">, declared: Decla
   const { input, choices } = buildInput([], declared.body);
   const slots = unlessEmpty(slotsOf(flat, declared.table));
   const binding = defined<SqlBinding>({ protocol: "sql", query: query.trim(), slots, max_rows });
-  return { operation: query.trim().replace(/\s+/g, " "), tool: { effect: "write", input, choices, binding } };
+  return { operation: query.trim().replace(/\s+/g, " "), tool: { ...weigh(), input, choices, binding } };
 }

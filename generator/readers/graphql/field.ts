@@ -67,7 +67,7 @@ export function readField(root: Root, field: Field, reading: Reading): Unfinishe
     pageSize && name === "first" ? { ...schema, default: pageSize.first } : schema;
   const input = { ...plain, properties: mapValues(plain.properties, sized) };
   const output = outputs.whole(field.type);
-  const effect = effectOf(root, field.name);
+  const { effect, evidence } = effectOf(root, field.name, field.description);
   const names = candidateNames(root, field, reading.verbsTrail);
   const spelled = capitalised((names[0] ?? words(field.name)).join(" "));
   const renamed = variables.filter(({ name, argument }) => name !== argument);
@@ -81,6 +81,7 @@ export function readField(root: Root, field: Field, reading: Reading): Unfinishe
         ...describe("", proseOf({ ...field, description: field.description || `${spelled}.` }), field.name),
         deprecated: field.deprecationReason ? true : undefined,
         effect,
+        evidence,
         input,
         output,
         paging: effect === "read" ? (relayPaging(field) ?? inferPaging(input, output, table.schemas)) : undefined,

@@ -1,7 +1,9 @@
 import { getNamedType } from "graphql";
-import type { Effect } from "../../../runtime/contract/index.js";
+import { callEffect, queryEffect } from "../../model/effects/calls.js";
+import { type Judgement, protocolSign } from "../../model/effects/evidence.js";
+import { nameSign } from "../../model/effects/names.js";
 import { callName, callVerbIndex } from "../../model/naming/calls.js";
-import { effectOfName, inferEffect, isPlainVerb, isVerb } from "../../model/naming/verbs.js";
+import { isPlainVerb, isVerb } from "../../model/naming/verbs.js";
 import { isPlural, words } from "../../model/naming/words.js";
 import { type Field, fieldList, isConnection, isList } from "./conventions.js";
 
@@ -29,22 +31,17 @@ export function candidateNames(root: Root, field: Field, verbsTrail: boolean): s
   return [short, isVerb(name[0] ?? "") ? [...name, "query"] : [isMany ? "list" : "get", ...name], ["query", ...name]];
 }
 
-/** `updateHistory` and `deletedUsers` are things to fetch, but `deleteUser` and `logout` act, even as queries. */
-export function effectOf(root: Root, fieldName: string): Effect {
-  const name = words(fieldName);
-  if (root === "Mutation") return inferEffect("write", callName(name));
-  const last = name.at(-1) ?? "";
-  const namesThing = /^(status|history|info|details?|logs?|preview|url)$/.test(last) && name.length > 1;
-  const acts = isPlainVerb(name[0] ?? "") && (effectOfName(name) === "destructive" || !(namesThing || isPlural(last)));
-  return inferEffect("read", acts ? name : []);
-}
+export const effectOf = (root: Root, name: string, description?: string | null): Judgement =>
+  root === "Query"
+    ? queryEffect(name, description ?? "")
+    : callEffect({ name, description: description ?? "", declared: protocolSign("mutation", "write") });
 
 /** Some schemas group mutations under a root field. Selecting that field's own fields would run every one of them. */
 export function isNamespace(mutation: Field): boolean {
   const type = getNamedType(mutation.type);
   const inner = fieldList(type);
   if (inner.length === 0 || isList(mutation)) return false;
-  const acts = ({ name }: Field): boolean => isPlainVerb(words(name)[0] ?? "") && effectOfName(words(name)) !== "read";
+  const acts = ({ name }: Field): boolean => isPlainVerb(words(name)[0] ?? "") && nameSign(words(name))?.effect !== "read";
   const takesArguments = ({ args }: Field): boolean => args.length > 0;
   if (/(Mutations|Ops|Commands)$/.test(type.name) && inner.some((one) => acts(one) || takesArguments(one))) return true;
   if (callVerbIndex(words(mutation.name)) !== -1) return false;

@@ -16,7 +16,7 @@ import { formatPath } from "../../../runtime/util/path.js";
 import { describe } from "../../model/description.js";
 import { isSafeName } from "../../model/naming/argument-names.js";
 import { callName } from "../../model/naming/calls.js";
-import { stricter } from "../../model/naming/verbs.js";
+import { strictest, weigh } from "../../model/effects/evidence.js";
 import { words } from "../../model/naming/words.js";
 import { plainText } from "../../model/prose.js";
 import { BadInput } from "../../support/problems.js";
@@ -100,9 +100,11 @@ export function readWritten(node: OperationDefinitionNode, fragments: Fragments,
     one,
     ...(isMutation && isNamespace(one.field) ? (one.selection?.common ?? []) : []),
   ]);
-  const effect = [label.operation_id, ...called.map(({ field }) => field.name)]
-    .map((name) => effectOf(isMutation ? "Mutation" : "Query", name))
-    .reduce(stricter);
+  const root = isMutation ? "Mutation" : "Query";
+  const { effect, evidence } = strictest([
+    effectOf(root, label.operation_id),
+    ...called.map(({ field }) => effectOf(root, field.name, field.description)),
+  ]) ?? weigh();
   // `OrdersQuery` is named for its orders.
   const said = words(label.operation_id).filter(
     (word, index, all) => !(index > 0 && index === all.length - 1 && word === node.operation),
@@ -123,6 +125,7 @@ export function readWritten(node: OperationDefinitionNode, fragments: Fragments,
       tool: defined({
         ...describe("", prose, label.operation),
         effect,
+        evidence,
         input: inputs.object(variables),
         output: outputs.ofSelection(selection),
         paging: pagings.length === 1 ? pagings[0] : undefined,

@@ -1,3 +1,4 @@
+import { weigh } from "../../model/effects/evidence.js";
 import type { McpBinding } from "../../../runtime/contract/bindings/mcp.js";
 import { optionalBearer } from "../../model/credentials.js";
 import { describe } from "../../model/description.js";
@@ -69,8 +70,8 @@ function readTool(name: string, raw: Raw, schemas: EmbeddedSchemas): Operation {
     sources,
     tool: defined({
       ...describe("", plainText(raw.description) || plainText(raw.title), name),
-      // Its annotations and its name are only the server's word.
-      effect: "write",
+      // Its annotations and its name are only the server's word, so they are no evidence.
+      ...weigh(),
       input,
       output: schemas.output(raw.outputSchema, name),
       choices,

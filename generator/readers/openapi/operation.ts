@@ -75,7 +75,7 @@ export const readReply = ({ worded }: Request, { spec, schemas }: Reading, accep
   readResponses(worded.declared.raw, `${hintOf(worded)} reply`, spec, schemas, accepted);
 
 export function operationOf(request: Request, { output, accept, headers }: Result, reading: Reading): Operation {
-  const { declared, names, moreNames, effect, description, details } = request.worded;
+  const { declared, names, moreNames, effect, evidence, description, details } = request.worded;
   const { method, raw, pathItem, label } = declared;
   const { auth, path, keyHeader } = request;
   const { input, choices, sources, wire } = request.built;
@@ -103,6 +103,7 @@ export function operationOf(request: Request, { output, accept, headers }: Resul
       details,
       deprecated: flag(raw.deprecated) || undefined,
       effect,
+      evidence,
       input,
       output,
       choices,

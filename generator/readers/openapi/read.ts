@@ -15,7 +15,7 @@ import { declaredOperations, type Guard } from "./paths.js";
 import { Security } from "./security.js";
 import { Servers } from "./servers.js";
 import { upgradeParameter } from "./swagger2.js";
-import { readWords } from "./wording.js";
+import { wordingOf } from "./wording.js";
 
 export function readOpenApi(document: Document, workspace: Workspace, context: ReadContext): ReadApi {
   const spec = new Spec(document, workspace);
@@ -50,8 +50,9 @@ function readSpec(spec: Spec, context: ReadContext): ReadApi {
     traits: traitsOf(spec, declared),
     lockedTool: context.lockedTool,
   };
-  // Step by step for all, as in readWords.
-  const read = readWords(declared)
+  const word = wordingOf(declared, parameter, schemas.table);
+  const read = declared
+    .flatMap((one) => guard(one.label, () => word(one)) ?? [])
     .flatMap((worded) => guard(worded.declared.label, () => readRequest(worded, reading)) ?? [])
     .flatMap((request, index) => {
       context.progress(index, declared.length);

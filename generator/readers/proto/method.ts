@@ -95,7 +95,8 @@ export function readMethod(method: Method, service: Service, types: Types, schem
   const label = labelOf(method, service);
   const { input, choices, sources, wire } = readRequest(method, types, schemas);
   const reply = schemas.value(method.response, "response");
-  const effect = effectOf(method, service);
+  const described = descriptionOf(method, service);
+  const { effect, evidence } = effectOf(method, service, method.comment ? described.description : "");
   const { request, response, serverStreams, idempotency, http } = method;
   const isIdempotent = idempotency === "IDEMPOTENT" || http.put !== undefined || http.delete !== undefined;
   return {
@@ -104,9 +105,10 @@ export function readMethod(method: Method, service: Service, types: Types, schem
     group: lastName(service.name),
     sources,
     tool: defined({
-      ...descriptionOf(method, service),
+      ...described,
       deprecated: method.deprecated || service.deprecated || undefined,
       effect,
+      evidence,
       input,
       output: serverStreams ? { type: "array", items: reply } : reply,
       choices,

@@ -1,8 +1,7 @@
-import pluralize from "pluralize";
-import type { Effect } from "../../../runtime/contract/index.js";
+import { callEffect } from "../../model/effects/calls.js";
+import { type Judgement, protocolSign, type Sign } from "../../model/effects/evidence.js";
 import { callName } from "../../model/naming/calls.js";
-import { effectOfName, inferEffect, isPlainVerb } from "../../model/naming/verbs.js";
-import { words } from "../../model/naming/words.js";
+import { pluralPhrase, words } from "../../model/naming/words.js";
 import { lastName, type Method, type Service, scopeOf } from "./model.js";
 
 /** As the whole of a method's name, each of these is something to look at. */
@@ -30,36 +29,22 @@ export function candidateNames(method: Method, service: Service): string[][] {
   const isBare = rest.length === 0 && GENERIC.test(verb) && !subject[0]?.startsWith(verb);
   const nouns = isBare ? subject : rest;
   const isListOfOne = verb === "list" && words(method.name)[0] !== "list" && nouns.length === 1;
-  const short = [verb, ...(isListOfOne ? nouns.map((noun) => pluralize.plural(noun)) : nouns)];
+  const short = [verb, ...(isListOfOne ? pluralPhrase(nouns) : nouns)];
   const withService = [verb, ...subject.filter((word) => !rest.includes(word)), ...rest];
   const packageWords = words(scopeOf(service.name));
   return [short, withService, [...withService, ...packageWords.slice(-1)], [...withService, ...packageWords]];
 }
 
-function declaredEffect({ idempotency, http }: Method): Effect | undefined {
-  if (http.delete !== undefined) return "destructive";
-  if (http.put !== undefined || http.patch !== undefined) return "write";
-  return idempotency === "NO_SIDE_EFFECTS" || http.get !== undefined ? "read" : undefined;
+function declaredSign({ idempotency, http }: Method): Sign | undefined {
+  if (http.delete !== undefined) return protocolSign("DELETE", "destructive");
+  if (http.put !== undefined) return protocolSign("PUT", "write");
+  if (http.patch !== undefined) return protocolSign("PATCH", "write");
+  if (idempotency === "NO_SIDE_EFFECTS") return protocolSign(idempotency, "read");
+  return http.get === undefined ? undefined : protocolSign("GET", "read");
 }
 
-export function effectOf(method: Method, service: Service): Effect {
-  const declared = declaredEffect(method);
-  if (declared === undefined && viewOf(method, service)) return "read";
-  const spelled = words(method.name);
-  const name = callName(spelled);
-  const [verb = "", next = "", third = ""] = /^(batch|bulk)$/.test(name[0] ?? "") ? name.slice(1) : name;
-  const isAct = isPlainVerb(verb) || verb === spelled[0];
-  // Only its verbs count against a read: the `Update` of `PollUpdate` is a noun.
-  const verbs = name.filter((word, index) => word === verb || [word, name[index - 1]].some(isConjunction));
-  if (declared === "read") return inferEffect(declared, isAct ? verbs : []);
-
-  // `CheckIn` and `CompareAndSwap` are no reads.
-  const isTurned =
-    /^check (in|out)$/.test(`${verb} ${next}`) || (isConjunction(next) && effectOfName([third]) !== "read");
-  // Gateways POST whatever has a body, so that outweighs only a verb which may be a noun.
-  const isSure = isPlainVerb(verb) || (isAct && method.http.post === undefined && verb !== "export");
-  const reads = isSure && !isTurned && effectOfName([verb]) === "read";
-  return reads ? inferEffect(declared ?? "read", verbs) : inferEffect(declared ?? "write", name);
+export function effectOf(method: Method, service: Service, description: string): Judgement {
+  const view = viewOf(method, service);
+  const declared = declaredSign(method) ?? (view ? { source: "name", text: view, effect: "read" } : undefined);
+  return callEffect({ name: method.name, description, declared, isPosted: method.http.post !== undefined });
 }
-
-const isConjunction = (word: string | undefined): boolean => word === "and" || word === "or";

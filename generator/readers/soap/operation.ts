@@ -2,7 +2,8 @@ import type { SoapBinding } from "../../../runtime/contract/bindings/soap.js";
 import { describe } from "../../model/description.js";
 import { nameArguments } from "../../model/naming/argument-names.js";
 import { callName } from "../../model/naming/calls.js";
-import { inferEffect } from "../../model/naming/verbs.js";
+import { callEffect } from "../../model/effects/calls.js";
+import { protocolSign } from "../../model/effects/evidence.js";
 import { isAscii, words } from "../../model/naming/words.js";
 import { sentences } from "../../model/prose.js";
 import { defined, digest, unlessEmpty } from "../../support/util.js";
@@ -87,6 +88,7 @@ export function readOperation(bound: Part, label: OperationLabel, port: Port, de
   });
 
   const phrase = words(bound.name).length > 0 ? callName(words(bound.name)) : ["call", digest(bound.name, 6)];
+  const description = abstract.documentation || bound.documentation;
   const several = reply?.length ? objectSchema({ fields: reply, choices: [], description: "" }, "response") : undefined;
   return {
     ...label,
@@ -95,8 +97,8 @@ export function readOperation(bound: Part, label: OperationLabel, port: Port, de
     server: port.address,
     sources: Object.fromEntries(named.map(({ argument, name }) => [argument, { name }])),
     tool: defined({
-      ...describe("", abstract.documentation || bound.documentation, label.operation),
-      effect: inferEffect(second ? undefined : "write", phrase),
+      ...describe("", description, label.operation),
+      ...callEffect({ name: bound.name, description, declared: second ? undefined : protocolSign("one-way", "write") }),
       input: objectSchema(
         { fields: named.map(asArgument), choices: wrapper?.choices ?? [], description: "" },
         "request",

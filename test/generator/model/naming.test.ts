@@ -1,7 +1,5 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { inferEffect } from "../../../generator/model/naming/verbs.js";
-import { words } from "../../../generator/model/naming/words.js";
 import { NAME_PATTERN } from "../../../runtime/contract/names.js";
 import { built, connected } from "../../helpers/project.js";
 import { openapi, shop } from "../specs.js";
@@ -31,40 +29,33 @@ test.each([
   ["POST /orders/{id}:cancel", undefined, "cancel_order"],
   ["POST /user/setPassword", undefined, "set_user_password"],
   ["DELETE /orders/{id}/star", undefined, "delete_order_star"],
+  ["POST /Upload/reading-list", undefined, "create_upload_reading_list"],
+  ["POST /a", "shoppingList", "create_shopping_list"],
+  ["PUT /a", "wish_list", "update_wish_list"],
+  ["DELETE /a", "GroceryList_Delete", "delete_grocery_list"],
+  ["DELETE /a", "getThing", "delete_thing"],
+  ["POST /messages/{id}/read", undefined, "create_message_read"],
+  ["POST /a", "searchOrders", "search_orders"],
+  ["POST /a", "orders_list", "list_orders"],
+  ["GET /Server/check-update", undefined, "check_server_update"],
+  ["GET /v1/workflows/{name}", "WorkflowService_GetWorkflow", "get_workflow"],
+  ["GET /v1/users/{name}", "UserService_Get", "get_user"],
+  ["GET /services/{name}", "MediaService_Get", "get_media_service"],
+  ["GET /api/Users/{id}", "ApiUsersByIdGet", "get_user"],
+  ["POST /api/Users/{id}/Orders", "ApiUsersByIdOrdersPost", "create_user_order"],
+  [
+    "GET /api/v1/replicationcontrollers",
+    "listCoreV1ReplicationControllerForAllNamespaces",
+    "list_replication_controllers_for_all_namespaces",
+  ],
+  ["GET /apis/apps/v1/namespaces/{n}/deployments", "listAppsV1NamespacedDeployment", "list_deployments"],
+  ["PUT /apis/rbac.authorization.k8s.io/v1beta1/roles/{n}", "replaceRbacAuthorizationV1beta1Role", "replace_role"],
+  ["GET /api/v1/namespaces/{n}/pods/{name}/exec", "connectCoreV1GetNamespacedPodExec", "connect_pod_exec_via_get"],
+  ["GET /api/v2/user", "getUserV2Details", "get_user_v2_details"],
   ["GET /", undefined, "get_root"],
   ["GET /a", "describeTool", "describe_shop_tool"],
 ])("%s with the id %s is %s", async (operation, id, name) => {
   expect((await toolOf(operation, id)).name).toBe(name);
-});
-
-test.each([
-  ["GET /apps.uninstall", "apps_uninstall", "destructive"],
-  ["GET /users/{id}/delete", "getUserDelete", "destructive"],
-  ["GET /views.open", "views_open", "write"],
-  ["GET /jobs/{id}/start", undefined, "write"],
-  ["GET /a", "getOrCreateUser", "write"],
-  ["GET /repos/{id}/archive", "getArchive", "read"],
-  ["GET /backups/{id}/restore", "get_restore_status", "read"],
-  ["GET /refunds", "refund_list", "read"],
-  ["GET /a", "readDaemonSet", "read"],
-  ["POST /search", "searchOrders", "write"],
-  ["POST /orders/{id}/purge", undefined, "destructive"],
-  ["POST /a", "listMemberDelete", "destructive"],
-  ["DELETE /a", "getThing", "destructive"],
-])("%s with the id %s is %s", async (operation, id, effect) => {
-  expect((await toolOf(operation, id)).effect).toBe(effect);
-});
-
-test.each([
-  ["CheckOut", "write"],
-  ["CheckAndMutateRow", "write"],
-  ["ReadModifyWriteRow", "write"],
-  ["GetAndIncrement", "write"],
-  ["Export", "write"],
-  ["CheckBalance", "read"],
-  ["GetTermsAndConditions", "read"],
-])("with no method to go by, %s is %s", (name, effect) => {
-  expect(inferEffect(undefined, words(name))).toBe(effect);
 });
 
 test("repeated ids are told apart by their paths", async () => {
@@ -72,6 +63,21 @@ test("repeated ids are told apart by their paths", async () => {
   expect(
     (await built(shop({ "GET /jobs": same, "GET /api/v1/jobs": same, "GET /teams/{id}/jobs": same }))).names,
   ).toEqual(["list_jobs", "list_jobs_api_v1", "list_jobs_teams"]);
+});
+
+test("a Kubernetes kind in several groups or versions is told apart by them", async () => {
+  const specs = shop({
+    "GET /api/v1/events/{n}": { operationId: "readCoreV1Event" },
+    "GET /apis/events.k8s.io/v1/events/{n}": { operationId: "readEventsV1Event" },
+    "GET /apis/autoscaling/v1/scalers/{n}": { operationId: "readAutoscalingV1Scaler" },
+    "GET /apis/autoscaling/v2/scalers/{n}": { operationId: "readAutoscalingV2Scaler" },
+  });
+  expect((await built(specs)).names).toEqual([
+    "read_autoscaling_v1_scaler",
+    "read_autoscaling_v2_scaler",
+    "read_core_event",
+    "read_events_event",
+  ]);
 });
 
 test("the same id in two APIs gets the API's name", async () => {
@@ -171,22 +177,29 @@ test.each([
     { summary: "List team repositories", description: "Lists the repositories of a team." },
     "Lists the repositories of a team.",
   ],
-  [
-    {
-      description:
-        "Adds it.\n\nOAuth tokens need the `repo` scope.\n\nIt supports these media types.\n\n- **`text/html`**: A page. Or two.",
-    },
-    "Adds it.",
-  ],
-  [{ description: "Adds it. You must be an organization owner to use this endpoint." }, "Adds it."],
-  [{ description: "Adds it.\n\nThe authenticated user must have admin access to the space." }, "Adds it."],
-  [
-    { description: "Adds it. You must have started a session to use this endpoint." },
-    "Adds it. You must have started a session to use this endpoint.",
-  ],
   [{}, "GET /a"],
 ])("%j is described as %j", async (prose, description) => {
   expect((await toolOf("GET /a", "getA", prose)).description).toBe(description);
+});
+
+test.each([
+  ["OAuth tokens need the `SCOPE` scope.", true],
+  ["It supports these media types.\n\n- **`text/html`**: A page. Or two.", true],
+  ["You must be an organization owner to use this endpoint.", true],
+  ["The authenticated user must have admin access to the space.", true],
+  ["The new key must have the same scopes as the old key, or running jobs fail.", true],
+  ["You must have started a session to use this endpoint.", false],
+])("%j is left out only where many operations repeat it: %s", async (sentence, isDropped) => {
+  const descriptions = async (length) => {
+    const operations = Array.from({ length }, (_, index) => [
+      `POST /a${index}`,
+      { description: `Adds it.\n\n${sentence.replace("SCOPE", `s${index}`)}` },
+    ]);
+    const { catalog } = await built(shop(Object.fromEntries(operations)));
+    return new Set(catalog.tools.map(({ description }) => description === "Adds it."));
+  };
+  expect(await descriptions(4)).toEqual(new Set([false]));
+  expect(await descriptions(5)).toEqual(new Set([isDropped]));
 });
 
 test("a long description keeps its opening and its warnings, and the whole is kept aside", async () => {

@@ -17,7 +17,7 @@ describe("effects", () => {
     ["GET /deleteshelf", { summary: "<p>Deletes a shelf</p>" }, "destructive"],
     ["GET /shelves/{id}/addBook/{book}", { summary: "Add a book" }, "write"],
     ["GET /settings", { summary: "Set of preferences" }, "read"],
-    ["GET /shelves/{id}", { summary: "Remove a shelf" }, "read"],
+    ["GET /shelves/{id}", { summary: "Remove a shelf" }, "destructive"],
   ])("%s %j is %s", async (operation, more, effect) => {
     const { catalog } = await builtSoundly(shop({ [operation]: more }));
     expect(catalog.tools[0].effect).toBe(effect);

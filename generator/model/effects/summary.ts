@@ -1,0 +1,72 @@
+import { isAct, isChangeVerb, isPlainVerb, isReadVerb, isVerb } from "../naming/verbs.js";
+import { words } from "../naming/words.js";
+import { type Sign, strictest } from "./evidence.js";
+import { foreignSign, ifChange, isConjunction, type Name, namesThing, verbSign } from "./names.js";
+
+/** What may come before a sentence's verb: "Permanently", "This endpoint will", "Allows you to". */
+const LEAD_IN =
+  /^(\w{3,}ly|this|the|api|endpoint|method|operation|call|request|route|action|function|service|will|can|be|is|used?|to|for|allows?|lets?|you|an?|users?|admins?|force|hard|soft|bulk|batch|deprecated|beta)$/;
+const DETERMINER = /^(an?|the|all|any|every|each|this|that|these|those|your|my|its|their|one|it|them)$/;
+/** These mostly compute or check something, so they make no write of a GET. */
+const COMPUTES = /^(generate|convert|authorize|verify|run|execute|complete|apply|merge|accept|confirm|ignore)$/;
+const FIGURATIVE = /^(remove|revoke|clear|drop|flush|discard)$/;
+const READS = /^(search|query|lookup|check|read|get|list)$/;
+const PREPOSITION = /^(of|for|by|in|on|from|to|with|at)$/;
+
+/** The verb that a word is a form of: `deletes`, `applies`, `removing`. */
+function baseForm(word: string): string | undefined {
+  const stem = word.replace(/(s|ing)$/, "");
+  const forms = [word, stem, stem.replace(/ie$/, "y"), `${stem}e`, stem.slice(0, -1)];
+  return (stem === word ? [word] : forms).find(isVerb);
+}
+
+/** Whether a word that could be a noun is a verb here: "Closes the ticket" and "Clear cache", not "Change history". */
+function acts(word: string, verb: string, rest: Name): boolean {
+  const [next = ""] = rest;
+  if (DETERMINER.test(next)) return true;
+  if (word.endsWith("ing") || next === "of" || (word !== verb && (next === "" || PREPOSITION.test(next)))) return false;
+  if (isAct(verb)) return isPlainVerb(verb) || word !== verb || !/^(date|time|off|point|rate|here)s?$/.test(next);
+  const end = rest.findIndex((one) => PREPOSITION.test(one));
+  const object = end === -1 ? rest : rest.slice(0, end);
+  const isReport = /^(status|history|info|details|log)$/.test(object.join(" "));
+  return isPlainVerb(verb) ? !isReport : word !== verb && !namesThing(object);
+}
+
+/**
+ * What an operation's first sentence says that it changes. Its opening verb counts, and one that is joined to that, as
+ * in "Returns the next message and deletes it". A sentence that says "get" is no evidence of a read.
+ * `named` is what the operation's names say.
+ */
+export function summarySign(text: string, named: readonly (Sign | undefined)[] = []): Sign | undefined {
+  const [sentence = ""] = text.slice(0, 160).split(/[.\n。]\s|。/, 1);
+  const all = words(sentence);
+  const start = all.findIndex((word) => !LEAD_IN.test(word) || word === "apply");
+  const isNoun = /^(the|an?)$/.test(all[start - 1] ?? "") || /^\W*update:/i.test(sentence);
+  const first = isNoun ? undefined : baseForm(all[start] ?? "");
+  const signs = all.map((word, index) => {
+    const isJoined = isConjunction(all[index - 1]);
+    const verb = index === start ? first : isJoined ? baseForm(word) : undefined;
+    if (verb === undefined || !isChangeVerb(verb)) return undefined;
+    const rest = all.slice(index + 1, index + 5);
+    if (COMPUTES.test(verb) || (!isAct(verb) && rest.slice(0, 2).some((one) => READS.test(one)))) return undefined;
+    const isCertain =
+      index === start || index === start + 2 || /^(it|them)$/.test(rest[0] ?? "") || word === `${verb}s`;
+    const isVerbHere = index === start ? acts(word, verb, rest) : isCertain && joinedActs(word, verb, rest);
+    return isVerbHere ? verbSign("summary", verb, rest) : undefined;
+  });
+  const isEnglish = first !== undefined || all[start] === "returns";
+  const sign = strictest([...signs, isEnglish ? undefined : ifChange(foreignSign(sentence, "summary"))]);
+  // "Removes the pin" only explains `unpin`, and "Clears a notice" `dismiss`.
+  const explains = sign && FIGURATIVE.test(sign.text) && named.some(ifChange);
+  return explains ? undefined : sign;
+}
+
+/** "Get or create a cart" acts twice. "Lists commits and updates" does not. */
+const joinedActs = (word: string, verb: string, rest: Name): boolean =>
+  DETERMINER.test(rest[0] ?? "") || (word === verb && isPlainVerb(verb) && acts(word, verb, rest));
+
+/** Whether a text begins by saying that it reads. */
+export function saysItReads(text: string): boolean {
+  const opening = /^\W*([a-z]+?)s?\b/i.exec(text)?.[1]?.toLowerCase() ?? "";
+  return isReadVerb(opening) || opening === "return";
+}
