@@ -1,17 +1,20 @@
 import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
+import { DEFAULT_STORE } from "../store/location.js";
 
-/** The nearest folder above the output that has a package.json, or else the one that holds it. */
-function projectOf(from: string): string {
+const SIGNS_OF_A_PROJECT = ["package.json", "specs", DEFAULT_STORE];
+
+/** The nearest folder above the output that has a package.json, specs or a store, or else the one that holds it. */
+export function projectOf(from: string): string {
   const parent = dirname(resolve(from));
   for (let folder = parent; folder !== dirname(folder); folder = dirname(folder)) {
-    if (existsSync(join(folder, "package.json"))) return folder;
+    if (SIGNS_OF_A_PROJECT.some((name) => existsSync(join(folder, name)))) return folder;
   }
   return parent;
 }
 
-/** The first of these files that is in the working folder, or else in the project of `--from`. */
+/** The first of these files that is in the project of `--from`, or else in the working folder. */
 export function findInProject(names: readonly string[], from: string): string | undefined {
   const project = projectOf(from);
-  return [...names, ...names.map((name) => join(project, name))].find((file) => existsSync(file));
+  return [...names.map((name) => relative(".", join(project, name))), ...names].find((file) => existsSync(file));
 }

@@ -5,14 +5,14 @@ import type { Context } from "../contract/context.js";
 import { readLock } from "../contract/lock.js";
 import type { ReachOptions } from "../core/options.js";
 import { createReach, type Reach } from "../reach.js";
-import { DEFAULT_STORE } from "../store/location.js";
+import { storeOf } from "../store/location.js";
 import { UsageError } from "../util/command.js";
 import { isRecord } from "../util/json.js";
 import { parseJson } from "../util/lossless.js";
 import { messageOf } from "../util/text.js";
 import type { GlobalFlags } from "./command.js";
 import { CONFIG_FILES, loadConfig } from "./config.js";
-import { findInProject } from "./project.js";
+import { findInProject, projectOf } from "./project.js";
 
 /** Runs a command's work with the Reach and the caller that the flags name. */
 export async function withReach<T>(
@@ -24,7 +24,7 @@ export async function withReach<T>(
   // From another folder, the project's rules and its record of writes must still hold.
   const config = flags.config ?? findInProject(CONFIG_FILES, flags.from);
   const options = config === undefined ? {} : await loadConfig(config);
-  const store = options.store || (options.env ?? process.env).REACH_STORE || findInProject([DEFAULT_STORE], flags.from);
+  const store = storeOf(options, projectOf(flags.from));
   const catalog = options.catalog ?? loadCatalog(flags.from, needsTools && !options.tools?.length);
   const reach = createReach({ ...options, catalog, store });
   try {

@@ -3,7 +3,7 @@ import type { Context } from "../contract/context.js";
 import type { Api, Policy } from "../contract/index.js";
 import { Stop } from "../contract/result.js";
 import type { Transport } from "../contract/transport.js";
-import { DEFAULT_STORE, locationOf } from "../store/location.js";
+import { locationOf, storeOf } from "../store/location.js";
 import { Store } from "../store/store.js";
 import { type Protocol, TRANSPORTS } from "../transports/index.js";
 import { own } from "../util/json.js";
@@ -30,7 +30,7 @@ export class Services {
     this.#env = options.env ?? process.env;
     this.registry = new Registry(options.catalog, options.tools ?? []);
     this.policy = options.catalog?.policy ?? {};
-    const location = locationOf(options.store || this.#env.REACH_STORE || DEFAULT_STORE);
+    const location = locationOf(storeOf(options));
     const key = (options.key ?? this.#env.REACH_KEY)?.trim() || undefined;
     const { REACH_STORE_POOL_SIZE: size } = this.#env;
     const poolSize = options.storePoolSize ?? (size ? Number(size) : undefined);

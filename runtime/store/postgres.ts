@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
-import pg from "pg";
+import type pg from "pg";
+import { PostgresPool } from "../net/postgres.js";
 import { unlessAborted } from "../util/signals.js";
 import {
   type Database,
@@ -13,7 +14,7 @@ import {
 } from "./database.js";
 import { Locks } from "./locks.js";
 
-/** How long to wait for a connection or a lock, and how long a replica that hangs may keep its locks. */
+/** How long a replica that hangs may keep its locks. */
 const WAIT_MS = 10_000;
 const MAX_USE_MS = { usual: 30_000, slow: 3_600_000 };
 /** Unlike clock_timestamp(), this is fixed within a statement, so an index can be searched with it. */
@@ -34,22 +35,12 @@ type Send = (sql: string, params?: readonly Param[]) => Promise<pg.QueryResult>;
 
 /** Nothing outlives a transaction, neither a setting nor a lock nor a prepared statement, so PgBouncer can pool it. */
 export function openPostgres(url: string, poolSize: number): Database {
-  const pool = new pg.Pool({
-    connectionString: url,
-    max: poolSize,
-    pipeline: true,
-    connectionTimeoutMillis: WAIT_MS,
-    keepAlive: true,
-    allowExitOnIdle: true,
-    fallback_application_name: "reach",
-  });
-  // A connection that breaks fails its own query, or leaves the pool if it is idle.
-  pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
+  const pool = new PostgresPool(url, { max: poolSize, pipeline: true, fallback_application_name: "reach" });
   const locks = new Locks();
 
   async function withConnection<T>({ signal, slow }: TransactionOptions, work: (send: Send) => Promise<T>): Promise<T> {
     if (signal?.aborted) throw tooLate();
-    const connecting = (async () => pool.connect())().catch(failure);
+    const connecting = pool.connect().catch(failure);
     const client = await unlessAborted(connecting, signal, tooLate).catch((error: unknown) => {
       connecting.then((late) => late.release(), ignore);
       throw error;

@@ -1,11 +1,11 @@
 import pg from "pg";
-import type { Answer, Failure } from "../../contract/transport.js";
+import { type Answer, type Failure, TOO_LATE } from "../../contract/transport.js";
+import { cancelQuery, PostgresPool } from "../../net/postgres.js";
 import { unlessAborted } from "../../util/signals.js";
 import { clip } from "../../util/text.js";
 import { LOSSLESS_TYPES, PLAIN_OUTPUT, toParameter } from "./postgres-values.js";
 import { type Engine, Rows, type Statement } from "./statement.js";
 
-const CONNECT_TIMEOUT_MS = 10_000;
 /** SQLSTATEs: a lost connection, a conflict between transactions, no room, a lock that is held, a shutdown. */
 const TRANSIENT = /^(08|40001|40P01|53|55P03|57P0[1-3])/;
 /** Those with which a COMMIT says that it rolled back. */
@@ -13,27 +13,12 @@ const ROLLED_BACK = /^(22|23|40001|40P01|P0)/;
 const STATEMENT_TIMEOUT = "57014";
 
 export function openPostgresEngine(url: string): Engine {
-  const settings = {
-    connectionString: url,
-    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    fallback_application_name: "reach-tool",
-  };
-  const pool = new pg.Pool({ ...settings, keepAlive: true, allowExitOnIdle: true });
-  pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
-  const cancellations = new Set<Promise<void>>();
-
-  /** A server does not notice a closed connection while it works. The whole pool may be busy, so this has its own. */
-  async function cancel(pid: unknown): Promise<void> {
-    const client = new pg.Client({ ...settings, query_timeout: CONNECT_TIMEOUT_MS }).on("error", ignore);
-    await client.connect();
-    await client.query("SELECT pg_cancel_backend($1)", [pid]).finally(() => client.end());
-  }
+  const pool = new PostgresPool(url, { fallback_application_name: "reach-tool" });
 
   return {
-    async run(statement, { signal, timeoutMs }) {
+    async run(statement, { signal, timeoutMs, mayBegin }) {
       const step = <T>(work: Promise<T>): Promise<T> => unlessAborted(work, signal, () => new Error("aborted"));
-      // The pool throws at once for a URL that it cannot read.
-      const connecting = (async () => pool.connect())();
+      const connecting = pool.connect();
       let client: pg.PoolClient | undefined;
       let isCommitting = false;
       try {
@@ -42,24 +27,23 @@ export function openPostgresEngine(url: string): Engine {
         await step(client.query(`${begin}; ${PLAIN_OUTPUT}`));
         const types = statement.values.some(Array.isArray) ? await step(parameterTypes(client, statement.text)) : [];
         const answer = await step(execute(client, statement, types));
+        // Nothing is applied before the COMMIT, so this is the last moment to hold a write back.
+        if (mayBegin?.() === false) {
+          client.release(true);
+          return TOO_LATE;
+        }
         isCommitting = !statement.readOnly;
         await step(client.query(isCommitting ? "COMMIT" : "ROLLBACK"));
         client.release();
         return answer;
       } catch (error) {
         // Closing the connection rolls back whatever was not committed.
-        connecting.then((connected) => connected.release(true), ignore);
-        if (client && signal.aborted) {
-          const pid = (client as { processID?: number }).processID;
-          const cancelling: Promise<void> = cancel(pid)
-            .catch(ignore)
-            .finally(() => cancellations.delete(cancelling));
-          cancellations.add(cancelling);
-        }
+        const cancelling = client && signal.aborted ? cancelQuery(client) : undefined;
+        Promise.all([connecting, cancelling]).then(([connected]) => connected.release(true), ignore);
         return failureOf(error as Error, signal.aborted, isCommitting);
       }
     },
-    close: async () => void (await Promise.all([pool.end(), ...cancellations])),
+    close: () => pool.end(),
   };
 }
 
@@ -128,6 +112,8 @@ function failureOf(error: Error & { code?: string }, isAborted: boolean, isCommi
   // The error's `detail` is left out: it quotes rows, which need not be the caller's. A system error names the host.
   const cause = isAnswered || error.code === undefined ? clip(error.message, 500) : code;
   const message = isAnswered ? `PostgreSQL: ${cause}` : `The connection to the database failed (${cause}).`;
-  const transient = isAnswered ? TRANSIENT.test(code) : !/ENOTFOUND|CERT|INVALID|SSL|SASL/.test(`${code} ${cause}`);
+  const transient = isAnswered
+    ? TRANSIENT.test(code)
+    : !/ENOTFOUND|ENOENT|CERT|INVALID|SSL|sslmode|SASL/.test(`${code} ${cause}`);
   return { ok: false, status: code, message, applied, transient };
 }

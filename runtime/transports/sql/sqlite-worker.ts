@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
-import Libsql from "libsql";
+import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import type { Answer, Failure } from "../../contract/transport.js";
 import { stringifyJson } from "../../util/lossless.js";
 import { finiteOrText, integerOrText } from "../../util/numbers.js";
@@ -16,7 +16,7 @@ const WATCHDOG = `setInterval(() => {
   try { process.kill(${process.ppid}, 0); } catch { process.kill(process.pid, "SIGKILL"); }
 }, 500)`;
 
-/** The driver binds every number as a float, and a float compares with text as `5.0`. */
+/** The driver binds a large number as a float, and a float compares with text as `5.0`. */
 function toParameter(value: unknown): unknown {
   if (typeof value === "boolean" || Number.isSafeInteger(value)) return BigInt(value as number);
   if (typeof value === "bigint") return BigInt.asIntN(64, value) === value ? value : String(value);
@@ -31,13 +31,15 @@ function fromColumn(value: unknown): unknown {
     : value;
 }
 
-function execute(db: Libsql.Database, task: SqliteTask): Answer {
+function execute(db: DatabaseSyncInstance, task: SqliteTask): Answer {
   const statement = db.prepare(task.text);
   const values = task.values.map(toParameter);
   const columns = statement.columns().map(({ name }) => name);
   const rows = new Rows(task);
-  if (columns.length === 0) return rows.answer([], statement.run(values).changes);
-  for (const row of statement.safeIntegers(true).raw(true).iterate(values)) {
+  if (columns.length === 0) return rows.answer([], statement.run(...values).changes);
+  statement.setReadBigInts(true);
+  statement.setReturnArrays(true);
+  for (const row of statement.iterate(...values)) {
     if (!rows.add((row as unknown[]).map(fromColumn)) && task.readOnly) break;
   }
   return rows.answer(columns, 0);
@@ -49,7 +51,7 @@ async function run(task: SqliteTask): Promise<void> {
   let isCommitting = false;
   try {
     // Without `mode`, a misspelt path would become an empty database.
-    const db = new Libsql(`${pathToFileURL(task.file)}?mode=rw`);
+    const db = new DatabaseSync(`${pathToFileURL(task.file)}?mode=rw`);
     db.exec(`PRAGMA busy_timeout = ${Math.ceil(task.timeoutMs)}; PRAGMA foreign_keys = ON`);
     db.exec(task.readOnly ? "PRAGMA query_only = ON; BEGIN" : "BEGIN IMMEDIATE");
     const answer = execute(db, task);
@@ -65,14 +67,11 @@ async function run(task: SqliteTask): Promise<void> {
   }
 }
 
-function failureOf({ code, message }: Error & { code?: string }, isCommitting: boolean): Failure {
-  const status = code || "SQLITE_CANTOPEN";
+function failureOf(error: Error & { sqliteCodeName?: string }, isCommitting: boolean): Failure {
+  const { sqliteCodeName: status = "SQLITE_ERROR", message } = error;
   const transient = /^SQLITE_(BUSY|LOCKED)/.test(status);
   const isRefused = transient || status.startsWith("SQLITE_CONSTRAINT");
-  // The driver's words for a file that will not open hold its path.
-  const text = message.startsWith("ConnectionFailed")
-    ? "the database file does not exist, or cannot be opened"
-    : message;
+  const text = status === "SQLITE_CANTOPEN" ? "the database file does not exist, or cannot be opened" : message;
   const applied = isCommitting && !isRefused ? "maybe" : "no";
   return { ok: false, status, message: `SQLite: ${clip(text, 500)}`, applied, transient };
 }

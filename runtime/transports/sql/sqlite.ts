@@ -1,7 +1,7 @@
 import { fork } from "node:child_process";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { type Attempt, type Failure, NOT_BEGUN, type Reply } from "../../contract/transport.js";
+import { type Attempt, type Failure, NOT_BEGUN, type Reply, TOO_LATE } from "../../contract/transport.js";
 import { unlessAborted } from "../../util/signals.js";
 import type { Engine, Statement } from "./statement.js";
 
@@ -13,7 +13,6 @@ export interface SqliteTask extends Statement {
 /** A write reports `ready`, and commits only when it is told to. */
 export type SqliteReport = Reply | "ready";
 
-const NOT_UTF8 = "SQLite: a text in the result is not UTF-8. The query must cast that column to BLOB.";
 const MAX_PROCESSES = 8;
 const PACKAGE = dirname(createRequire(import.meta.url).resolve("reach-gen/package.json"));
 const WORKER = join(PACKAGE, "dist/runtime/transports/sql/sqlite-worker.js");
@@ -27,7 +26,7 @@ export function openSqliteEngine(file: string): Engine {
       while (running.size >= MAX_PROCESSES && !signal.aborted)
         await unlessAborted(Promise.race(running), signal, Error).catch(() => {});
       if (signal.aborted) return NOT_BEGUN;
-      const reply = runApart({ ...statement, file, timeoutMs: attempt.timeoutMs }, signal);
+      const reply = runApart({ ...statement, file, timeoutMs: attempt.timeoutMs }, attempt);
       running.add(reply);
       return reply.finally(() => running.delete(reply));
     },
@@ -35,17 +34,12 @@ export function openSqliteEngine(file: string): Engine {
   };
 }
 
-function runApart(task: SqliteTask, signal: Attempt["signal"]): Promise<Reply> {
+function runApart(task: SqliteTask, { signal, mayBegin }: Pick<Attempt, "signal" | "mayBegin">): Promise<Reply> {
   const child = fork(WORKER, {
     execArgv: [],
     env: {},
     serialization: "advanced",
-    stdio: ["ignore", "ignore", "pipe", "ipc"],
-  });
-  // At text that is not UTF-8 the driver does not throw: it ends its process, and says why only here.
-  let lastWords = "";
-  child.stderr?.on("data", (chunk) => {
-    lastWords = (lastWords + chunk).slice(0, 4096);
+    stdio: ["ignore", "ignore", "ignore", "ipc"],
   });
   const kill = (): void => void child.kill("SIGKILL");
   let applied: Failure["applied"] = "no";
@@ -55,7 +49,7 @@ function runApart(task: SqliteTask, signal: Attempt["signal"]): Promise<Reply> {
       signal.removeEventListener("abort", kill);
       const [status, message] = signal.aborted
         ? ["ABORTED", "The query was stopped."]
-        : ["ERROR", /utf-?8/i.test(lastWords) ? NOT_UTF8 : "The process that ran the query ended early."];
+        : ["ERROR", "The process that ran the query ended early."];
       resolve(
         reply ?? {
           ok: false,
@@ -69,8 +63,9 @@ function runApart(task: SqliteTask, signal: Attempt["signal"]): Promise<Reply> {
     };
     signal.addEventListener("abort", kill);
     child.on("message", (report: SqliteReport) => {
-      if (report !== "ready") {
-        reply = report;
+      // Nothing is applied before the commit, so this is the last moment to hold a write back.
+      if (report !== "ready" || mayBegin?.() === false) {
+        reply = report === "ready" ? TOO_LATE : report;
         kill();
       } else if (!signal.aborted) {
         applied = "maybe";

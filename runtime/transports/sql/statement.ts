@@ -14,7 +14,7 @@ export interface Statement {
 
 export interface Engine {
   /** It never rejects. */
-  run(statement: Statement, attempt: Pick<Attempt, "signal" | "timeoutMs">): Promise<Reply>;
+  run(statement: Statement, attempt: Pick<Attempt, "signal" | "timeoutMs" | "mayBegin">): Promise<Reply>;
   close(): Promise<void>;
 }
 

@@ -37,7 +37,7 @@ export function createSqlTransport({ maxReplyBytes }: TransportOptions): Transpo
       if (list !== undefined) throw new Refusal("invalid_arguments", "must be a single value, not a list.", list);
       const statement = {
         text,
-        values: names.map((name) => parameterOf(binding, args, name)),
+        values: names.map((name) => parameterOf(binding, args, name, dialect)),
         readOnly: tool.effect === "read",
         maxRows: binding.max_rows ?? DEFAULT_MAX_ROWS,
         maxBytes: maxReplyBytes,
@@ -73,8 +73,11 @@ function secretsIn(url: string): string[] {
   return [url, ...passwords, ...passwords.map((password) => percentDecode(password))];
 }
 
-function parameterOf({ slots }: SqlBinding, args: Request["args"], name: string): unknown {
+function parameterOf({ slots }: SqlBinding, args: Request["args"], name: string, dialect: Dialect): unknown {
   const value = slotValue(slots, args, name);
+  // SQLite's driver would take it for the whole number 0.
+  if (dialect === "sqlite" && typeof value === "number" && value > 0 && value < Number.EPSILON)
+    throw new Refusal("invalid_arguments", "is too close to zero for this database.", name);
   if (typeof value !== "string") return value;
   if (own(slots, name)?.bytes) return Buffer.from(value, "base64");
   // One database refuses these, and the other would cut or change the text.

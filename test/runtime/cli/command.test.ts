@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -72,6 +72,20 @@ test("from another folder, the project's config and store still hold", async () 
   ]);
   expect(requests).toHaveLength(1);
 });
+
+test.each([{}, { REACH_STORE: "data/reach.db" }, { REACH_STORE: "~/reach.db" }])(
+  "with %j, a first call from another folder and a second in the project share one store",
+  async (variables) => {
+    const { catalog, requests } = await setUp(tools);
+    const [env, elsewhere] = [{ ...variables, HOME: scratch() }, scratch()];
+    const { cwd, reach } = project(catalog, env);
+    const call = ["call", "post", "--yes", "--context", '{"user_id":"u","idempotency_key":"k"}'];
+    await runNode(dist("runtime/bin.js"), [...call, "--from", join(cwd, "generated")], { cwd: elsewhere, env });
+    expect((await reach(...call)).json()).toMatchObject({ ok: true, replayed: true });
+    expect([requests.length, readdirSync(elsewhere)]).toEqual([1, []]);
+    expect(readdirSync(env.HOME).includes("reach.db")).toBe(variables.REACH_STORE === "~/reach.db");
+  },
+);
 
 test("a near miss in --context is pointed out", async () => {
   const { stderr } = await project((await setUp(tools)).catalog).reach("list", "--all", "--context", '{"userId":"u"}');

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -10,25 +10,29 @@ import { codeOf, collect } from "./suite/harness.js";
 const tools = [read("get"), write("pay", { card: string })];
 const quiet = { onError: () => {} };
 
-test.each([".reach/reach.db", "data.db"])("%s and its key are private, encrypted and ignored by git", async (path) => {
-  const project = scratch();
-  execFileSync("git", ["init", "--quiet", project]);
-  writeFileSync(join(project, ".gitignore"), ".gitignore");
-  const store = join(project, path);
-  const { invoke } = await setUp(tools, { store, handler: () => ({ name: "Private Reply" }) });
-  await invoke("pay", { card: "4111111111111111" }, { idempotency_key: "order-key-1" });
+test.each([".reach/reach.db", "data.db", "touched.db"])(
+  "%s and its key are private, encrypted and ignored by git",
+  async (path) => {
+    const project = scratch();
+    execFileSync("git", ["init", "--quiet", project]);
+    writeFileSync(join(project, ".gitignore"), ".gitignore");
+    const store = join(project, path);
+    if (path === "touched.db") writeFileSync(store, "", { mode: 0o644 });
+    const { invoke } = await setUp(tools, { store, handler: () => ({ name: "Private Reply" }) });
+    await invoke("pay", { card: "4111111111111111" }, { idempotency_key: "order-key-1" });
 
-  const folder = join(store, "..");
-  const files = readdirSync(folder).filter((name) => !name.startsWith(".git"));
-  expect(files).toHaveLength(4);
-  for (const name of files) {
-    expect(statSync(join(folder, name)).mode & 0o777).toBe(0o600);
-    expect(execFileSync("cat", [join(folder, name)]).toString("latin1")).not.toMatch(
-      /4111111111111111|Private Reply|order-key-1/,
-    );
-  }
-  expect(execFileSync("git", ["-C", project, "status", "--porcelain"]).toString()).toBe("");
-});
+    const folder = join(store, "..");
+    const files = readdirSync(folder).filter((name) => !name.startsWith(".git"));
+    expect(files).toHaveLength(4);
+    for (const name of files) {
+      expect(statSync(join(folder, name)).mode & 0o777).toBe(0o600);
+      expect(execFileSync("cat", [join(folder, name)]).toString("latin1")).not.toMatch(
+        /4111111111111111|Private Reply|order-key-1/,
+      );
+    }
+    expect(execFileSync("git", ["-C", project, "status", "--porcelain"]).toString()).toBe("");
+  },
+);
 
 test("a lost key file is reported, and no new one is made", async () => {
   const folder = scratch();
@@ -80,7 +84,7 @@ test("a URL of another database is refused, and not repeated", async () => {
   );
 });
 
-test.each(["await reach.close()", "process.exit()", ""])(
+test.each(["await reach.close()", "process.exit()", "", 'process.kill(process.pid, "SIGKILL")'])(
   "a burst of records outlasts the end of its process by %j",
   async (end) => {
     const store = join(scratch(), "reach.db");
@@ -88,7 +92,7 @@ test.each(["await reach.close()", "process.exit()", ""])(
     const reach = createReach({ store: process.argv[1] });
     for (let made = 0; made < 450; made++) await reach.invoke({ tool_name: "none" });
     ${end}`;
-    execFileSync(process.execPath, ["--input-type=module", "-e", script, store], { env: {} });
+    spawnSync(process.execPath, ["--input-type=module", "-e", script, store], { env: {} });
     expect(await (await setUp([], { store })).reach.audit.summary()).toMatchObject([{ calls: 450 }]);
   },
 );

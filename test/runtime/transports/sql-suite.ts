@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { createSqlTransport } from "../../../runtime/transports/sql/transport.js";
 import { HOSTILE, live, READ, sql } from "./support.js";
 
 /** What both databases must do. `open` gives the URL of an empty database, after running `setUp` in it. */
@@ -24,6 +25,8 @@ export function sqlSuite(open, { bytes, runaway }) {
     await data("add_note", big);
     expect(await data("get_note", { id: big.id })).toMatchObject([big]);
     expect(await data("get_note", { id: "9007199254740992" })).toEqual([]);
+    await data("add_note", { id: 4, body: "", raw: { base64: "" } });
+    expect(await data("get_note", { id: 4 })).toMatchObject([{ body: "", raw: { base64: "" } }]);
   });
 
   test("the database refuses a write by a tool that says it reads", async () => {
@@ -48,6 +51,17 @@ export function sqlSuite(open, { bytes, runaway }) {
     expect(await call("just")).toEqual({ ok: true, data: [{ id: 1 }, { id: 2 }], call_id: expect.any(String) });
     expect((await call("blank")).errors).toEqual(["These are only the first 1 rows. The whole write was applied."]);
     expect((await data("list_notes")).map(({ body }) => body)).toEqual(["", "", ""]);
+  });
+
+  test("a write whose lease may have run out is not committed", async () => {
+    const url = await open(TABLES);
+    const transport = createSqlTransport({ maxReplyBytes: 1000 });
+    onTestFinished(() => transport.close());
+    const tool = { name: "clear", effect: "write", binding: { protocol: "sql", query: "DELETE FROM notes" } };
+    const send = transport.prepare({ tool, api: {}, args: {}, url });
+    const attempt = { signal: new AbortController().signal, timeoutMs: 30_000 };
+    expect(await send({ ...attempt, mayBegin: () => false })).toMatchObject({ status: "TOO_LATE", applied: "no" });
+    expect((await send(attempt)).data).toEqual({ changed: 3 });
   });
 
   test("a write that was refused or stopped before its commit is a definite failure", async () => {

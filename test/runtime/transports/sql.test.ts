@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import Libsql from "libsql";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
 import { scanSql } from "../../../runtime/transports/sql/scan.js";
 import { freePort } from "../../servers/support/process.js";
@@ -10,7 +10,7 @@ import { live, READ, sql } from "./support.js";
 
 function sqlite(setUp) {
   const file = join(scratch(), "my data?.db");
-  const db = new Libsql(file);
+  const db = new DatabaseSync(file);
   db.exec(setUp);
   db.close();
   return file;
@@ -47,6 +47,14 @@ test("a whole number compares with text as its digits, and a list is JSON", asyn
   expect(await data("echo", { n: 5, yes: true, ids: [1, 2] })).toEqual([{ n: "5", yes: 1, sum: 3 }]);
 });
 
+test("bytes can be the first parameter, and a tiny number is not rounded to zero", async () => {
+  const input = { raw: { type: "string", format: "byte" }, n: "number" };
+  const tools = [sql("echo", "SELECT hex(:raw) AS raw, :n AS n", input, READ)];
+  const { data, error } = await live({ "db.tools.json": tools }, { env: { REACH_DB_URL: sqlite("VACUUM") } });
+  expect(await data("echo", { raw: "a", n: 1e-15 })).toEqual([{ raw: "61", n: 1e-15 }]);
+  expect((await error("echo", { raw: "a", n: 1e-20 })).message).toContain("n: is too close to zero");
+});
+
 test("no error shows the URL, and a missing file is not created", async () => {
   const missing = join(scratch(), "hunter2.db");
   const urls = [missing, `postgres://ann:hunter2@127.0.0.1:${await freePort()}/x`, "mysql://ann:hunter2@db/x", ""];
@@ -65,11 +73,11 @@ test("no error shows the URL, and a missing file is not created", async () => {
   expect(existsSync(missing)).toBe(false);
 });
 
-test("a list works through json_each and never as one member, and text that is not UTF-8 is named", async () => {
+test("a list works through json_each and never as one member, and text that is not UTF-8 is marked", async () => {
   const tools = [
     sql("each", "SELECT 2 IN (SELECT value FROM json_each(:ids)) AS found", { ids: "array" }, READ),
     sql("untyped", "SELECT 2 IN (:id)", { id: {} }, READ),
-    sql("latin", "SELECT CAST(x'e9ff' AS TEXT)", {}, READ),
+    sql("latin", "SELECT CAST(x'e9ff' AS TEXT) AS text", {}, READ),
   ];
   const { data, error } = await live(
     { "db.tools.json": tools },
@@ -77,5 +85,5 @@ test("a list works through json_each and never as one member, and text that is n
   );
   expect(await data("each", { ids: [1, 2] })).toEqual([{ found: 1 }]);
   expect((await error("untyped", { id: [2] })).message).toContain("id: must be a single value");
-  expect((await error("latin")).message).toContain("is not UTF-8. The query must cast that column to BLOB.");
+  expect(await data("latin")).toEqual([{ text: "\ufffd\ufffd" }]);
 });
