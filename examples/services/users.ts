@@ -1,8 +1,8 @@
 // The upstream of specs/users.proto, with its data in memory.
-import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { type handleUnaryCall, Server, ServerCredentials, status } from "@grpc/grpc-js";
-import protobuf from "protobufjs";
+import { load, type ServiceDefinition } from "@grpc/proto-loader";
 import type { Service } from "./serve.js";
 
 export const USERS_TOKEN = "demo-users-token";
@@ -14,11 +14,7 @@ interface Request {
   pageToken: string;
 }
 
-function loadService(): protobuf.Service {
-  const root = protobuf.Root.fromJSON(protobuf.common.get("google/protobuf/timestamp.proto") ?? {});
-  protobuf.parse(readFileSync(new URL("../../specs/users.proto", import.meta.url), "utf8"), root);
-  return root.resolveAll().root.lookupService("demo.users.v1.UserService");
-}
+const PROTO_FOLDERS = ["../../specs", "include"].map((path) => fileURLToPath(new URL(path, import.meta.url)));
 
 export async function startUsers(port = 0): Promise<Service> {
   const users = [
@@ -40,21 +36,20 @@ export async function startUsers(port = 0): Promise<Service> {
     },
   };
 
-  const server = new Server();
-  const service = loadService();
-  for (const { name, requestType, responseType } of service.methodsArray) {
-    const [asked, answered] = [service.lookupType(requestType), service.lookupType(responseType)];
+  const handlers = Object.entries(answers).map(([name, answer]) => {
     const handle: handleUnaryCall<Request, object> = ({ request, metadata }, reply) => {
       const user = users.find(({ userId }) => userId === request.userId);
       if (metadata.get("authorization")[0] !== `Bearer ${USERS_TOKEN}`) {
         reply({ code: status.UNAUTHENTICATED, details: "The token is not valid." });
       } else if (!user) reply({ code: status.NOT_FOUND, details: `There is no user ${request.userId}.` });
-      else reply(null, answers[name]?.(user, request));
+      else reply(null, answer(user, request));
     };
-    const encode = (value: object) => Buffer.from(answered.encode(answered.fromObject(value)).finish());
-    const decode = (bytes: Buffer) => asked.decode(bytes) as unknown as Request;
-    server.register(`/${service.fullName.slice(1)}/${name}`, handle, encode, decode, "unary");
-  }
+    return [name, handle];
+  });
+
+  const server = new Server();
+  const definitions = await load("users.proto", { includeDirs: PROTO_FOLDERS, defaults: true });
+  server.addService(definitions["demo.users.v1.UserService"] as ServiceDefinition, Object.fromEntries(handlers));
   const bound = await promisify(server.bindAsync).call(server, `127.0.0.1:${port}`, ServerCredentials.createInsecure());
   return { url: `http://127.0.0.1:${bound}`, close: async () => server.forceShutdown() };
 }
