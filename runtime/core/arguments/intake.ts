@@ -11,12 +11,14 @@ const MAX_ARGUMENT_DEPTH = 64;
 const invalid = (message: string) => new Stop("invalid_arguments", message);
 const tooLarge = () => invalid(`The arguments are larger than ${MAX_ARGUMENT_SIZE / 2 ** 20} MiB. Send less at once.`);
 
+const nodeBase64 = (bytes: Uint8Array): string => Buffer.from(bytes).toString("base64");
+
 /** A number where that is exact, else a bigint. */
 export const exactInteger = (value: bigint): number | bigint =>
   Number.isSafeInteger(Number(value)) ? Number(value) : value;
 
 /** The caller's arguments, as text or as an object, in a copy of our own that the caller can no longer change. */
-export function takeArguments(given: unknown): Record<string, unknown> {
+export function takeArguments(given: unknown, base64Of = nodeBase64): Record<string, unknown> {
   let value = given ?? {};
   // Some models encode the object twice.
   for (let round = 0; round < 2 && typeof value === "string"; round++) {
@@ -31,7 +33,7 @@ export function takeArguments(given: unknown): Record<string, unknown> {
       );
     }
   }
-  const copy = copyWithinLimits(value);
+  const copy = copyWithinLimits(value, base64Of);
   if (!isRecord(copy)) throw invalid("The arguments must be one JSON object, with a key for each argument.");
   return copy;
 }
@@ -46,7 +48,7 @@ export function readJsonText(text: string): unknown {
   }
 }
 
-function copyWithinLimits(root: unknown): unknown {
+function copyWithinLimits(root: unknown, base64Of = nodeBase64): unknown {
   let size = 0;
   let count = 0;
   const path: Step[] = [];
@@ -72,7 +74,7 @@ function copyWithinLimits(root: unknown): unknown {
       return value;
     if (typeof value === "bigint") return exactInteger(value);
     if (Array.isArray(value)) return Array.from(value, (item, index) => copyAt(index, item));
-    if (value instanceof Uint8Array) return copy({ base64: Buffer.from(value).toString("base64") });
+    if (value instanceof Uint8Array) return copy({ base64: base64Of(value) });
     if (!isRecord(value)) throw notJson();
     if (typeof value.toJSON === "function") return copy(value.toJSON() ?? undefined);
     // A Map, a Set or a Blob would go out as an empty object.
