@@ -8,9 +8,11 @@ export { type Standalone, standaloneSchema } from "./contract/schema/standalone.
 export type { Audit, DriftSummary, ReadOptions } from "./core/audit/audit.js";
 export { type CodeTool, defineTool, type Invocation, type ToolDefinition, ToolError } from "./core/code/define.js";
 export type { ListedTool, ListOptions, OfferOptions } from "./core/listing.js";
-export type { ApprovalRequest, Decision } from "./core/operator/approvals.js";
+export { asOperator } from "./core/operator/actor.js";
+export type { ApprovalListOptions, ApprovalOptions, ApprovalRequest, Decision } from "./core/operator/approvals.js";
+export type { SettleOptions } from "./core/operator/settle.js";
 export type * from "./core/options.js";
-export { createReach, type InvokeOptions, type Reach } from "./reach.js";
+export { createReach, type Reach } from "./reach.js";
 export type { ToolSummary } from "./store/call-queries.js";
 export { StoreError } from "./store/database.js";
 export type { Json } from "./util/json.js";

@@ -1,24 +1,29 @@
-import { callTool, unwrap } from "./builtins/call-tool.js";
-import { BUILTINS } from "./builtins/index.js";
+import { unwrap } from "./builtins/call-tool.js";
+import { builtinTools } from "./builtins/index.js";
 import type { SearchHit, SearchOptions } from "./builtins/search/search.js";
-import { searchTools } from "./builtins/search-tools.js";
-import type { AuditRecord } from "./contract/audit-record.js";
+import type { AuditRecord, Settlement } from "./contract/audit-record.js";
 import type { Context } from "./contract/context.js";
-import type { Tool } from "./contract/index.js";
+import type { Catalog, Tool } from "./contract/index.js";
 import type { CallResult } from "./contract/result.js";
 import { Audit } from "./core/audit/audit.js";
 import { type ListedTool, type ListOptions, listTools, type OfferOptions, offerTools } from "./core/listing.js";
-import { type ApprovalRequest, type Decision, decide, listApprovals, showApproval } from "./core/operator/approvals.js";
-import { listUnsettled, settle } from "./core/operator/settle.js";
-import type { CallOptions, InvokeRequest, ReachOptions } from "./core/options.js";
+import { operatorOf } from "./core/operator/actor.js";
+import {
+  type ApprovalListOptions,
+  type ApprovalOptions,
+  type ApprovalRequest,
+  type Decision,
+  decide,
+  listApprovals,
+  showApproval,
+} from "./core/operator/approvals.js";
+import { listUnsettled, type SettleOptions, settle } from "./core/operator/settle.js";
+import type { CallOptions, InvokeOptions, InvokeRequest, ReachOptions } from "./core/options.js";
 import { arrive } from "./core/pipeline/arrive.js";
 import type { Arrival } from "./core/pipeline/call.js";
+import { Registry } from "./core/registry.js";
 import { Services } from "./core/services.js";
-
-export interface InvokeOptions extends CallOptions {
-  /** As `signal`, but a write that is already on its way runs to its end, so that its outcome is known. */
-  withdraw?: AbortSignal;
-}
+import { TRANSPORTS } from "./transports/index.js";
 
 export interface Reach {
   /** Runs a model's tool call. A failed call is a result, not an exception. */
@@ -41,14 +46,26 @@ export interface Reach {
   /** Says yes to an approval, as the person in `approver`. The same call then goes through once. */
   approve(approvalId: string, approver: Context): Promise<Decision>;
   reject(approvalId: string, approver: Context): Promise<Decision>;
+  /**
+   * For a framework that asks its user before it executes: the approval that this call would wait for, if that is its
+   * caller's own yes. It sends nothing, and asks no `confirm` hook.
+   */
+  requestApproval(request: InvokeRequest, options?: Pick<CallOptions, "signal">): Promise<ApprovalRequest | undefined>;
   /** The approvals that are open: all of them, or those that `approver` may give. */
-  approvals(options?: { approver?: Context; reveal?: boolean }): Promise<ApprovalRequest[]>;
-  approval(approvalId: string, options?: { reveal?: boolean }): Promise<ApprovalRequest | undefined>;
-  /** The records of the writes whose outcome is unknown. */
-  unsettled(): Promise<AuditRecord[]>;
-  /** Records what became of a write in doubt. False if that call has no such write. For operators only. */
-  settle(callId: string, outcome: "applied" | "not_applied", operator?: Context): Promise<boolean>;
+  approvals(options?: ApprovalListOptions): Promise<ApprovalRequest[]>;
+  approval(approvalId: string, options?: ApprovalOptions): Promise<ApprovalRequest | undefined>;
+  /** The records of the writes whose outcome is unknown: all of them, or those in the operator's tenant. */
+  unsettled(operator?: Context): Promise<AuditRecord[]>;
+  /** Records what became of a write in doubt. False if that call has no such write in the operator's tenant. */
+  settle(callId: string, outcome: Settlement["as"], operator?: Context, options?: SettleOptions): Promise<boolean>;
+  /** Every tenant's calls. */
   readonly audit: Audit;
+  /** The calls in an operator's own tenant. Throws if they lack `reach:operate`. */
+  auditFor(operator: Context): Audit;
+  /** Serves this catalog from now on. Running calls finish with the old one, which also stays if this one throws. */
+  reload(catalog: Catalog): void;
+  /** Gives the function that stops listening. */
+  onReload(listener: () => void): () => void;
   /** Throws unless the store answers. */
   ping(): Promise<void>;
   /** A signature of plain data, the same on every replica of this store, which nobody can make without its key. */
@@ -57,24 +74,35 @@ export interface Reach {
   close(): Promise<void>;
 }
 
+/** Wires the transports, the built-in tools and the jobs into the core. Each is loaded when it is first used. */
 export function createReach(options: ReachOptions = {}): Reach {
-  const services = new Services(options);
-  for (const create of [searchTools, callTool, ...BUILTINS]) services.registry.add(create(services), true);
-  const running = new Set<Promise<unknown>>();
-  let pipeline: Promise<typeof import("./core/pipeline/run.js")> | undefined;
+  const { tools = [] } = options;
+  // With a stand-in for the upstreams, as in a replay, a call is not a job and calls nobody back.
+  const isJob = (tool: Tool | undefined): boolean => Boolean(tool?.background) && !options.transport;
+  const hasJobs = (catalog?: Catalog): boolean => [...(catalog?.tools ?? []), ...tools].some(isJob);
+  const registryOf = (catalog?: Catalog) => new Registry(catalog, tools, builtinTools({ hasJobs: hasJobs(catalog) }));
 
-  function run(arrival: Arrival): Promise<CallResult> {
-    pipeline ??= import("./core/pipeline/run.js");
-    const result = pipeline.then(({ runCall }) => runCall(arrival)).finally(() => running.delete(result));
-    running.add(result);
-    return result;
+  let loading: Promise<typeof import("./core/pipeline/run.js")> | undefined;
+  const pipeline = () => (loading ??= import("./core/pipeline/run.js"));
+  const run = (arrival: Arrival): Promise<CallResult> =>
+    services.pending.add(
+      isJob(arrival.registry.get(arrival.toolName)?.tool)
+        ? import("./builtins/jobs/job.js").then(({ Job }) => new Job(arrival).run())
+        : pipeline().then(({ runCall }) => runCall(arrival)),
+    );
+  const services = new Services(options, registryOf(options.catalog), TRANSPORTS, run);
+
+  let isWatching = false;
+  function watchJobsOf(catalog?: Catalog): void {
+    if (isWatching || !hasJobs(catalog)) return;
+    isWatching = true;
+    import("./builtins/jobs/watch.js").then(({ watchJobs }) => watchJobs(services));
   }
+  watchJobsOf(options.catalog);
+  const reloadListeners = new Set<() => void>();
 
   return {
-    invoke(request, { withdraw, ...callOptions }: InvokeOptions = {}) {
-      const arrival = arrive(services, unwrap(services.registry, request), true, callOptions);
-      return withdraw ? withdrawable(arrival, withdraw, run) : run(arrival);
-    },
+    invoke: (request, callOptions = {}) => run(arrive(services, unwrap(services.registry, request), true, callOptions)),
     call<Args, Result>(tool: Tool<Args, Result>, args: Args, context?: Context, callOptions: CallOptions = {}) {
       const arrival = arrive(services, { tool_name: tool.name, arguments: args, context }, false, callOptions);
       return run(arrival) as Promise<CallResult<Result, Args>>;
@@ -88,25 +116,28 @@ export function createReach(options: ReachOptions = {}): Reach {
     unwrap: (request) => unwrap(services.registry, request),
     approve: (id, approver) => decide(services, id, approver, "approved"),
     reject: (id, approver) => decide(services, id, approver, "rejected"),
-    approvals: ({ approver, reveal } = {}) => listApprovals(services, approver, reveal),
-    approval: (id, { reveal } = {}) => showApproval(services, id, reveal),
-    unsettled: () => listUnsettled(services.store),
-    settle: (id, outcome, operator = {}) => settle(services.store, id, outcome, operator),
+    async requestApproval(request, { signal } = {}) {
+      const arrival = arrive(services, unwrap(services.registry, request), true, { signal });
+      const id = await services.pending.add(pipeline().then(({ askAhead }) => askAhead(arrival)));
+      return id === undefined ? undefined : showApproval(services, id, {});
+    },
+    approvals: (listOptions = {}) => listApprovals(services, listOptions),
+    approval: (id, showOptions = {}) => showApproval(services, id, showOptions),
+    unsettled: (operator) => listUnsettled(services, operator),
+    settle: (id, outcome, operator, settleOptions = {}) => settle(services, id, outcome, operator, settleOptions),
     audit: new Audit(services.store),
+    auditFor: (operator) => new Audit(services.store, operatorOf(services.registry.policy, operator).tenant),
+    reload(catalog) {
+      services.registry = registryOf(catalog);
+      watchJobsOf(catalog);
+      for (const listener of reloadListeners) listener();
+    },
+    onReload(listener) {
+      reloadListeners.add(listener);
+      return () => void reloadListeners.delete(listener);
+    },
     ping: async () => void (await (await services.store.open()).db.all("SELECT 1")),
     sign: async (data) => (await services.store.connect()).cipher.digest("signature", data),
-    async close() {
-      while (running.size > 0) await Promise.allSettled(running);
-      await services.close();
-    },
+    close: () => services.close(),
   };
-}
-
-function withdrawable(arrival: Arrival, withdraw: AbortSignal, run: (arrival: Arrival) => Promise<CallResult>) {
-  const cancellation = new AbortController();
-  const cancel = () => arrival.trail.claim ?? cancellation.abort();
-  arrival.signal = arrival.signal ? AbortSignal.any([arrival.signal, cancellation.signal]) : cancellation.signal;
-  if (withdraw.aborted) cancel();
-  withdraw.addEventListener("abort", cancel);
-  return run(arrival).finally(() => withdraw.removeEventListener("abort", cancel));
 }

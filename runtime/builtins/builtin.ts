@@ -1,6 +1,7 @@
 import type { Effect, ObjectSchema, ToolSettings } from "../contract/index.js";
 import { Stop } from "../contract/result.js";
-import type { CodeTool, Invocation } from "../core/code/define.js";
+import type { CodeTool } from "../core/code/define.js";
+import type { Call } from "../core/pipeline/call.js";
 import { parsePath, type Step } from "../util/path.js";
 import { messageOf } from "../util/text.js";
 
@@ -9,7 +10,8 @@ interface Builtin<Args> extends ToolSettings {
   description: string;
   effect?: Effect;
   input: ObjectSchema;
-  run(args: Args, invocation: Invocation): unknown;
+  /** The call's `signal` also fires on a time-out. */
+  run(args: Args, call: Call): unknown;
 }
 
 /** A tool, by default a read, that every caller may use, and that decides for itself what each one sees. */
@@ -24,7 +26,7 @@ export function builtin<Args>({ run, ...settings }: Builtin<Args>): CodeTool {
     polling: true,
     ...settings,
     schemas: {},
-    bind: async (args) => (invocation) => run(args as Args, invocation),
+    bind: async (args) => (_, call) => run(args as Args, call),
   };
 }
 

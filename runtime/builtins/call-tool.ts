@@ -1,32 +1,30 @@
+import { CALL_TOOL } from "../contract/names.js";
 import { Stop } from "../contract/result.js";
 import { takeArguments } from "../core/arguments/intake.js";
 import type { InvokeRequest } from "../core/options.js";
 import type { Registry } from "../core/registry.js";
 import { builtin } from "./builtin.js";
 
-export const CALL_TOOL = "call_tool";
-
 /** It never calls anything: `unwrap` replaces a sound call before the pipeline, and only the others come here. */
-export const callTool = () =>
-  builtin({
-    name: CALL_TOOL,
-    description: "Run a tool that search_tools found.",
-    input: {
-      type: "object",
-      properties: {
-        tool: { type: "string", description: "The tool's name." },
-        arguments: {
-          type: "object",
-          additionalProperties: true,
-          description: "Its arguments, as describe_tool shows.",
-        },
+export const callTool = builtin({
+  name: CALL_TOOL,
+  description: "Run a tool that search_tools found.",
+  input: {
+    type: "object",
+    properties: {
+      tool: { type: "string", description: "The tool's name." },
+      arguments: {
+        type: "object",
+        additionalProperties: true,
+        description: "Its arguments, as describe_tool shows.",
       },
-      required: ["tool"],
     },
-    run() {
-      throw new Stop("invalid_arguments", "tool must be the name of another tool, and its arguments go in arguments.");
-    },
-  });
+    required: ["tool"],
+  },
+  run() {
+    throw new Stop("invalid_arguments", "tool must be the name of another tool, and its arguments go in arguments.");
+  },
+});
 
 /** The call that a `call_tool` stands for. Any other call is itself. */
 export function unwrap(registry: Registry, request: InvokeRequest): InvokeRequest {

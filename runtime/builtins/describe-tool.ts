@@ -5,44 +5,42 @@ import { resolve, type Schema } from "../contract/schema/schema.js";
 import { descriptionOf } from "../core/listing.js";
 import { findTool } from "../core/pipeline/find.js";
 import { permit } from "../core/pipeline/permissions.js";
-import type { Services } from "../core/services.js";
 import { formatPath, type Step } from "../util/path.js";
 import { didYouMean } from "../util/suggest.js";
 import { listOf } from "../util/text.js";
 import { builtin, pathArgument } from "./builtin.js";
 
-export const describeTool = (services: Services) =>
-  builtin<{ tool: string; path?: string; option?: number }>({
-    name: "describe_tool",
-    description: "Show a tool's whole description and arguments, or open a part of them that is marked [folded].",
-    input: {
-      type: "object",
-      properties: {
-        tool: { type: "string", description: "The tool's name." },
-        path: { type: "string", maxLength: 1000, description: "An argument or a field in one, such as items[].price." },
-        option: { type: "integer", minimum: 0, description: "Where that is an anyOf: the one to open, from 0." },
-      },
-      required: ["tool"],
+export const describeTool = builtin<{ tool: string; path?: string; option?: number }>({
+  name: "describe_tool",
+  description: "Show a tool's whole description and arguments, or open a part of them that is marked [folded].",
+  input: {
+    type: "object",
+    properties: {
+      tool: { type: "string", description: "The tool's name." },
+      path: { type: "string", maxLength: 1000, description: "An argument or a field in one, such as items[].price." },
+      option: { type: "integer", minimum: 0, description: "Where that is an anyOf: the one to open, from 0." },
     },
-    run({ tool: name, path, option }, { context }) {
-      const entry = findTool(services, name, context);
-      permit(services, entry, context);
-      const { tool, api, input } = entry;
-      const steps = pathArgument(path);
-      const schemas = [...new Set(placeAt(placeOf(input, api.schemas), steps).schemas)];
-      let schema: Schema = schemas.length > 1 ? { anyOf: schemas } : (schemas[0] ?? {});
-      if (option !== undefined) {
-        const { anyOf, oneOf } = resolve(schema, api.schemas);
-        const branches = anyOf ?? oneOf ?? [schema];
-        const branch = branches[option];
-        if (branch === undefined) throw new Stop("invalid_arguments", `option must be below ${branches.length}.`);
-        schema = branch;
-      }
-      const opened = openSchema(schema, api.schemas, tool.max_input_bytes ?? DEFAULT_MAX_INPUT_BYTES);
-      if (steps.length > 0) return { tool: name, path: formatPath(steps), schema: opened };
-      return { tool: name, description: descriptionOf(tool), details: tool.details, schema: opened };
-    },
-  });
+    required: ["tool"],
+  },
+  run({ tool: name, path, option }, call) {
+    const entry = findTool(call, name);
+    permit(call.services, entry, call.context);
+    const { tool, api, input } = entry;
+    const steps = pathArgument(path);
+    const schemas = [...new Set(placeAt(placeOf(input, api.schemas), steps).schemas)];
+    let schema: Schema = schemas.length > 1 ? { anyOf: schemas } : (schemas[0] ?? {});
+    if (option !== undefined) {
+      const { anyOf, oneOf } = resolve(schema, api.schemas);
+      const branches = anyOf ?? oneOf ?? [schema];
+      const branch = branches[option];
+      if (branch === undefined) throw new Stop("invalid_arguments", `option must be below ${branches.length}.`);
+      schema = branch;
+    }
+    const opened = openSchema(schema, api.schemas, tool.max_input_bytes ?? DEFAULT_MAX_INPUT_BYTES);
+    if (steps.length > 0) return { tool: name, path: formatPath(steps), schema: opened };
+    return { tool: name, description: descriptionOf(tool), details: tool.details, schema: opened };
+  },
+});
 
 function placeAt(root: Place, steps: readonly Step[]): Place {
   let place = root;

@@ -1,20 +1,19 @@
-import { idOf } from "../contract/context.js";
+import { isSameCaller } from "../contract/caller.js";
 import { type Cut, Stop } from "../contract/result.js";
 import { mainCuts, maxReturnBytes } from "../core/pipeline/cap.js";
 import { permit } from "../core/pipeline/permissions.js";
 import { fitValue } from "../core/results/fit.js";
-import type { Services } from "../core/services.js";
-import { findCall, type SealedCall } from "../store/calls.js";
 import { isRecord } from "../util/json.js";
 import { EACH, formatPath, readPath, type Step } from "../util/path.js";
-import { jsonBytes } from "../util/values.js";
+import { cached, jsonBytes } from "../util/values.js";
 import { builtin, pathArgument } from "./builtin.js";
+import { StoredResults } from "./stored-results.js";
 
 /** Room for the envelope, and for `next_page`. */
 const ENVELOPE_BYTES = 260;
 const MIN_VALUE_BYTES = 200;
 
-export const readResult = (services: Services) =>
+export const readResult = (results = new StoredResults()) =>
   builtin<{ call_id: string; path?: string; offset?: number }>({
     name: "read_result",
     description: "Read the rest of a result that was truncated, without calling its tool again.",
@@ -30,15 +29,11 @@ export const readResult = (services: Services) =>
     paging: { param: "offset", next: "next_offset" },
     // It fits its reply to the limit of the tool whose result it reads.
     max_return_bytes: Number.MAX_SAFE_INTEGER,
-    async run({ call_id, path, offset = 0 }, { context }) {
-      const { db, cipher } = await services.store.open();
-      const row = await findCall(db, call_id);
-      const stored = row && cipher.open<SealedCall>(row.id, row.sealed);
-      const entry = row && services.registry.get(row.tool);
-      const isTheirs =
-        stored && stored.caller.app === idOf(context.app_id) && stored.caller.user === idOf(context.user_id);
+    async run({ call_id, path, offset = 0 }, { services, registry, context, caller, signal }) {
+      const stored = await results.find(await services.store.open(signal), call_id, signal);
+      const entry = stored && registry.get(stored.tool);
       // Another's result and one that never existed look the same.
-      if (!entry || !isTheirs || !stored.result?.ok || stored.parent_id !== undefined) {
+      if (!entry || !isSameCaller(stored.caller, caller)) {
         throw new Stop("denied", "You have no stored result with this call_id. Call its tool again.").by(
           "read_result:owner",
         );
@@ -46,7 +41,7 @@ export const readResult = (services: Services) =>
       permit(services, entry, context);
 
       const steps = pathArgument(path);
-      const value = steps.includes(EACH) ? undefined : readPath(stored.result.data, steps);
+      const value = steps.includes(EACH) ? undefined : readPath(stored.data, steps);
       if (value === undefined) {
         throw new Stop("invalid_arguments", "The result has nothing at this path. Use one of the paths in its cuts.");
       }
@@ -55,12 +50,24 @@ export const readResult = (services: Services) =>
     },
   });
 
+const fieldsOf = new WeakMap<object, [string, unknown][]>();
+
+/** The members from `offset` on, until they have this many bytes, and one more. */
+function leading(members: readonly unknown[], offset: number, bytes: number): unknown[] {
+  let end = offset;
+  for (let left = bytes; left > 0 && end < members.length; end++) left -= jsonBytes(members[end]);
+  return members.slice(offset, end + 1);
+}
+
 function pageOf(whole: unknown, steps: readonly Step[], offset: number, maxBytes: number) {
   const path = formatPath(steps);
-  const members = isRecord(whole) ? Object.entries(whole) : whole;
+  const members = isRecord(whole) ? cached(fieldsOf, whole, () => Object.entries(whole)) : whole;
   if (typeof members !== "string" && !Array.isArray(members)) return { path, value: whole };
   const total = members.length;
-  const rest = isRecord(whole) ? Object.fromEntries(Object.entries(whole).slice(offset)) : members.slice(offset);
+  // More than a page holds, so that it is cut wherever something follows.
+  const enough = Math.max(maxBytes, MIN_VALUE_BYTES) * 2;
+  const part = typeof members === "string" ? members.slice(offset, offset + enough) : leading(members, offset, enough);
+  const rest = isRecord(whole) ? Object.fromEntries(part as [string, unknown][]) : part;
 
   for (let room = maxBytes; ; ) {
     const { value, cuts } = fitValue(rest, Math.max(room, MIN_VALUE_BYTES), { path: steps, offset });

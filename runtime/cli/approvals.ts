@@ -1,9 +1,10 @@
+import { APPROVE } from "../core/operator/actor.js";
 import type { ApprovalRequest } from "../core/operator/approvals.js";
 import { type ExitStatus, UsageError } from "../util/command.js";
-import { formatJson, plain } from "../util/display.js";
+import { formatRevealed, plain } from "../util/display.js";
 import { defineCommand, REPORT_FLAGS } from "./command.js";
-import { briefly, formatTable, print, printJson, printJsonArray } from "./print.js";
-import { withReach } from "./session.js";
+import { briefly, callerName, formatTable, print, printJson, printJsonArray } from "./print.js";
+import { operatorFor, withReach } from "./session.js";
 
 export const approvals = defineCommand({
   name: "approvals",
@@ -13,32 +14,28 @@ export const approvals = defineCommand({
     id: { describe: "An approval_id" },
   },
   flags: REPORT_FLAGS,
-  run: ({ action, id, format, reveal, ...flags }) =>
+  run: ({ action, id, format, reveal, tenant, ...flags }) =>
     withReach(
       flags,
       async (reach, context): Promise<ExitStatus> => {
         if (action === "list") {
-          const open = await reach.approvals({ reveal });
+          const open = await reach.approvals({ reveal, tenant_id: tenant });
           await (format === "json" ? printJsonArray(open) : print(tableOf(open)));
           return 0;
         }
         if (id === undefined) throw new UsageError(`Name the approval: reach approvals ${action} ID`);
+        const operator = operatorFor(tenant === undefined ? context : { ...context, tenant_id: tenant });
         if (action !== "show") {
-          const decision = await (action === "approve" ? reach.approve(id, context) : reach.reject(id, context));
+          const decision = await (action === "approve" ? reach.approve(id, operator) : reach.reject(id, operator));
           if (!decision.ok) {
             console.error(decision.error.message);
-            if (flags.context === undefined && /^Only the user/.test(decision.error.message)) {
-              // A quote in the id must not end the shell's string.
-              const caller = JSON.stringify({ user_id: (await reach.approval(id))?.user_id }).replaceAll(
-                "'",
-                "\\u0027",
-              );
-              console.error(plain(`If that is you, add --context '${caller}'.`));
+            if (flags.context === undefined && decision.error.message.includes(APPROVE)) {
+              console.error(`Say who approves with --context '{"user_id":"…","roles":["…"]}'.`);
             }
             return decision.error.code === "denied" ? 1 : 2;
           }
         }
-        const approval = await reach.approval(id, { reveal });
+        const approval = await reach.approval(id, { reveal, approver: operator });
         if (approval === undefined) throw new UsageError("There is no approval with this id.");
         await (format === "json" ? printJson(approval) : print(pageOf(approval)));
         return 0;
@@ -53,23 +50,26 @@ function tableOf(open: readonly ApprovalRequest[]): string {
     each.approval_id,
     each.kind,
     each.state,
-    each.user_id,
+    callerName(each),
     each.tool,
     briefly(JSON.stringify(each.arguments)),
   ]);
-  return formatTable([["ID", "KIND", "STATE", "USER", "TOOL", "ARGUMENTS"], ...rows]);
+  return formatTable([["ID", "KIND", "STATE", "CALLER", "TOOL", "ARGUMENTS"], ...rows]);
 }
 
 function pageOf(approval: ApprovalRequest): string {
-  const { approval_id, kind, state, tool, operation, user_id, app_id, decisions } = approval;
+  const { approval_id, kind, state, tool, operation, app_id, decisions } = approval;
   const facts = formatTable([
     ["Approval", `${approval_id} (${kind})`],
     ["State", state],
     ["Why", approval.reason],
-    ["Caller", `${user_id ?? "anonymous"}${app_id ? ` in ${app_id}` : ""}`],
+    ["Caller", `${callerName(approval)}${app_id ? ` in ${app_id}` : ""}`],
     ["Tool", `${tool}: ${operation}`],
     ["Expires", approval.expires_at],
-    ...decisions.map((each) => ["Decision", `${each.decision} by ${each.user_id ?? "anonymous"} at ${each.at}`]),
+    ...decisions.map((each) => [
+      "Decision",
+      `${each.decision} by ${each.user_id ?? "anonymous"}${each.via ? `, through ${each.via},` : ""} at ${each.at}`,
+    ]),
   ]);
-  return `${facts}\n${plain(approval.description)}\n${formatJson(approval.arguments)}`;
+  return `${facts}\n${plain(approval.description)}\n${formatRevealed(approval.arguments)}`;
 }

@@ -1,10 +1,11 @@
 import type { AuditFilter, AuditRecord } from "../contract/audit-record.js";
 import { ERROR_CODES } from "../contract/result.js";
 import type { Audit } from "../core/audit/audit.js";
+import type { Reach } from "../reach.js";
 import { UsageError } from "../util/command.js";
 import { defineCommand, REPORT_FLAGS } from "./command.js";
-import { type Cell, formatTable, print, printJson, printJsonArray } from "./print.js";
-import { withReach } from "./session.js";
+import { type Cell, callerName, formatTable, print, printJson, printJsonArray } from "./print.js";
+import { operatorFor, withReach } from "./session.js";
 import { formatTimeline, milliseconds } from "./timeline.js";
 
 const DEFAULT_ROWS = 50;
@@ -31,6 +32,7 @@ export const audit = defineCommand({
   },
   flags: {
     trace: { describe: "Only this trace" },
+    tenant: REPORT_FLAGS.tenant,
     session: { describe: "Only this session" },
     app: { describe: "Only this app" },
     user: { describe: "Only this user" },
@@ -52,6 +54,7 @@ export const audit = defineCommand({
     const filter: AuditFilter = {
       trace_id: flags.trace,
       session_id: flags.session,
+      tenant_id: flags.tenant,
       app_id: flags.app,
       user_id: flags.user,
       tool: flags.tool,
@@ -60,12 +63,20 @@ export const audit = defineCommand({
       until: timeOf("until", flags.until),
     };
     const query = { filter, id, format, reveal, limit, olderThan: timeOf("older-than", flags.olderThan) };
-    await withReach(flags, (reach) => VIEWS[view as keyof typeof VIEWS]({ ...query, audit: reach.audit }), {
-      needsTools: false,
-    });
+    await withReach(
+      flags,
+      (reach) => VIEWS[view as keyof typeof VIEWS]({ ...query, audit: auditOf(reach, flags.tenant) }),
+      {
+        needsTools: false,
+      },
+    );
     return 0;
   },
 });
+
+/** Held to the tenant, since a call's id and a trace's usage are found without the filter. */
+const auditOf = (reach: Reach, tenant_id: string | undefined): Audit =>
+  tenant_id === undefined ? reach.audit : reach.auditFor(operatorFor({ tenant_id }));
 
 function timeOf(flag: string, given: string | undefined): Date | undefined {
   if (given === undefined) return undefined;
@@ -96,10 +107,10 @@ async function printItems<T>(
 
 function list({ audit, filter, format, reveal, limit }: Query): Promise<void> {
   const records = audit.records(filter, { reveal, last: limit ?? (format === "text" ? DEFAULT_ROWS : undefined) });
-  return printItems(records, format, ["TIME", "CALL", "USER", "TOOL", "OUTCOME", "TOOK", "RULE"], (record) => {
-    const { time, call_id, user_id, tool, outcome, settled, duration_ms, rule } = record;
+  return printItems(records, format, ["TIME", "CALL", "CALLER", "TOOL", "OUTCOME", "TOOK", "RULE"], (record) => {
+    const { time, call_id, tool, outcome, settled, duration_ms, rule } = record;
     const ending = settled ? `${outcome} (${settled.as})` : outcome;
-    return [time, call_id, user_id, tool, ending, milliseconds(duration_ms), rule];
+    return [time, call_id, callerName(record), tool, ending, milliseconds(duration_ms), rule];
   });
 }
 

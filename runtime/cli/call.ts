@@ -1,4 +1,5 @@
 import { text } from "node:stream/consumers";
+import type { Reach } from "../reach.js";
 import { defineCommand } from "./command.js";
 import { print } from "./print.js";
 import { withReach } from "./session.js";
@@ -29,7 +30,17 @@ export const call = defineCommand({
       process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
       await print(JSON.stringify(result, null, process.stdout.isTTY ? 2 : undefined));
       const approval = result.ok ? undefined : result.error.approval_id;
-      if (approval) console.error(`To give this approval: reach approvals approve ${approval}`);
+      if (approval)
+        console.error(
+          `To give this approval: reach approvals approve ${approval}${await approverFor(reach, approval)}`,
+        );
       return result.ok ? 0 : 1;
     }),
 });
+
+/** The command answers for the caller by itself. Others must say who they are. */
+async function approverFor(reach: Reach, id: string): Promise<string> {
+  const { kind, tenant_id } = (await reach.approval(id)) ?? {};
+  if (kind !== "dual") return "";
+  return ` --context '{${tenant_id ? '"tenant_id":"…",' : ""}"user_id":"…","roles":["…"]}', for each of two other people`;
+}

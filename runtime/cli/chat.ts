@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Message } from "../integrations/agent/model.js";
 import type { AgentEvent, AgentOptions, AgentResult } from "../integrations/agent/run.js";
 import type { ExitStatus } from "../util/command.js";
-import { formatJson, plain } from "../util/display.js";
+import { formatJson, formatRevealed, plain } from "../util/display.js";
 import { readPath } from "../util/path.js";
 import { defineCommand } from "./command.js";
 import { MODEL_FLAGS, modelOf } from "./model-flags.js";
@@ -27,12 +27,13 @@ export const chat = defineCommand({
       const terminal = new Terminal();
       const options: AgentOptions = {
         ...{ reach, model, system, tools, strict, maxSteps },
-        context: { session_id: randomUUID(), ...context },
+        context: { ...(context.user_id && { session_id: randomUUID() }), ...context },
         confirm: ({ tool, masked_arguments: args }) =>
-          flags.yes || terminal.ask(`${tool.name} ${formatJson(args)}\nRun it?`),
+          flags.yes || terminal.ask(`${tool.name} ${formatRevealed(args)}\nRun it?`),
         // A no leaves a repeated write as it is: the model has the first one's result.
         review: async ({ tool, reason, arguments: args }) =>
-          (!flags.yes && (await terminal.ask(`${plain(reason)}\n${tool} ${formatJson(args)}\nRun it?`))) || undefined,
+          (!flags.yes && (await terminal.ask(`${plain(reason)}\n${tool} ${formatRevealed(args)}\nRun it?`))) ||
+          undefined,
         onEvent: (event) => report(event, flags.raw),
       };
       try {

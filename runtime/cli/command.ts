@@ -11,6 +11,7 @@ export type GlobalFlags = Values<typeof GLOBAL_FLAGS>;
 export const defineCommand = commandsWith(GLOBAL_FLAGS);
 
 export const REPORT_FLAGS = {
+  tenant: { describe: "Only this tenant" },
   format: { choices: ["text", "json"], default: "text" },
   reveal: { type: "boolean", describe: "Show sensitive values" },
 } as const;

@@ -39,3 +39,6 @@ export function formatTable(rows: readonly (readonly Cell[])[]): string {
     )
     .join("\n");
 }
+
+export const callerName = ({ tenant_id, user_id }: { tenant_id?: string; user_id?: string }): string =>
+  `${tenant_id ? `${tenant_id}/` : ""}${user_id ?? "anonymous"}`;

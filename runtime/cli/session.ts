@@ -1,8 +1,10 @@
 import { userInfo } from "node:os";
 import { join } from "node:path";
+import { faultInContext } from "../contract/caller.js";
 import { type Catalog, LOCK_FILE } from "../contract/catalog.js";
 import type { Context } from "../contract/context.js";
 import { readLock } from "../contract/lock.js";
+import { asOperator } from "../core/operator/actor.js";
 import type { ReachOptions } from "../core/options.js";
 import { createReach, type Reach } from "../reach.js";
 import { storeOf } from "../store/location.js";
@@ -46,14 +48,6 @@ function loadCatalog(folder: string, required: boolean): Catalog | undefined {
   throw new UsageError(`There is no ${file}. Run reach-gen first, or name its output folder with --from.`);
 }
 
-const MISSPELT_KEYS = {
-  userId: "user_id",
-  appId: "app_id",
-  sessionId: "session_id",
-  idempotencyKey: "idempotency_key",
-  role: "roles",
-};
-
 function contextOf(text: string | undefined): Context {
   if (text === undefined) return { user_id: systemUser() };
   let context: unknown;
@@ -63,13 +57,15 @@ function contextOf(text: string | undefined): Context {
     throw new UsageError(`--context is not valid JSON: ${messageOf(error)}`);
   }
   if (!isRecord(context)) throw new UsageError(`--context must be a JSON object, such as '{"user_id":"u_1"}'.`);
-  // Other keys are the host's own, so only a near miss can be told.
-  for (const [written, meant] of Object.entries(MISSPELT_KEYS)) {
-    if (written in context && !(meant in context))
-      console.error(`--context has "${written}". Did you mean "${meant}"?`);
-  }
+  const fault = faultInContext(context);
+  if (fault) throw new UsageError(fault.replace("The host's context", "--context"));
+  // Other keys are the host's own, and this one costs only rights.
+  if ("role" in context && !("roles" in context)) console.error('--context has "role". Did you mean "roles"?');
   return context;
 }
+
+/** Whoever runs the command holds the store, and so is an operator. `--context` names who they act for. */
+export const operatorFor = (context: Context): Context => asOperator(systemUser(), context);
 
 function systemUser(): string {
   try {

@@ -30,6 +30,8 @@ export interface CallDetail {
   operation?: string;
   effect?: Effect;
   from_model: boolean;
+  /** Its tool has `audit: metadata`, so no argument or reply was recorded. */
+  metadata_only?: boolean;
   /** The keys that Reach itself reads, and no others: the host's own may hold credentials. */
   context: Readonly<Record<string, unknown>>;
   /** As the caller gave them. */
@@ -57,6 +59,7 @@ export interface AuditRecord extends CallDetail {
   call_id: string;
   trace_id: string;
   session_id?: string;
+  tenant_id?: string;
   app_id?: string;
   user_id?: string;
   /** When it began, in RFC 3339. */
@@ -64,13 +67,23 @@ export interface AuditRecord extends CallDetail {
   duration_ms: number;
   tool: string;
   outcome: Outcome;
-  /** What an operator found out about a write in doubt. */
-  settled?: { as: "applied" | "not_applied"; by?: string };
+  settled?: Settlement;
+}
+
+/** What an operator found out about a write in doubt. */
+export interface Settlement {
+  as: "applied" | "not_applied";
+  by?: string;
+  /** The account that ran the `reach` command in that person's name. */
+  via?: string;
+  /** The findings that this one replaced, oldest first. */
+  amends?: (Omit<Settlement, "amends"> & { until: string })[];
 }
 
 /** What a model used in one step of a trace. */
 export interface Usage {
   trace_id: string;
+  tenant_id?: string;
   model?: string;
   input_tokens: number;
   output_tokens: number;
@@ -89,6 +102,8 @@ export interface AuditFilter {
   call_id?: string;
   trace_id?: string;
   session_id?: string;
+  /** Null for the calls that have no tenant. */
+  tenant_id?: string | null;
   app_id?: string;
   user_id?: string;
   tool?: string;

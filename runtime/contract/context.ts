@@ -1,5 +1,6 @@
 /** Who calls, and on what occasion. It comes from the host, never from the model. */
 export interface Context {
+  tenant_id?: string;
   user_id?: string;
   app_id?: string;
   roles?: readonly string[];

@@ -12,3 +12,7 @@ export const BUILT_IN_NAMES = [
   "get_job",
   "cancel_job",
 ] as const;
+
+/** The two that stand in for all other tools in search mode. */
+export const SEARCH_TOOLS = "search_tools";
+export const CALL_TOOL = "call_tool";

@@ -61,7 +61,9 @@ export interface Output<Data = unknown, Args = Record<string, unknown>> {
   /** The complete arguments of the call that gives the next page. */
   next_page?: Args;
   truncated?: Truncation;
-  /** Only in the stored result. A model gets it as `data`. */
+  /** Only in the stored result, where `data` has secrets. A model gets it as `data`. */
+  masked_data?: unknown;
+  /** Only in the stored result. A model gets it as `data` where that is too large. */
   summary?: string;
   /** The upstream was down, and `data` comes from the named tool or from a fixed value. */
   fallback?: { tool?: string; reason: string };

@@ -97,6 +97,11 @@ export interface ToolSettings {
   max_input_bytes?: number;
   max_return_bytes?: number;
 
+  /** Paths in the unshaped reply that a model gets masked, unless the `result_shape` names them. */
+  secret_fields?: readonly string[];
+  /** With `metadata`, the record has no argument and no reply. */
+  audit?: "full" | "metadata";
+
   permissions?: readonly string[];
   resource_policy?: ResourcePolicy;
   approval?: Approval;

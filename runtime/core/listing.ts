@@ -1,7 +1,6 @@
-import { CALL_TOOL } from "../builtins/call-tool.js";
-import { SEARCH_TOOLS } from "../builtins/search-tools.js";
 import type { Context } from "../contract/context.js";
 import type { Approval, Effect, ObjectSchema, Tool } from "../contract/index.js";
+import { CALL_TOOL, SEARCH_TOOLS } from "../contract/names.js";
 import { foldSchema } from "../contract/schema/fold.js";
 import { withoutRemarks } from "../contract/schema/remarks.js";
 import type { Standalone } from "../contract/schema/standalone.js";
@@ -42,8 +41,8 @@ const MAX_TOOLS_AT_ONCE = 40;
 const STRICTEST_FIRST = ["destructive", "write", "read"] as const;
 
 /** One decision for listings and for calls, so that they cannot disagree. */
-export function accessFor(services: Services, { tool, builtin }: Entry, context: Context): Access {
-  const access = accessTo(tool, services.policy, context);
+export function accessFor(services: Services, { tool, builtin, policy }: Entry, context: Context): Access {
+  const access = accessTo(tool, policy, context);
   const { allowTool } = services.options;
   if (!access.allowed || builtin || allowTool === undefined) return access;
   try {

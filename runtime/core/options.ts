@@ -9,7 +9,7 @@ export interface CallRequest {
   tool: Tool;
   /** What will be sent, in the operation's own names: pinned values included, and large integers as strings. */
   arguments: Readonly<Record<string, unknown>>;
-  /** The same with sensitive values masked, for showing to a person. */
+  /** The same for showing to a person: with secret fields masked, and invisible characters as escapes. */
   masked_arguments: Readonly<Record<string, unknown>>;
   context: Context;
   call_id: string;
@@ -51,8 +51,8 @@ export interface ReachOptions {
   summarize?: SummarizeHook;
   /** Stands in for the transport of every protocol, as in a replay. Tools written in code still run. */
   transport?: Transport;
-  /** Base URLs by API name. They win over `REACH_NAME_URL`. */
-  urls?: Readonly<Record<string, string>>;
+  /** Base URLs by API name, or a function that gives one for each caller. They win over `REACH_NAME_URL`. */
+  urls?: Readonly<Record<string, string>> | ((api: string, context: Context) => string | undefined);
   /** Default `process.env`. */
   env?: Readonly<Record<string, string | undefined>>;
   /** The largest reply that is read from an upstream. Default 32 MiB. */
@@ -76,6 +76,11 @@ export interface CallOptions {
   signal?: AbortSignal;
   /** For this call, instead of the option of `createReach`. */
   confirm?: ConfirmHook;
+}
+
+export interface InvokeOptions extends CallOptions {
+  /** As `signal`, but a write that is already on its way runs to its end, so that its outcome is known. */
+  withdraw?: AbortSignal;
 }
 
 /** A model's tool call. */

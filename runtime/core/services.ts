@@ -1,38 +1,44 @@
 import type { Authenticator } from "../auth/index.js";
 import type { Context } from "../contract/context.js";
-import type { Api, Policy } from "../contract/index.js";
-import { Stop } from "../contract/result.js";
-import type { Transport } from "../contract/transport.js";
+import type { Api } from "../contract/index.js";
+import { type CallResult, Stop } from "../contract/result.js";
+import type { Transport, TransportOptions } from "../contract/transport.js";
 import { locationOf, storeOf } from "../store/location.js";
 import { Store } from "../store/store.js";
-import { type Protocol, TRANSPORTS } from "../transports/index.js";
 import { own } from "../util/json.js";
 import { cached } from "../util/values.js";
 import { Breaker } from "./breaker.js";
 import type { ReachOptions } from "./options.js";
-import { Registry } from "./registry.js";
+import { Pending } from "./pending.js";
+import type { Arrival } from "./pipeline/call.js";
+import type { Registry } from "./registry.js";
 
 const DEFAULT_MAX_REPLY_BYTES = 32 * 2 ** 20;
 
+/** Each transport by its protocol. It is loaded when its first tool is called. */
+export type Transports = Readonly<Record<string, (options: TransportOptions) => Promise<Transport>>>;
+
 /** What the calls of one Reach share. */
 export class Services {
-  /** Work that must end while the store and the transports are still open. */
-  readonly beforeClose: (() => Promise<void>)[] = [];
-  readonly registry: Registry;
-  readonly policy: Policy;
+  readonly pending = new Pending((error) => this.report(error));
   readonly store: Store;
   readonly #breakers = new Map<string, Breaker>();
-  #authenticator?: Promise<Authenticator<Context>>;
-  readonly #env: NonNullable<ReachOptions["env"]>;
-  readonly #transports = new Map<Protocol, Promise<Transport>>();
+  #authenticator?: Promise<Authenticator>;
+  readonly env: NonNullable<ReachOptions["env"]>;
+  readonly #transports = new Map<string, Promise<Transport>>();
 
-  constructor(readonly options: ReachOptions) {
-    this.#env = options.env ?? process.env;
-    this.registry = new Registry(options.catalog, options.tools ?? []);
-    this.policy = options.catalog?.policy ?? {};
+  constructor(
+    readonly options: ReachOptions,
+    /** Replaced by a reload. */
+    public registry: Registry,
+    private readonly transports: Transports,
+    /** Runs a call, in the background if its tool is a job. */
+    readonly run: (arrival: Arrival) => Promise<CallResult>,
+  ) {
+    this.env = options.env ?? process.env;
     const location = locationOf(storeOf(options));
-    const key = (options.key ?? this.#env.REACH_KEY)?.trim() || undefined;
-    const { REACH_STORE_POOL_SIZE: size } = this.#env;
+    const key = (options.key ?? this.env.REACH_KEY)?.trim() || undefined;
+    const { REACH_STORE_POOL_SIZE: size } = this.env;
     const poolSize = options.storePoolSize ?? (size ? Number(size) : undefined);
     this.store = new Store({ location, secret: key, poolSize }, (error) => this.report(error));
   }
@@ -46,41 +52,36 @@ export class Services {
     }
   }
 
-  breaker(api: Api): Breaker {
-    return cached(this.#breakers, api.name, () => new Breaker(api.name, this.policy.circuit_breaker));
+  /** One for each address, so that one tenant's upstream going down stops no other's calls. */
+  breaker(api: Api, context: Context): Breaker {
+    const settings = this.registry.policy.circuit_breaker;
+    const key = JSON.stringify([api.name, this.urlOf(api, context), settings]);
+    return cached(this.#breakers, key, () => new Breaker(api.name, settings));
   }
 
-  /** The values of every variable that holds one of the API's secrets. */
-  storedSecrets(api: Api): string[] {
-    return Object.values(api.credentials ?? {}).flatMap((credential) => {
-      if (credential.type === "token") return this.#env[credential.token_env]?.trim() || [];
-      return (
-        this.#env[credential.type === "basic" ? credential.password_env : credential.client_secret_env]?.trim() || []
-      );
-    });
-  }
-
-  authenticator(): Promise<Authenticator<Context>> {
-    const settings = { env: this.#env, credentials: this.options.credentials };
+  authenticator(): Promise<Authenticator> {
+    const settings = { env: this.env, credentials: this.options.credentials };
     this.#authenticator ??= import("../auth/index.js").then(({ createAuthenticator }) => createAuthenticator(settings));
     return this.#authenticator;
   }
 
-  urlOf(api: Api): string | undefined {
-    return own(this.options.urls, api.name) ?? (this.#env[`${api.env_prefix}_URL`] || undefined);
+  urlOf(api: Api, context: Context): string | undefined {
+    const { urls } = this.options;
+    const given = typeof urls === "function" ? api.env_prefix && urls(api.name, context) : own(urls, api.name);
+    return given || this.env[`${api.env_prefix}_URL`] || undefined;
   }
 
-  transport(protocol: Protocol): Promise<Transport> {
+  transport(protocol: string): Promise<Transport> {
     if (this.options.transport) return Promise.resolve(this.options.transport);
-    const create = own(TRANSPORTS, protocol);
+    const create = own(this.transports, protocol);
     if (create === undefined)
       throw new Stop("misconfigured", `This release has no ${protocol} transport. Upgrade reach-gen.`);
     const { maxReplyBytes = DEFAULT_MAX_REPLY_BYTES } = this.options;
-    return cached(this.#transports, protocol, () => create({ maxReplyBytes }));
+    return cached(this.#transports, protocol, () => create({ maxReplyBytes, env: this.env }));
   }
 
   async close(): Promise<void> {
-    for (const finish of this.beforeClose) await finish();
+    await this.pending.finish();
     const opened = [...this.#transports.values(), this.#authenticator, this.store];
     await Promise.allSettled(opened.map(async (part) => (await part)?.close()));
   }

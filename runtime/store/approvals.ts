@@ -1,7 +1,17 @@
-import type { Cipher, Sealed } from "./cipher.js";
-import type { Sql } from "./database.js";
+import { label, labelOrNull } from "./calls.js";
+import type { Sealed } from "./cipher.js";
+import type { Param, Sql, Statement } from "./database.js";
 
 export type ApprovalState = "pending" | "approved" | "rejected" | "spent";
+
+export interface ApprovalDecision {
+  /** Who answered. */
+  user_id?: string;
+  /** The account that ran the `reach` command in that person's name. */
+  via?: string;
+  decision: "approved" | "rejected";
+  at: string;
+}
 
 /** What an approval is for, and who has answered. */
 export interface ApprovalDetail {
@@ -14,14 +24,20 @@ export interface ApprovalDetail {
   description: string;
   /** What will be sent, in the operation's own names. */
   arguments: unknown;
+  /** The same with its secret fields masked, where it has any. */
+  masked_arguments?: unknown;
+  tenant_id?: string;
   app_id?: string;
   user_id?: string;
   session_id?: string;
   trace_id: string;
   /** The call that asked first. */
   call_id: string;
-  decisions: { user_id?: string; decision: "approved" | "rejected"; at: string }[];
-  sensitive: readonly string[];
+  /** The model's call that a framework last put to the user under this approval. */
+  tool_call_id?: string;
+  decisions: ApprovalDecision[];
+  /** In place of `masked_arguments`, version 1 of the store has the values to mask. */
+  sensitive?: readonly string[];
 }
 
 export interface ApprovalRow {
@@ -30,58 +46,74 @@ export interface ApprovalRow {
   binding: string;
   /** `tool`, `doubt`, or `repeat` with the id of the write that would be repeated. */
   cause: string;
-  state: ApprovalState;
+  state: ApprovalState | "expired";
   created_at: number;
   expires_at: number;
   sealed: Sealed;
 }
 
-export const liveApprovals = (sql: Sql, now: number, binding: string) =>
-  sql.all<ApprovalRow>("SELECT * FROM reach_approvals WHERE binding = $1 AND expires_at > $2 AND state <> 'spent'", [
-    binding,
-    now,
-  ]);
+const IS_OPEN = "state IN ('pending', 'approved')";
+const SELECT = `SELECT id, binding, cause, created_at, expires_at, sealed,
+  CASE WHEN ${IS_OPEN} AND expires_at <= $now THEN 'expired' ELSE state END AS state FROM reach_approvals`;
 
-export const openApprovals = (sql: Sql, now: number) =>
-  sql.all<ApprovalRow>(
-    "SELECT * FROM reach_approvals WHERE expires_at > $1 AND state IN ('pending', 'approved') ORDER BY created_at",
-    [now],
-  );
+/** The requests and answers that still hold for one call. */
+export const liveApprovals = (sql: Sql, binding: string) =>
+  sql.all<ApprovalRow>(`${SELECT} WHERE binding = $1 AND expires_at > $now AND state <> 'spent'`, [binding]);
 
-export async function findApproval(sql: Sql, id: string): Promise<ApprovalRow | undefined> {
-  return (await sql.all<ApprovalRow>("SELECT * FROM reach_approvals WHERE id = $1", [id]))[0];
-}
+export const findApproval = async (sql: Sql, id: string): Promise<ApprovalRow | undefined> =>
+  (await sql.all<ApprovalRow>(`${SELECT} WHERE id = $1`, [label(id)]))[0];
 
-export async function insertApproval(
-  tx: Sql,
-  cipher: Cipher,
-  row: Omit<ApprovalRow, "sealed">,
-  detail: ApprovalDetail,
+/** Null is a column without a value. */
+export type ApprovalMatch = Partial<Record<"caller" | "tenant_id" | "user_id" | "kind", string | null>>;
+
+/** The open approvals that fit any of the matches, oldest first. Each match has an index of its own to go by. */
+export function openApprovals(
+  sql: Sql,
+  matches: readonly ApprovalMatch[],
+  after: ApprovalRow | undefined,
+  limit: number,
 ) {
-  const { id, binding, cause, state, created_at, expires_at } = row;
-  const values = [id, binding, cause, state, created_at, expires_at, cipher.seal(id, detail)];
-  await tx.run("INSERT INTO reach_approvals VALUES ($1, $2, $3, $4, $5, $6, $7)", values);
+  const params: Param[] = [after?.created_at ?? -1, after?.id ?? "", limit];
+  const queries = matches.map((match, at) => {
+    const conditions = Object.entries(match).map(([column, value]) =>
+      value === null ? `AND ${column} IS NULL` : `AND ${column} = $${params.push(label(value))}`,
+    );
+    return `SELECT * FROM (${SELECT} WHERE ${IS_OPEN} AND expires_at > $now ${conditions.join(" ")}
+      AND created_at >= $1 AND (created_at > $1 OR id > $2) ORDER BY created_at, id LIMIT $3) AS match${at}`;
+  });
+  return sql.all<ApprovalRow>(`${queries.join(" UNION ")} ORDER BY created_at, id LIMIT $3`, params);
 }
 
-/** False if its state is no longer the one in `row`. */
-export async function updateApproval(tx: Sql, row: ApprovalRow, state: ApprovalState, sealed: Uint8Array) {
-  const sql = "UPDATE reach_approvals SET state = $3, sealed = $4 WHERE id = $1 AND state = $2";
-  return (await tx.run(sql, [row.id, row.state, state, sealed])) > 0;
+export function insertApproval(
+  {
+    id,
+    binding,
+    cause,
+    caller,
+    ttlMs,
+  }: Pick<ApprovalRow, "id" | "binding" | "cause"> & { caller: string; ttlMs: number },
+  { tenant_id, user_id, kind }: ApprovalDetail,
+  sealed: Uint8Array,
+): Statement {
+  return {
+    sql: `INSERT INTO reach_approvals (id, binding, cause, caller, tenant_id, user_id, kind, sealed, state, created_at, expires_at)
+      VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 'pending', $now, $now + $9)`,
+    params: [id, binding, cause, caller, labelOrNull(tenant_id), labelOrNull(user_id), kind, sealed, ttlMs],
+  };
 }
 
-/** A yes to one call: a stored approval, or with no `id` the answer of the host's `confirm` hook. */
-export interface Grant {
-  binding: string;
-  id?: string;
-}
+// An approval changes only under the lock of its `binding`.
 
-/** False if the approval has been spent, rejected or has expired. Other requests for the same call end with it. */
-export async function spendApproval(tx: Sql, now: number, { binding, id }: Grant): Promise<boolean> {
-  const spend = "UPDATE reach_approvals SET state = 'spent' WHERE expires_at > $1 AND";
-  if (id !== undefined && (await tx.run(`${spend} id = $2 AND state = 'approved'`, [now, id])) === 0) return false;
-  await tx.run(`${spend} binding = $2 AND state IN ('pending', 'approved')`, [now, binding]);
-  return true;
-}
+export const updateApproval = (id: string, state: ApprovalRow["state"], sealed: Uint8Array): Statement => ({
+  sql: "UPDATE reach_approvals SET state = $2, sealed = $3 WHERE id = $1",
+  params: [id, state, sealed],
+});
+
+/** One yes lets one call through, and ends every other request for that call. */
+export const spendApprovals = (binding: string): Statement => ({
+  sql: `UPDATE reach_approvals SET state = 'spent' WHERE binding = $1 AND expires_at > $now AND ${IS_OPEN}`,
+  params: [binding],
+});
 
 export async function pruneApprovals(sql: Sql, before: number): Promise<void> {
   await sql.run("DELETE FROM reach_approvals WHERE expires_at < $1", [before]);

@@ -16,6 +16,9 @@ function whereOf(filter: AuditFilter, params: Param[]): string {
   const conditions = Object.entries({ id, session_id, app_id, user_id, tool }).flatMap(([column, value]) =>
     value === undefined ? [] : `${column} = ${bind(value)}`,
   );
+  const { tenant_id } = filter;
+  if (tenant_id !== undefined)
+    conditions.push(tenant_id === null ? "tenant_id IS NULL" : `tenant_id = ${bind(tenant_id)}`);
   if (trace_id !== undefined) conditions.push(`(trace_id = ${bind(trace_id)} OR id = ${bind(trace_id)})`);
   if (outcome) conditions.push(outcome === "error" ? IS_ERROR : `${OUTCOME} = ${bind(outcome)}`);
   if (since) conditions.push(`started_at >= ${bind(since.getTime())}`);
@@ -25,7 +28,7 @@ function whereOf(filter: AuditFilter, params: Param[]): string {
 }
 
 const PAGE_ROWS = 100;
-const SHOWN = [...COLUMNS.filter((column) => column !== "outcome"), "settled", "settled_by"].join(", ");
+const SHOWN = [...COLUMNS.filter((column) => column !== "outcome"), "settled", "settled_by", "settlement"].join(", ");
 
 /** Oldest first, a page at a time. With `last`, only that many of the newest. */
 export async function* selectCalls(sql: Sql, filter: AuditFilter, last?: number): AsyncGenerator<CallRow> {

@@ -1,15 +1,17 @@
-import type { CallDetail, Outcome } from "../contract/audit-record.js";
+import type { CallDetail, Outcome, Settlement } from "../contract/audit-record.js";
+import type { Caller } from "../contract/caller.js";
 import { head } from "../util/text.js";
 import type { Cipher, Sealed } from "./cipher.js";
 import { placeholders, type Sql, type Statement } from "./database.js";
-import { IS_OPEN } from "./writes.js";
 
 /** What `sealed` holds. */
 export interface SealedCall extends CallDetail {
   /** The ids in full, which the columns may have cut. */
-  caller: { app?: string; user?: string };
+  caller: Caller;
   /** The values to mask when the record is shown. */
   sensitive: readonly string[];
+  /** As much of the reply as a model would get, in the reply's own layout, where that is not the result's data. */
+  visible_reply?: unknown;
 }
 
 export interface CallRow {
@@ -19,6 +21,7 @@ export interface CallRow {
   /** Null for a call that is a trace of its own, under its id. */
   trace_id: string | null;
   session_id: string | null;
+  tenant_id: string | null;
   app_id: string | null;
   user_id: string | null;
   tool: string;
@@ -28,15 +31,38 @@ export interface CallRow {
   drifted: number;
   /** Set where a model's later call may have to find this one. */
   fingerprint: string | null;
+  /** A digest of a read's result, by which the same read later knows whether anything has changed. */
+  answer: string | null;
   /** The caller, for a write that was claimed. */
   writer: string | null;
-  settled: "applied" | "not_applied" | null;
+  settled: Settlement["as"] | null;
   settled_by: string | null;
+  /** The rest of the `Settlement`, as JSON. */
+  settlement: string | null;
   sealed: Sealed;
 }
 
-const FIXED = ["id", "started_at", "trace_id", "session_id", "app_id", "user_id", "tool", "writer"] as const;
-const CHANGING = ["ended_at", "outcome", "duration_ms", "tokens", "drifted", "fingerprint", "sealed"] as const;
+const FIXED = [
+  "id",
+  "started_at",
+  "trace_id",
+  "session_id",
+  "tenant_id",
+  "app_id",
+  "user_id",
+  "tool",
+  "writer",
+] as const;
+const CHANGING = [
+  "ended_at",
+  "outcome",
+  "duration_ms",
+  "tokens",
+  "drifted",
+  "fingerprint",
+  "answer",
+  "sealed",
+] as const;
 export const COLUMNS = [...FIXED, ...CHANGING];
 const UPSERT = `INSERT INTO reach_calls (${COLUMNS.join(", ")}) VALUES (${placeholders(COLUMNS.length)})
   ON CONFLICT (id) DO UPDATE SET ${CHANGING.map((column) => `${column} = excluded.${column}`).join(", ")}`;
@@ -44,14 +70,16 @@ const UPSERT = `INSERT INTO reach_calls (${COLUMNS.join(", ")}) VALUES (${placeh
 /** Outside text as a column takes it: PostgreSQL refuses a NUL, and an index entry that is too long. */
 export const label = (text: string): string => head(text, 256).replaceAll("\0", "\ufffd");
 
+export const labelOrNull = (text: string | undefined): string | null => (text === undefined ? null : label(text));
+
 /** A record that is ready to be sealed and stored. */
 export interface CallDraft {
-  row: Omit<CallRow, "sealed" | "settled" | "settled_by">;
+  row: Pick<CallRow, Exclude<(typeof COLUMNS)[number], "sealed">>;
   /** A `SealedCall`. */
   json: string;
 }
 
-export function callStatement(cipher: Cipher, { row, json }: CallDraft): Statement {
+export function saveCall(cipher: Cipher, { row, json }: CallDraft): Statement {
   const params = COLUMNS.map((column) => {
     const value = column === "sealed" ? cipher.sealJson(row.id, json) : row[column];
     return typeof value === "string" ? label(value) : value;
@@ -59,44 +87,19 @@ export function callStatement(cipher: Cipher, { row, json }: CallDraft): Stateme
   return { sql: UPSERT, params };
 }
 
-export async function saveCall(tx: Sql, cipher: Cipher, draft: CallDraft): Promise<void> {
-  await tx.run(UPSERT, callStatement(cipher, draft).params);
-}
-
 export async function findCall(sql: Sql, id: string): Promise<CallRow | undefined> {
   return (await sql.all<CallRow>("SELECT * FROM reach_calls WHERE id = $1", [label(id)]))[0];
 }
 
-export type RecentCall = Pick<CallRow, "id" | "started_at" | "ended_at" | "outcome" | "session_id">;
-
-/** Newest first. */
-export const recentCalls = (sql: Sql, fingerprint: string, since: number, limit: number) =>
-  sql.all<RecentCall>(
-    `SELECT id, started_at, ended_at, outcome, session_id FROM reach_calls
-    WHERE fingerprint = $1 AND started_at > $2 ORDER BY started_at DESC LIMIT $3`,
-    [fingerprint, since, limit],
-  );
-
-/** Whether a write of this caller ended after `since`, or is running. */
-export async function hasWritten(sql: Sql, caller: string, since: number): Promise<boolean> {
-  const rows = await sql.all(
-    `SELECT 1 FROM reach_calls WHERE writer = $1 AND ended_at >= $2
-    UNION ALL SELECT 1 FROM reach_writes WHERE ${IS_OPEN} AND caller = $1 AND state = 'running' AND lease_until >= $2 LIMIT 1`,
-    [caller, since],
-  );
-  return rows.length > 0;
+export async function sizeOfCall(sql: Sql, id: string): Promise<number | undefined> {
+  const query = "SELECT length(sealed) AS bytes FROM reach_calls WHERE id = $1";
+  return (await sql.all<{ bytes: number }>(query, [label(id)]))[0]?.bytes;
 }
 
-/** Whether a write of this caller succeeded after `since`. */
-export async function hasSucceeded(sql: Sql, caller: string, since: number): Promise<boolean> {
-  const query = "SELECT 1 FROM reach_calls WHERE writer = $1 AND ended_at > $2 AND outcome = 'ok' LIMIT 1";
-  return (await sql.all(query, [caller, since])).length > 0;
-}
+export const markSettled = (ids: readonly [string, string], { as, by, ...rest }: Settlement): Statement => ({
+  sql: "UPDATE reach_calls SET settled = $3, settled_by = $4, settlement = $5 WHERE id IN ($1, $2)",
+  params: [...ids, as, labelOrNull(by), JSON.stringify(rest)],
+});
 
-export async function markSettled(tx: Sql, ids: readonly [string, string], as: string, by: string | undefined) {
-  await tx.run("UPDATE reach_calls SET settled = $3, settled_by = $4 WHERE id IN ($1, $2)", [
-    ...ids,
-    as,
-    by ? label(by) : null,
-  ]);
-}
+export const settlementOf = ({ settled, settled_by, settlement }: CallRow): Settlement | undefined =>
+  settled ? { as: settled, by: settled_by ?? undefined, ...JSON.parse(settlement ?? "{}") } : undefined;

@@ -1,4 +1,5 @@
-import { label } from "./calls.js";
+import type { Caller } from "../contract/caller.js";
+import { label, labelOrNull } from "./calls.js";
 import type { Sealed } from "./cipher.js";
 import type { Sql, Statement } from "./database.js";
 
@@ -22,17 +23,13 @@ export interface JobRow {
   sealed: Sealed | null;
 }
 
-export type NewJob = Pick<JobRow, "id" | "write_id" | "caller" | "tool" | "lease_until"> & {
-  sealed: Uint8Array | null;
-};
+export type NewJob = Pick<JobRow, "id" | "write_id" | "caller" | "tool"> & { owner: Caller; sealed: Uint8Array | null };
 
-export async function insertJob(tx: Sql, now: number, job: NewJob): Promise<void> {
-  await tx.run(
-    `INSERT INTO reach_jobs (id, call_id, write_id, caller, tool, state, created_at, lease_until, tries, cancelled, sealed)
-    VALUES ($1, $1, $2, $3, $4, 'running', $5, $6, 0, 0, $7)`,
-    [job.id, job.write_id, job.caller, job.tool, now, job.lease_until, job.sealed],
-  );
-}
+export const insertJob = ({ id, write_id, caller, tool, owner, sealed }: NewJob, leaseMs: number): Statement => ({
+  sql: `INSERT INTO reach_jobs (id, call_id, write_id, caller, tool, tenant_id, user_id, sealed, lease_until, created_at,
+    state, tries, cancelled) VALUES ($1, $1, $2, $3, $4, $5, $6, $7, $now + $8, $now, 'running', 0, 0)`,
+  params: [id, write_id, caller, tool, labelOrNull(owner.tenant), labelOrNull(owner.user), sealed, leaseMs],
+});
 
 export const findJob = async (sql: Sql, id: string): Promise<JobRow | undefined> =>
   (await sql.all<JobRow>("SELECT * FROM reach_jobs WHERE id = $1", [label(id)]))[0];

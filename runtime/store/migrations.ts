@@ -3,7 +3,7 @@ import { type Database, type Sql, StoreError } from "./database.js";
 /**
  * The store's version is the number of these that it has had. One that was released never changes: add another.
  * Times are milliseconds since 1970. A `sealed` column holds encrypted JSON; `caller`, `fingerprint`,
- * `key_digest`, `binding` and `bucket` hold keyed digests.
+ * `key_digest`, `resource`, `answer`, `binding` and `bucket` hold keyed digests.
  */
 const MIGRATIONS: readonly string[] = [
   `CREATE TABLE reach_calls (
@@ -50,6 +50,33 @@ const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX reach_jobs_write ON reach_jobs (write_id) WHERE write_id IS NOT NULL;
   CREATE INDEX reach_jobs_due ON reach_jobs (lease_until) WHERE state <> 'ended'`,
+
+  `ALTER TABLE reach_calls ADD COLUMN tenant_id TEXT;
+  ALTER TABLE reach_calls ADD COLUMN answer TEXT;
+  ALTER TABLE reach_calls ADD COLUMN settlement TEXT;
+  CREATE INDEX reach_calls_tenant ON reach_calls (tenant_id, started_at) WHERE tenant_id IS NOT NULL;
+  CREATE INDEX reach_calls_session ON reach_calls (session_id, started_at) WHERE session_id IS NOT NULL;
+
+  ALTER TABLE reach_writes ADD COLUMN version INTEGER NOT NULL DEFAULT 1;
+  ALTER TABLE reach_writes ADD COLUMN tenant_id TEXT;
+  ALTER TABLE reach_writes ADD COLUMN user_id TEXT;
+  ALTER TABLE reach_writes ADD COLUMN resource TEXT;
+  CREATE INDEX reach_writes_resource ON reach_writes (resource, ended_at) WHERE resource IS NOT NULL;
+
+  ALTER TABLE reach_approvals ADD COLUMN tenant_id TEXT;
+  ALTER TABLE reach_approvals ADD COLUMN user_id TEXT;
+  ALTER TABLE reach_approvals ADD COLUMN caller TEXT;
+  ALTER TABLE reach_approvals ADD COLUMN kind TEXT;
+  CREATE INDEX reach_approvals_open ON reach_approvals (created_at) WHERE state IN ('pending', 'approved');
+  CREATE INDEX reach_approvals_caller ON reach_approvals (caller, created_at) WHERE state IN ('pending', 'approved');
+  CREATE INDEX reach_approvals_tenant ON reach_approvals (tenant_id, created_at) WHERE state IN ('pending', 'approved');
+  CREATE INDEX reach_approvals_user ON reach_approvals (tenant_id, user_id, created_at) WHERE state IN ('pending', 'approved');
+  CREATE INDEX reach_approvals_kind ON reach_approvals (tenant_id, kind, created_at) WHERE state IN ('pending', 'approved');
+
+  ALTER TABLE reach_jobs ADD COLUMN tenant_id TEXT;
+  ALTER TABLE reach_jobs ADD COLUMN user_id TEXT;
+
+  ALTER TABLE reach_usage ADD COLUMN tenant_id TEXT`,
 ];
 
 const STORE_VERSION = MIGRATIONS.length;

@@ -1,3 +1,5 @@
+import type { Caller } from "../contract/caller.js";
+import { label, labelOrNull } from "./calls.js";
 import type { Sealed } from "./cipher.js";
 import type { Sql, Statement } from "./database.js";
 
@@ -12,109 +14,123 @@ export interface WriteRow {
   id: string;
   /** The call that sent it last. */
   holder: string;
+  tenant_id: string | null;
   fingerprint: string;
   key_digest: string | null;
   upstream_key: string | null;
   state: WriteState;
-  started_at: number;
+  age_ms: number;
+  ended_at: number | null;
   /** The result, once it has succeeded and until it is pruned. */
   sealed: Sealed | null;
 }
 
+/** The digests by which a write finds the earlier ones that bear on it. */
 export interface WriteIdentity {
   caller: string;
   tool: string;
   fingerprint: string;
   keyDigest: string | null;
+  /** What it updates. Null for a write that is no update. */
+  resource: string | null;
 }
 
-/** Each query that uses these has the store's time as `$1`. */
-const STATE = "CASE WHEN state = 'running' AND lease_until < $1 THEN 'unknown' ELSE state END";
-const SELECT = `SELECT id, holder, fingerprint, key_digest, upstream_key, ${STATE} AS state, started_at, sealed FROM reach_writes`;
 export const IS_OPEN = "state IN ('running', 'unknown')";
+const STATE = "CASE WHEN state = 'running' AND lease_until < $now THEN 'unknown' ELSE state END";
 const IS_UNKNOWN = `${IS_OPEN} AND ${STATE} = 'unknown'`;
+const FIELDS = `id, holder, tenant_id, fingerprint, key_digest, upstream_key, ${STATE} AS state,
+  $now - started_at AS age_ms, ended_at, sealed FROM reach_writes`;
 
-export const findWrite = async (sql: Sql, now: number, id: string): Promise<WriteRow | undefined> =>
-  (await sql.all<WriteRow>(`${SELECT} WHERE id = $2`, [now, id]))[0];
+export const findWrite = async (sql: Sql, id: string): Promise<WriteRow | undefined> =>
+  (await sql.all<WriteRow>(`SELECT ${FIELDS} WHERE id = $1`, [label(id)]))[0];
 
-export const writesWithKey = (tx: Sql, now: number, keyDigest: string) =>
-  tx.all<WriteRow>(`${SELECT} WHERE key_digest = $2 ORDER BY started_at`, [now, keyDigest]);
-
-/** The caller's writes with this tool that are running or in doubt. */
-export const openWrites = (tx: Sql, now: number, { caller, tool }: WriteIdentity) =>
-  tx.all<WriteRow>(`${SELECT} WHERE ${IS_OPEN} AND caller = $2 AND tool = $3 ORDER BY started_at`, [now, caller, tool]);
-
-export async function lastSuccess(tx: Sql, now: number, fingerprint: string) {
-  const [row] = await tx.all<WriteRow>(
-    `${SELECT} WHERE fingerprint = $2 AND ended_at > $3 AND state = 'succeeded' ORDER BY ended_at DESC, started_at DESC LIMIT 1`,
-    [now, fingerprint, now - REPEAT_WINDOW_MS],
-  );
-  return row;
+/** The write that this call sent, first or last. */
+export async function writeOfCall(sql: Sql, callId: string): Promise<WriteRow | undefined> {
+  const resumed = `SELECT ${FIELDS} WHERE ${IS_OPEN} AND holder = $1`;
+  return (await findWrite(sql, callId)) ?? (await sql.all<WriteRow>(resumed, [label(callId)]))[0];
 }
 
-export const unknownWrites = (tx: Sql, now: number) =>
-  tx.all<WriteRow>(`${SELECT} WHERE ${IS_UNKNOWN} ORDER BY started_at`, [now]);
+export const unknownWrites = (sql: Sql) =>
+  sql.all<WriteRow>(`SELECT ${FIELDS} WHERE ${IS_UNKNOWN} ORDER BY started_at`);
 
-/** Who holds a write, and until when. */
-export interface Lease {
-  writeId: string;
+export interface RelatedWrite extends WriteRow {
+  /**
+   * `key`: under the same idempotency key. `open`: the same write while it runs, and the caller's doubts with this
+   * tool. `success`: the same write's latest success. `update`: anyone's latest update of the same resource.
+   */
+  relation: "key" | "open" | "success" | "update";
+}
+
+const LATEST = `ended_at > $now - ${REPEAT_WINDOW_MS} ORDER BY ended_at DESC, id DESC LIMIT 1`;
+
+// One statement sees one moment. Of several, a write that ends between two could be missed by both.
+const relatedWhere = (also: string) => `SELECT 'key' AS relation, ${FIELDS} WHERE key_digest = $4 ${also}
+  UNION ALL SELECT 'open', ${FIELDS}
+    WHERE ${IS_OPEN} AND caller = $1 AND tool = $2 AND (fingerprint = $3 OR ${STATE} = 'unknown') ${also}
+  UNION ALL SELECT * FROM (SELECT 'success', ${FIELDS}
+    WHERE fingerprint = $3 AND caller = $1 AND state = 'succeeded' ${also} AND ${LATEST}) AS successes
+  UNION ALL SELECT * FROM (SELECT 'update', ${FIELDS}
+    WHERE resource = $5 AND state IN ('succeeded', 'unknown') AND ${LATEST}) AS updates
+  ORDER BY age_ms DESC`;
+const RELATED = { all: relatedWhere(""), version1: relatedWhere("AND version = 1") };
+
+/** Oldest first. Version 1 of the store recorded no tenant and no session, so its writes have digests without them. */
+export const relatedWrites = (sql: Sql, write: WriteIdentity, among: keyof typeof RELATED) =>
+  sql.all<RelatedWrite>(RELATED[among], [write.caller, write.tool, write.fingerprint, write.keyDigest, write.resource]);
+
+/** A write as the call that sends it knows it. */
+export interface HeldWrite extends WriteIdentity {
+  id: string;
   holder: string;
-  until: number;
+  owner: Caller;
+  upstreamKey: string | null;
 }
 
-export async function startWrite(tx: Sql, now: number, lease: Lease, write: WriteIdentity, upstreamKey: string | null) {
-  await tx.run(
-    `INSERT INTO reach_writes (id, holder, caller, tool, fingerprint, key_digest, upstream_key, state, started_at, lease_until)
-    VALUES ($1, $2, $3, $4, $5, $6, $7, 'running', $8, $9)`,
-    [
-      lease.writeId,
-      lease.holder,
-      write.caller,
-      write.tool,
-      write.fingerprint,
-      write.keyDigest,
-      upstreamKey,
-      now,
-      lease.until,
-    ],
-  );
+/** The parameters `$1` to `$10` of `INSERT`. */
+function paramsOf(write: HeldWrite) {
+  const { id, holder, owner, caller, tool, fingerprint, keyDigest, resource, upstreamKey } = write;
+  const [tenant, user] = [labelOrNull(owner.tenant), labelOrNull(owner.user)];
+  return [id, holder, tenant, user, caller, tool, fingerprint, keyDigest, resource, upstreamKey];
 }
 
-/** Takes a write in doubt to send it again. False if it was settled, or its sender came back, in the meantime. */
-export async function resumeWrite(tx: Sql, now: number, lease: Lease, keyDigest: string | null): Promise<boolean> {
-  const changed = await tx.run(
-    `UPDATE reach_writes SET holder = $3, state = 'running', lease_until = $4, key_digest = COALESCE(key_digest, $5)
-    WHERE id = $2 AND ${IS_UNKNOWN}`,
-    [now, lease.writeId, lease.holder, lease.until, keyDigest],
-  );
-  return changed > 0;
-}
+const INSERT = `INSERT INTO reach_writes (id, holder, tenant_id, user_id, caller, tool, fingerprint, key_digest,
+  resource, upstream_key, version, started_at, state, lease_until, ended_at, sealed)
+  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, 2, $now,`;
 
-/** False once the write has been settled or taken by another call. */
-export async function renewLease(sql: Sql, { writeId, holder, until }: Lease): Promise<boolean> {
-  const held = "id = $1 AND holder = $2 AND state = 'running'";
-  return (await sql.run(`UPDATE reach_writes SET lease_until = $3 WHERE ${held}`, [writeId, holder, until])) > 0;
-}
-
-/** A success counts whoever holds the write now, and even after it was settled: it is known to have happened. */
-export const succeedWrite = (id: string, sealed: Uint8Array): Statement => ({
-  sql: "UPDATE reach_writes SET state = 'succeeded', ended_at = $now, sealed = $2 WHERE id = $1",
-  params: [id, sealed],
+export const startWrite = (write: HeldWrite, leaseMs: number): Statement => ({
+  sql: `${INSERT} 'running', $now + $11, NULL, NULL)`,
+  params: [...paramsOf(write), leaseMs],
 });
 
-export const releaseWrite = (id: string, holder: string, state: "failed" | "unknown"): Statement => ({
-  sql: "UPDATE reach_writes SET state = $3, ended_at = $now WHERE id = $1 AND holder = $2 AND state = 'running'",
-  params: [id, holder, state],
+/** Takes a write in doubt to send it again. */
+export const resumeWrite = ({ id, holder, keyDigest }: HeldWrite, leaseMs: number): Statement => ({
+  sql: `UPDATE reach_writes SET holder = $2, state = 'running', lease_until = $now + $3,
+    key_digest = COALESCE(key_digest, $4) WHERE id = $1 AND ${IS_OPEN}`,
+  params: [id, holder, leaseMs, keyDigest],
 });
 
-/** False unless the write is still in doubt. With a result it was applied; without one it was not. */
-export async function settleWrite(tx: Sql, now: number, id: string, sealed: Uint8Array | null): Promise<boolean> {
-  const changed = await tx.run(
-    `UPDATE reach_writes SET state = $3, ended_at = $1, sealed = $4 WHERE id = $2 AND ${IS_UNKNOWN}`,
-    [now, id, sealed ? "succeeded" : "failed", sealed],
-  );
-  return changed > 0;
+/** False once the lease has run out. It never comes back then, since an operator may be settling the write. */
+export async function renewLease(sql: Sql, { id, holder }: HeldWrite, leaseMs: number): Promise<boolean> {
+  const held = `id = $1 AND holder = $2 AND ${STATE} = 'running'`;
+  return (await sql.run(`UPDATE reach_writes SET lease_until = $now + $3 WHERE ${held}`, [id, holder, leaseMs])) > 0;
 }
+
+/**
+ * Ends a write, and restores its row if a failover has lost the claim. A success counts whoever holds the write now,
+ * and even after it was settled: it is known to have happened.
+ */
+export const endWrite = (write: HeldWrite, state: Exclude<WriteState, "running">, sealed: Uint8Array | null) => ({
+  sql: `${INSERT} $11, 0, $now, $12) ON CONFLICT (id) DO UPDATE
+    SET state = excluded.state, ended_at = excluded.ended_at, sealed = excluded.sealed
+    WHERE excluded.state = 'succeeded' OR (reach_writes.holder = excluded.holder AND reach_writes.state = 'running')`,
+  params: [...paramsOf(write), state, sealed],
+});
+
+/** Records what became of a write whose state is `from`. With a result it was applied; without one it was not. */
+export const settleWrite = (id: string, from: WriteState, sealed: Uint8Array | null): Statement => ({
+  sql: `UPDATE reach_writes SET state = $3, ended_at = $now, sealed = $4 WHERE id = $1 AND ${STATE} = $2`,
+  params: [id, from, sealed ? "succeeded" : "failed", sealed],
+});
 
 /** A key that led to a success is remembered for ever, since forgetting it would let the write happen again. */
 export async function pruneWrites(sql: Sql, before: number): Promise<void> {

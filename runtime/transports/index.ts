@@ -1,7 +1,7 @@
 import type { Binding } from "../contract/index.js";
 import type { Transport, TransportOptions } from "../contract/transport.js";
 
-export type Protocol = Exclude<Binding["protocol"], "code">;
+type Protocol = Exclude<Binding["protocol"], "code">;
 
 /** Each transport is imported when its first tool is called. */
 export const TRANSPORTS: Readonly<Record<Protocol, (options: TransportOptions) => Promise<Transport>>> = {

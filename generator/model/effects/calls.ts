@@ -33,7 +33,8 @@ function signsOfName({ name: text, declared, isPosted }: Call): (Sign | undefine
   const foreign = isPlainVerb(spelled[0] ?? "") ? undefined : ifChange(foreignSign(text));
   const isVerbHere = isPlainVerb(verb) || isAct(verb) || verb === spelled[0];
   // Only its verbs count against a read: the `Update` of `PollUpdate` is a noun.
-  const isJoined = (word: string, index: number): boolean => isConjunction(phrase[index - 1]) && (index === 2 || isVerb(word));
+  const isJoined = (word: string, index: number): boolean =>
+    isConjunction(phrase[index - 1]) && (index === 2 || isVerb(word));
   const verbs = [verb, ...phrase.filter(isJoined).flatMap((word) => ["and", word])];
   if (declared?.effect === "read") return [isVerbHere ? nameSign(verbs) : undefined, foreign];
 

@@ -158,7 +158,9 @@ const ENGLISH_NOUN = /^(modifier|remover|suppression)$/;
 const ENGLISH_PHRASE = /s$|^(group|list|set|option|item|id|rule|status|for|of|by)$/;
 
 const wordsInAnyScript = (text: string): string[] =>
-  withoutAccents(text.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " ")).toLowerCase().match(/\p{L}+/gu) ?? [];
+  withoutAccents(text.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, " "))
+    .toLowerCase()
+    .match(/\p{L}+/gu) ?? [];
 
 function spacedVerbs(text: string): string[] {
   const all = isAscii(text) ? words(text) : wordsInAnyScript(text);
@@ -166,7 +168,9 @@ function spacedVerbs(text: string): string[] {
     ENGLISH_NOUN.test(word)
       ? index === 0 && all.length > 1 && (/^(les|des|os|as)$/.test(all[1] ?? "") || !ENGLISH_PHRASE.test(all[1] ?? ""))
       : index < 3 || index === all.length - 1 || JOINED.test(all[index - 1] ?? "");
-  return all.flatMap((word, index) => (SPACED_VERBS.has(word) && isVerbAt(word, index) && SPACED_VERBS.get(word)) || []);
+  return all.flatMap(
+    (word, index) => (SPACED_VERBS.has(word) && isVerbAt(word, index) && SPACED_VERBS.get(word)) || [],
+  );
 }
 
 /** The verbs of an id or a sentence in another language, in English: the main one, and those that are joined to it. */

@@ -3,7 +3,8 @@ import { words } from "../naming/words.js";
 import { type Sign, strictest } from "./evidence.js";
 import { foreignSign, ifChange, nameSign } from "./names.js";
 
-const SELECTS_ACTION = /^(_?method|action|act|do|op|operation|cmd|command|task|verb|function|x-(http-)?method(-override)?)$/i;
+const SELECTS_ACTION =
+  /^(_?method|action|act|do|op|operation|cmd|command|task|verb|function|x-(http-)?method(-override)?)$/i;
 const FILTERS = /^\W*(filter|only|limit)|\bfilter(s|ed|ing)? (by|on)\b|\bto filter\b/i;
 
 /** What the value of a parameter such as `action` says that a call changes. */

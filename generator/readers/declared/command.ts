@@ -5,10 +5,10 @@ import { possibleTypes } from "../../../runtime/contract/schema/place.js";
 import type { Schema, SchemaType } from "../../../runtime/contract/schema/schema.js";
 import { placeholdersIn, shifts } from "../../../runtime/transports/command/argv.js";
 import { own } from "../../../runtime/util/json.js";
-import type { FlatBody } from "../../model/http/body.js";
-import { buildInput } from "../../model/http/input.js";
 import { callEffect } from "../../model/effects/calls.js";
 import { protocolSign } from "../../model/effects/evidence.js";
+import type { FlatBody } from "../../model/http/body.js";
+import { buildInput } from "../../model/http/input.js";
 import { defined, unique, unlessEmpty } from "../../support/util.js";
 import { type Bound, type Declared, namedFields, slotsOf } from "./declared.js";
 import type { Declaration } from "./schema.js";
@@ -81,5 +81,8 @@ export function bindCommand(declaration: Declaration<"command">, declared: Decla
     json: declared.output ? true : undefined,
   });
   const judged = callEffect({ name, declared: protocolSign("command", "write") });
-  return { operation: items.join(" ").replace(/\s+/g, " "), tool: { ...judged, input, choices, output: OUTPUT, binding } };
+  return {
+    operation: items.join(" ").replace(/\s+/g, " "),
+    tool: { ...judged, input, choices, output: OUTPUT, binding },
+  };
 }

@@ -1,8 +1,8 @@
-import { weigh } from "../../model/effects/evidence.js";
 import type { SqlBinding } from "../../../runtime/contract/bindings/sql.js";
 import { possibleTypes } from "../../../runtime/contract/schema/place.js";
 import { type Scanned, scanSql } from "../../../runtime/transports/sql/scan.js";
 import { own } from "../../../runtime/util/json.js";
+import { weigh } from "../../model/effects/evidence.js";
 import { buildInput } from "../../model/http/input.js";
 import { defined, unlessEmpty } from "../../support/util.js";
 import { type Bound, type Declared, namedFields, slotsOf } from "./declared.js";

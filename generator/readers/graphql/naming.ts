@@ -41,7 +41,8 @@ export function isNamespace(mutation: Field): boolean {
   const type = getNamedType(mutation.type);
   const inner = fieldList(type);
   if (inner.length === 0 || isList(mutation)) return false;
-  const acts = ({ name }: Field): boolean => isPlainVerb(words(name)[0] ?? "") && nameSign(words(name))?.effect !== "read";
+  const acts = ({ name }: Field): boolean =>
+    isPlainVerb(words(name)[0] ?? "") && nameSign(words(name))?.effect !== "read";
   const takesArguments = ({ args }: Field): boolean => args.length > 0;
   if (/(Mutations|Ops|Commands)$/.test(type.name) && inner.some((one) => acts(one) || takesArguments(one))) return true;
   if (callVerbIndex(words(mutation.name)) !== -1) return false;

@@ -14,9 +14,9 @@ import type { GraphqlBinding } from "../../../runtime/contract/bindings/graphql.
 import type { Paging } from "../../../runtime/contract/index.js";
 import { formatPath } from "../../../runtime/util/path.js";
 import { describe } from "../../model/description.js";
+import { strictest, weigh } from "../../model/effects/evidence.js";
 import { isSafeName } from "../../model/naming/argument-names.js";
 import { callName } from "../../model/naming/calls.js";
-import { strictest, weigh } from "../../model/effects/evidence.js";
 import { words } from "../../model/naming/words.js";
 import { plainText } from "../../model/prose.js";
 import { BadInput } from "../../support/problems.js";
@@ -101,10 +101,11 @@ export function readWritten(node: OperationDefinitionNode, fragments: Fragments,
     ...(isMutation && isNamespace(one.field) ? (one.selection?.common ?? []) : []),
   ]);
   const root = isMutation ? "Mutation" : "Query";
-  const { effect, evidence } = strictest([
-    effectOf(root, label.operation_id),
-    ...called.map(({ field }) => effectOf(root, field.name, field.description)),
-  ]) ?? weigh();
+  const { effect, evidence } =
+    strictest([
+      effectOf(root, label.operation_id),
+      ...called.map(({ field }) => effectOf(root, field.name, field.description)),
+    ]) ?? weigh();
   // `OrdersQuery` is named for its orders.
   const said = words(label.operation_id).filter(
     (word, index, all) => !(index > 0 && index === all.length - 1 && word === node.operation),

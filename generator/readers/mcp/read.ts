@@ -1,7 +1,7 @@
-import { weigh } from "../../model/effects/evidence.js";
 import type { McpBinding } from "../../../runtime/contract/bindings/mcp.js";
 import { optionalBearer } from "../../model/credentials.js";
 import { describe } from "../../model/description.js";
+import { weigh } from "../../model/effects/evidence.js";
 import { buildInput } from "../../model/http/input.js";
 import { EmbeddedSchemas } from "../../model/json-schema/embedded.js";
 import { words } from "../../model/naming/words.js";

@@ -1,9 +1,9 @@
 import type { SoapBinding } from "../../../runtime/contract/bindings/soap.js";
 import { describe } from "../../model/description.js";
-import { nameArguments } from "../../model/naming/argument-names.js";
-import { callName } from "../../model/naming/calls.js";
 import { callEffect } from "../../model/effects/calls.js";
 import { protocolSign } from "../../model/effects/evidence.js";
+import { nameArguments } from "../../model/naming/argument-names.js";
+import { callName } from "../../model/naming/calls.js";
 import { isAscii, words } from "../../model/naming/words.js";
 import { sentences } from "../../model/prose.js";
 import { defined, digest, unlessEmpty } from "../../support/util.js";

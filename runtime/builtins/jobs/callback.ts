@@ -32,6 +32,7 @@ export async function callBack(services: Services, id: string): Promise<void> {
   const body = JSON.stringify({
     ...(await statusOf(store, job)),
     trace_id: call?.trace_id ?? id,
+    tenant_id: call?.tenant_id ?? undefined,
     app_id: call?.app_id ?? undefined,
     user_id: call?.user_id ?? undefined,
     time: new Date(now).toISOString(),
@@ -51,13 +52,13 @@ async function post(
 ): Promise<string | undefined> {
   const headers = new Map([["content-type", "application/json"]]);
   if (secret_env !== undefined) {
-    const secret = (services.options.env ?? process.env)[secret_env];
+    const secret = services.env[secret_env];
     if (!secret) return `${secret_env} is not set.`;
     headers.set("reach-signature", `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`);
   }
   if (!/^https?:/i.test(callback_url) || !URL.canParse(callback_url)) return "Its callback_url is no HTTP URL.";
   const { origin, pathname, search } = new URL(callback_url);
-  const client = createHttpClient({ maxReplyBytes: 65_536 });
+  const client = createHttpClient({ maxReplyBytes: 65_536, env: services.env });
   const reply = await client
     .send(
       { method: "POST", origin, path: pathname + search, headers, body, redirects: "none" },

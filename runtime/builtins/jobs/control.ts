@@ -1,12 +1,9 @@
-import { idOf } from "../../contract/context.js";
 import { Stop } from "../../contract/result.js";
-import type { Invocation } from "../../core/code/define.js";
-import { callerDigest, leaseMsOf } from "../../core/pipeline/call.js";
+import { type Call, leaseMsOf } from "../../core/pipeline/call.js";
 import { permit } from "../../core/pipeline/permissions.js";
-import type { Services } from "../../core/services.js";
+import { callerDigest } from "../../store/digests.js";
 import { askToCancel, findJob, type JobRow } from "../../store/jobs.js";
 import { pause, pollingPauses } from "../../util/signals.js";
-import { pendingOf } from "./pending.js";
 import { recover } from "./recover.js";
 import { type JobStatus, statusOf } from "./status.js";
 
@@ -15,15 +12,14 @@ const MAX_CANCEL_WAIT_MS = 5000;
 /** Another's job and one that never existed look the same. */
 const notYours = () => new Stop("denied", "You have no job with this job_id.").by("job:owner");
 
-async function ownJob(services: Services, id: string, { context }: Invocation): Promise<JobRow> {
+async function ownJob({ services, caller }: Call, id: string): Promise<JobRow> {
   const { db, cipher } = await services.store.open();
   const job = await findJob(db, id);
-  const caller = callerDigest(cipher, { app: idOf(context.app_id), user: idOf(context.user_id) });
-  if (job?.caller !== caller) throw notYours();
+  if (job?.caller !== callerDigest(cipher, caller)) throw notYours();
   return job;
 }
 
-async function awaitJob(services: Services, first: JobRow, waitMs: number, signal: AbortSignal): Promise<JobStatus> {
+async function awaitJob({ services, signal }: Call, first: JobRow, waitMs: number): Promise<JobStatus> {
   const store = await services.store.open();
   const deadline = Date.now() + waitMs;
   const pauses = pollingPauses();
@@ -31,26 +27,27 @@ async function awaitJob(services: Services, first: JobRow, waitMs: number, signa
     if (job.state === "running") await recover(services, job);
     job = (await findJob(store.db, job.id)) ?? job;
     const status = await statusOf(store, job);
-    if (status.status !== "running" || Date.now() >= deadline || signal.aborted) return status;
+    if (status.status !== "running" || Date.now() >= deadline || signal?.aborted) return status;
     await pause(pauses.next().value, signal);
   }
 }
 
-export async function getJob(services: Services, id: string, waitMs: number, asking: Invocation): Promise<JobStatus> {
-  const job = await ownJob(services, id, asking);
-  const entry = services.registry.get(job.tool);
+export async function getJob(call: Call, id: string, waitMs: number): Promise<JobStatus> {
+  const job = await ownJob(call, id);
+  const entry = call.registry.get(job.tool);
   if (!entry) throw notYours();
-  permit(services, entry, asking.context);
-  return awaitJob(services, job, waitMs, asking.signal);
+  permit(call.services, entry, call.context);
+  return awaitJob(call, job, waitMs);
 }
 
 /** Gives the job's status without its result, so that stopping one takes no right to its tool. */
-export async function cancelJob(services: Services, id: string, asking: Invocation): Promise<JobStatus> {
-  const job = await ownJob(services, id, asking);
+export async function cancelJob(call: Call, id: string): Promise<JobStatus> {
+  const { services } = call;
+  const job = await ownJob(call, id);
   await askToCancel((await services.store.open()).db, job.id);
-  pendingOf(services).jobs.get(job.id)?.abort();
+  services.pending.jobs.get(job.id)?.abort();
   // Another process learns of it when it next renews its lease.
   const waitMs = Math.min(leaseMsOf(services) / 2 + 1000, MAX_CANCEL_WAIT_MS);
-  const { result: _, ...status } = await awaitJob(services, { ...job, cancelled: 1 }, waitMs, asking.signal);
+  const { result: _, ...status } = await awaitJob(call, { ...job, cancelled: 1 }, waitMs);
   return status;
 }

@@ -1,14 +1,15 @@
 import type { Context } from "../../contract/context.js";
 import type { JobTicket } from "../../contract/index.js";
 import type { CallResult, Succeeded } from "../../contract/result.js";
-import { bindingOf } from "../../core/pipeline/approval.js";
-import { type Arrival, type Call, callerDigest, leaseMsOf } from "../../core/pipeline/call.js";
+import { type Arrival, type BackgroundJob, type Call, leaseMsOf } from "../../core/pipeline/call.js";
+import { bindingOf } from "../../core/pipeline/identity.js";
+import { runCall } from "../../core/pipeline/run.js";
 import type { Cipher } from "../../store/cipher.js";
-import type { Sql } from "../../store/database.js";
+import type { Statement } from "../../store/database.js";
+import { callerDigest } from "../../store/digests.js";
 import { endJob, findJob, insertJob, jobOfWrite, renewJob } from "../../store/jobs.js";
 import { stringifyJson } from "../../util/lossless.js";
 import { callBack, callbackOf } from "./callback.js";
-import { pendingOf } from "./pending.js";
 import { statusOf } from "./status.js";
 
 /** What a job's `sealed` holds. */
@@ -28,7 +29,7 @@ interface Resumed {
 }
 
 /** The side of a call that lets it go on without its caller. */
-export class Job {
+export class Job implements BackgroundJob {
   readonly id: string;
   readonly #controller = new AbortController();
   #release?: (ticket: Succeeded) => void;
@@ -42,13 +43,12 @@ export class Job {
   }
 
   /** Gives the job's id once it has begun, or the call's result if it ends before that. */
-  run(runCall: (arrival: Arrival) => Promise<CallResult>): Promise<CallResult> {
+  run(): Promise<CallResult> {
     const { arrival } = this;
     const { signal: callers } = arrival;
     const cancel = (): void => this.#controller.abort();
     if (callers?.aborted) cancel();
     callers?.addEventListener("abort", cancel);
-    Object.assign(arrival, { job: this, signal: this.#controller.signal });
     if (this.resumed) {
       arrival.trail.rules.push("job:resumed");
       this.#hold();
@@ -59,24 +59,26 @@ export class Job {
         resolve(given);
       };
     });
-    const result = runCall(arrival).finally(() => callers?.removeEventListener("abort", cancel));
-    pendingOf(arrival.services).add(result.finally(() => this.#end()));
+    const { signal } = this.#controller;
+    const result = runCall({ ...arrival, job: this, signal, signalOnceClaimed: signal }).finally(() =>
+      callers?.removeEventListener("abort", cancel),
+    );
+    arrival.services.pending.add(result.finally(() => this.#end()));
     return Promise.race([ticket, result]);
   }
 
-  /** Puts the job on disk, in the transaction that claims its write or spends its approval. */
-  async save(tx: Sql, now: number, cipher: Cipher, call: Call, writeId: string | null): Promise<void> {
-    if (this.resumed) return;
+  save(cipher: Cipher, call: Call, write_id: string | null): Statement[] {
+    if (this.resumed) return [];
     const { id } = this;
+    const { caller: owner, tool, services } = call;
     const resumable = resumableOf(cipher, call);
-    await insertJob(tx, now, {
-      id,
-      write_id: writeId,
-      caller: callerDigest(cipher, call.caller),
-      tool: call.tool.name,
-      lease_until: now + leaseMsOf(call.services),
-      sealed: resumable ? cipher.seal(id, resumable) : null,
-    });
+    const sealed = resumable ? cipher.seal(id, resumable) : null;
+    return [
+      insertJob(
+        { id, write_id, owner, caller: callerDigest(cipher, owner), tool: tool.name, sealed },
+        leaseMsOf(services),
+      ),
+    ];
   }
 
   /** Lets the caller go. From here only `cancel_job` cancels. */
@@ -93,7 +95,7 @@ export class Job {
   }
 
   /** The job that an earlier call made of this same write. */
-  async repeatOf(writeId: string): Promise<Succeeded | undefined> {
+  async ticketFor(writeId: string): Promise<Succeeded | undefined> {
     const store = await this.arrival.services.store.open();
     const row = await jobOfWrite(store.db, writeId);
     if (row === undefined || this.resumed) return undefined;
@@ -109,7 +111,7 @@ export class Job {
   #hold(): void {
     const { services, id: callId } = this.arrival;
     const leaseMs = leaseMsOf(services);
-    pendingOf(services).jobs.set(this.id, this.#controller);
+    services.pending.jobs.set(this.id, this.#controller);
     const beat = async (): Promise<void> => {
       const { db } = await services.store.connect();
       await renewJob(db, this.id, callId, (await db.now()) + leaseMs);
@@ -125,7 +127,7 @@ export class Job {
     const owesCallback = callbackOf(services, toolName) !== undefined;
     await services.store.record(() => [endJob(this.id, callId, owesCallback)], { bytes: 100 });
     clearInterval(this.#heartbeat);
-    pendingOf(services).jobs.delete(this.id);
+    services.pending.jobs.delete(this.id);
     if (owesCallback) await callBack(services, this.id);
   }
 }
@@ -134,7 +136,7 @@ function resumableOf(cipher: Cipher, call: Call): Resumable | undefined {
   const { tool, context, given } = call;
   if (tool.effect !== "read" && !tool.repeatable && !tool.idempotency) return undefined;
   // The host's hooks could decide otherwise if a part of the context came back changed.
-  if (!isPlainData(context, 0)) return undefined;
+  if (tool.audit === "metadata" || !isPlainData(context, 0)) return undefined;
   return { arguments: stringifyJson(given), context, binding: bindingOf(cipher, call) };
 }
 

@@ -1,11 +1,9 @@
 import { arrive } from "../../core/pipeline/arrive.js";
 import { leaseMsOf } from "../../core/pipeline/call.js";
-import { runInForeground } from "../../core/pipeline/run.js";
 import type { Services } from "../../core/services.js";
 import { dueJobs, endJob, type JobRow, takeJob } from "../../store/jobs.js";
 import { callBack, callbackOf } from "./callback.js";
 import { Job, type Resumable } from "./job.js";
-import { pendingOf } from "./pending.js";
 import { fateOf } from "./status.js";
 
 /** It may be the job itself that ends each process. */
@@ -15,20 +13,20 @@ const MAX_RESUMES = 3;
 export async function recoverAll(services: Services): Promise<void> {
   const { db } = await services.store.open();
   for (const job of await dueJobs(db, await db.now())) {
-    if (pendingOf(services).isClosing) return;
+    if (services.pending.isClosing) return;
     await recover(services, job).catch((error) => services.report(error));
   }
 }
 
 /** Resumes a job that nobody runs, if that is safe, and else ends it. */
 export async function recover(services: Services, job: JobRow): Promise<void> {
-  const pending = pendingOf(services);
+  const { pending } = services;
   const store = await services.store.open();
   const { db, cipher } = store;
   const now = await db.now();
   // Another program may share the store, with other tools.
   if (job.lease_until >= now || pending.jobs.has(job.id) || !services.registry.get(job.tool)) return;
-  if (job.state !== "running") return pending.add(callBack(services, job.id));
+  if (job.state !== "running") return void pending.add(callBack(services, job.id));
   const fate = await fateOf(store, job);
   if (fate === "running") return;
 
@@ -42,5 +40,5 @@ export async function recover(services: Services, job: JobRow): Promise<void> {
   const { binding, ...request } = cipher.open<Resumable>(job.id, job.sealed);
   const arrival = arrive(services, { tool_name: job.tool, ...request }, false, {});
   if (await takeJob(db, job, arrival.id, now, now + leaseMsOf(services)))
-    pending.add(new Job(arrival, { id: job.id, writeId: job.write_id, binding }).run(runInForeground));
+    pending.add(new Job(arrival, { id: job.id, writeId: job.write_id, binding }).run());
 }

@@ -1,6 +1,7 @@
 import type { JobState } from "../../contract/index.js";
 import type { CallResult, ErrorCode, Failed } from "../../contract/result.js";
-import { resultOfWrite, settleAdvice } from "../../core/pipeline/write-repeats.js";
+import { resultOfWrite, settleAdvice } from "../../core/pipeline/verdict.js";
+import { forModel } from "../../core/results/views.js";
 import { findCall, type SealedCall } from "../../store/calls.js";
 import type { JobRow } from "../../store/jobs.js";
 import type { OpenStore } from "../../store/open.js";
@@ -17,7 +18,7 @@ export interface JobStatus {
 /** What came of a job's call. It is `lost` if that left no result and nothing else has decided the matter. */
 export async function fateOf({ db, cipher }: OpenStore, job: JobRow): Promise<CallResult | "running" | "lost"> {
   // The write is read first: its end and its call's record are saved together.
-  const write = job.write_id === null ? undefined : await findWrite(db, await db.now(), job.write_id);
+  const write = job.write_id === null ? undefined : await findWrite(db, job.write_id);
   if (write?.state === "running") return "running";
   if (write?.state === "succeeded") return resultOfWrite(cipher, write);
   const row = await findCall(db, job.call_id);
@@ -49,7 +50,7 @@ export async function statusOf(store: OpenStore, job: JobRow): Promise<JobStatus
   const named = { job_id: job.id, tool: job.tool };
   const fate = job.state === "running" ? "running" : await fateOf(store, job);
   if (fate === "running") return { ...named, status: "running" };
-  const result = fate === "lost" ? lossOf(job) : fate;
+  const result = fate === "lost" ? lossOf(job) : forModel(fate);
   if (result.ok) {
     const { summary: _, ...whole } = result;
     return { ...named, status: "succeeded", result: whole };

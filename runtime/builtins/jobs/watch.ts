@@ -1,11 +1,10 @@
 import { leaseMsOf } from "../../core/pipeline/call.js";
 import type { Services } from "../../core/services.js";
 import { StoreError } from "../../store/database.js";
-import { pendingOf } from "./pending.js";
 
 /** Looks for abandoned jobs for as long as the Reach is open. */
 export function watchJobs(services: Services): void {
-  const pending = pendingOf(services);
+  const { pending } = services;
   const look = async (): Promise<void> => {
     try {
       await (await import("./recover.js")).recoverAll(services);

@@ -1,7 +1,7 @@
 import type { Tool } from "../../contract/index.js";
-import { leavesOf } from "../../core/audit/mask.js";
 import type { ReachOptions } from "../../core/options.js";
 import type { Registry } from "../../core/registry.js";
+import { leavesOf } from "../../core/secrets/mask.js";
 import { type AgentOptions, runAgent } from "../../integrations/agent/run.js";
 import { builtinNames, openSandbox, type StandIn } from "../replay/sandbox.js";
 import type { EvalCase, ExpectedCall } from "./file.js";

@@ -1,4 +1,4 @@
-import { MASK } from "../../core/audit/mask.js";
+import { MASK } from "../../core/secrets/mask.js";
 import { isRecord, own } from "../../util/json.js";
 
 interface Difference {

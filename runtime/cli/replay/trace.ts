@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import type { AuditRecord, Trace } from "../../contract/audit-record.js";
+import { callerOf } from "../../contract/caller.js";
 import type { Context } from "../../contract/context.js";
 import type { Tool } from "../../contract/index.js";
 import { ERROR_CODES } from "../../contract/result.js";
@@ -65,12 +66,20 @@ export function callersIn({ calls }: Trace, tools: ReadonlyMap<string, Tool>): (
     return pinned;
   };
   // A call that was refused early shows no pin, but the caller's other calls may.
-  const keyOf = ({ app_id, user_id }: AuditRecord) => canonical([app_id, user_id]);
+  const keyOf = (record: AuditRecord) => canonical(callerOf(record));
   const byCaller = new Map<string, Context>();
   for (const call of calls) byCaller.set(keyOf(call), withPins(byCaller.get(keyOf(call)), call));
   return (record) => {
-    const { user_id, app_id, session_id, trace_id, context } = record;
-    return { ...withPins(byCaller.get(keyOf(record)), record), ...context, user_id, app_id, session_id, trace_id };
+    const { tenant_id, user_id, app_id, session_id, trace_id, context } = record;
+    return {
+      ...withPins(byCaller.get(keyOf(record)), record),
+      ...context,
+      ...(tenant_id && { tenant_id }),
+      user_id,
+      app_id,
+      session_id,
+      trace_id,
+    };
   };
 }
 

@@ -14,6 +14,8 @@ export interface Schema {
   format?: string;
   description?: string;
   deprecated?: boolean;
+  /** In a reply: the field should never be there, and is secret if it is. */
+  writeOnly?: boolean;
   default?: Json;
   examples?: readonly Json[];
   enum?: readonly Json[];

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
-import type { AuditFilter, AuditRecord, CallDetail, Drift, Trace, Usage } from "../../contract/audit-record.js";
+import type { AuditFilter, AuditRecord, Drift, Trace, Usage } from "../../contract/audit-record.js";
 import { pruneApprovals } from "../../store/approvals.js";
 import { pruneCalls, selectCalls, sumCalls, type ToolSummary } from "../../store/call-queries.js";
-import type { CallRow, SealedCall } from "../../store/calls.js";
-import type { Cipher } from "../../store/cipher.js";
+import type { SealedCall } from "../../store/calls.js";
 import type { Store } from "../../store/store.js";
 import { pruneUsage, usageOf, usageStatement } from "../../store/usage.js";
 import { pruneWrites, REPEAT_WINDOW_MS } from "../../store/writes.js";
 import { cached } from "../../util/values.js";
-import { maskerFor } from "./mask.js";
+import { maskerFor } from "../secrets/mask.js";
+import { outsideParts, recordOf } from "./view.js";
 
 /** How many traces a listing remembers the sensitive values of. */
 const MAX_OPEN_TRACES = 5000;
@@ -29,23 +29,40 @@ export interface DriftSummary extends Drift {
   call_id: string;
 }
 
-/** The operator's view of every caller's calls. Its methods reject with a StoreError when the store is down. */
+/** The operator's view of the calls. Its methods reject with a StoreError when the store is down. */
 export class Audit {
-  constructor(private readonly store: Store) {}
+  constructor(
+    private readonly store: Store,
+    /** The only tenant that it shows, or null for the calls that have none. Default: all. */
+    private readonly tenant?: string | null,
+  ) {}
+
+  #within(filter: AuditFilter): AuditFilter {
+    if (this.tenant === undefined) return filter;
+    // No call has an empty tenant.
+    return {
+      ...filter,
+      tenant_id: filter.tenant_id === undefined || filter.tenant_id === this.tenant ? this.tenant : "",
+    };
+  }
 
   /** Oldest first. A value that is sensitive in one call of a trace is masked in all of them. */
   async *records(filter: AuditFilter = {}, { reveal, last }: ReadOptions = {}): AsyncGenerator<AuditRecord> {
     const { db, cipher } = await this.store.open();
     const maskers = new Map<string, Promise<(record: AuditRecord) => AuditRecord>>();
-    for await (const row of selectCalls(db, filter, last)) {
+    for await (const row of selectCalls(db, this.#within(filter), last)) {
       const [record, trace] = [recordOf(row, cipher, reveal), row.trace_id];
       if (maskers.size > MAX_OPEN_TRACES) maskers.clear();
-      yield reveal || trace === null ? record : (await cached(maskers, trace, () => this.#maskerAcross(trace)))(record);
+      if (reveal || trace === null) yield record;
+      else {
+        const family = { trace_id: trace, tenant_id: row.tenant_id };
+        yield (await cached(maskers, JSON.stringify(family), () => this.#maskerAcross(family)))(record);
+      }
     }
   }
 
-  async #maskerAcross(trace_id: string): Promise<(record: AuditRecord) => AuditRecord> {
-    const { certain, possible } = await this.#sensitiveIn(trace_id);
+  async #maskerAcross(trace: AuditFilter): Promise<(record: AuditRecord) => AuditRecord> {
+    const { certain, possible } = await this.#sensitiveIn(trace);
     const [mask, maskSaid] = [maskerFor(certain), maskerFor(possible)];
     return (record) => {
       if (possible.length === 0) return record;
@@ -67,14 +84,14 @@ export class Audit {
 
   /** Gives a function that masks a trace's sensitive values in any JSON. */
   async masker(trace_id: string): Promise<<T>(value: T) => T> {
-    return maskerFor((await this.#sensitiveIn(trace_id)).possible);
+    return maskerFor((await this.#sensitiveIn({ trace_id })).possible);
   }
 
   /** Of a call that was never found valid, every argument is possibly sensitive. */
-  async #sensitiveIn(trace_id: string): Promise<{ certain: string[]; possible: string[] }> {
+  async #sensitiveIn(trace: AuditFilter): Promise<{ certain: string[]; possible: string[] }> {
     const { db, cipher } = await this.store.open();
     const calls: Pick<SealedCall, "sensitive" | "steps">[] = [];
-    for await (const row of selectCalls(db, { trace_id })) {
+    for await (const row of selectCalls(db, this.#within(trace))) {
       const { sensitive, steps } = cipher.open<SealedCall>(row.id, row.sealed);
       calls.push({ sensitive, steps });
     }
@@ -83,7 +100,7 @@ export class Audit {
   }
 
   async summary(filter: AuditFilter = {}): Promise<ToolSummary[]> {
-    return sumCalls((await this.store.open()).db, filter);
+    return sumCalls((await this.store.open()).db, this.#within(filter));
   }
 
   async drift(filter: AuditFilter = {}): Promise<DriftSummary[]> {
@@ -105,11 +122,14 @@ export class Audit {
   }
 
   async usage(traceId: string): Promise<(Usage & { time: string })[]> {
-    return usageOf((await this.store.open()).db, traceId);
+    const all = await usageOf((await this.store.open()).db, traceId);
+    return all.filter(({ tenant_id = null }) => this.tenant === undefined || tenant_id === this.tenant);
   }
 
   /** Deletes what is older than `before`, except what still keeps a write from doubling. Gives the number of calls. */
   async prune(before: Date): Promise<number> {
+    if (this.tenant !== undefined)
+      throw new TypeError("prune deletes every tenant's records, so it is only for reach.audit.");
     const { db } = await this.store.open();
     const [time, now] = [before.getTime(), await db.now()];
     if (Number.isNaN(time)) throw new TypeError("prune needs a valid date.");
@@ -119,33 +139,3 @@ export class Audit {
     return pruneCalls(db, time);
   }
 }
-
-function recordOf(row: CallRow, cipher: Cipher, reveal: boolean | undefined): AuditRecord {
-  const { caller, sensitive, ...detail } = cipher.open<SealedCall>(row.id, row.sealed);
-  const { reply, result } = detail;
-  if (reply?.ok && result?.ok && !("data" in reply)) detail.reply = Object.assign(reply, { data: result.data });
-  return {
-    call_id: row.id,
-    trace_id: row.trace_id ?? row.id,
-    session_id: row.session_id ?? undefined,
-    app_id: row.app_id ?? undefined,
-    user_id: row.user_id ?? undefined,
-    time: new Date(row.started_at).toISOString(),
-    duration_ms: row.duration_ms,
-    tool: row.tool,
-    outcome: row.outcome,
-    settled: row.settled ? { as: row.settled, by: row.settled_by ?? undefined } : undefined,
-    ...detail,
-    ...(reveal ? {} : maskerFor(sensitive)(outsideParts(detail))),
-  };
-}
-
-/** The parts of a record that hold what callers and upstreams said. */
-const outsideParts = ({ context, arguments: given, final_arguments, reply, result, drift }: CallDetail) => ({
-  context,
-  arguments: given,
-  final_arguments,
-  reply,
-  result,
-  drift,
-});

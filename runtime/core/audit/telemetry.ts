@@ -8,7 +8,7 @@ import {
   SpanStatusCode,
   trace,
 } from "@opentelemetry/api";
-import type { Tool } from "../../contract/index.js";
+import { idOf } from "../../contract/context.js";
 import type { CallResult } from "../../contract/result.js";
 import { cached } from "../../util/values.js";
 import type { Arrival } from "../pipeline/call.js";
@@ -32,11 +32,9 @@ function durations(): Histogram {
 }
 
 /** Runs a call in an `execute_tool` span. No argument, result or message enters the span or the metric. */
-export function inSpan(
-  arrival: Arrival,
-  tool: Tool | undefined,
-  work: (traceId: string | undefined) => Promise<CallResult>,
-): Promise<CallResult> {
+export function inSpan(arrival: Arrival, work: () => Promise<CallResult>): Promise<CallResult> {
+  const { context, registry, toolName } = arrival;
+  const tool = registry.get(toolName)?.tool;
   // A name that a model made up would make a new series each time.
   const name = tool?.name ?? "unknown";
   const series: Attributes = { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name };
@@ -46,13 +44,14 @@ export function inSpan(
     "gen_ai.tool.type": tool?.binding.protocol === "code" ? "function" : "extension",
     "gen_ai.tool.description": tool?.description,
     "gen_ai.tool.call.id": arrival.toolCallId,
-    "gen_ai.conversation.id": arrival.caller.session,
+    "gen_ai.conversation.id": idOf(context.session_id),
     "reach.call.id": arrival.id,
   };
   return tracer().startActiveSpan(`execute_tool ${name}`, { kind: SpanKind.INTERNAL, attributes }, async (span) => {
     try {
       const { traceId } = span.spanContext();
-      const result = await work(traceId === INVALID_TRACEID ? undefined : traceId);
+      context.trace_id ||= traceId === INVALID_TRACEID ? arrival.id : traceId;
+      const result = await work();
       if (!result.ok) {
         series["error.type"] = result.error.code;
         span.setAttribute("error.type", result.error.code).setStatus({ code: SpanStatusCode.ERROR });

@@ -17,6 +17,7 @@ import { mapValues, own } from "../../util/json.js";
 import type { Step } from "../../util/path.js";
 import { stepsOf } from "../../util/steps.js";
 import { formatProblems } from "../arguments/problems.js";
+import type { Call } from "../pipeline/call.js";
 
 /** What a tool written in code knows about the call that it serves. */
 export interface Invocation {
@@ -29,8 +30,8 @@ export interface Invocation {
 export interface CodeTool<Args = unknown, Result = unknown> extends Tool<Args, Result> {
   /** The schemas that `input` and `output` refer to. */
   schemas: SchemaTable;
-  /** Checks what `input` cannot express, and gives the function that makes one attempt. */
-  bind(args: Readonly<Record<string, unknown>>): Promise<(invocation: Invocation) => unknown>;
+  /** Checks what `input` cannot express, and gives the function that makes one attempt. `call` is for Reach's own tools. */
+  bind(args: Readonly<Record<string, unknown>>): Promise<(invocation: Invocation, call: Call) => unknown>;
 }
 
 export interface ToolDefinition<Input extends z.ZodType, Result> extends Omit<ToolSettings, "idempotency"> {

@@ -1,17 +1,12 @@
-import type { Context } from "../../contract/context.js";
 import { Stop } from "../../contract/result.js";
 import type { Failure, Send } from "../../contract/transport.js";
 import { unlessAborted } from "../../util/signals.js";
 import { messageOf } from "../../util/text.js";
+import type { Call } from "../pipeline/call.js";
 import { type CodeTool, ToolError } from "./define.js";
 
 /** What a transport's `prepare` is to other tools. */
-export async function prepareCode(
-  tool: CodeTool,
-  args: Readonly<Record<string, unknown>>,
-  context: Context,
-  callId: string,
-): Promise<Send> {
+export async function prepareCode(tool: CodeTool, args: Readonly<Record<string, unknown>>, call: Call): Promise<Send> {
   // Each attempt gets a copy, so that what the function changes reaches neither a retry nor the audit.
   const bind = () => tool.bind(structuredClone(args));
   // The first is bound now, so that bad arguments are refused before anyone is asked to approve.
@@ -20,7 +15,7 @@ export async function prepareCode(
     try {
       const run = unused.pop() ?? (await bind());
       const result = await unlessAborted(
-        run({ context, call_id: callId, signal }),
+        run({ context: call.context, call_id: call.id, signal }, { ...call, signal }),
         signal,
         () => new Error("The tool did not finish."),
       );
@@ -34,7 +29,12 @@ export async function prepareCode(
 }
 
 function failureOf(error: unknown, signal: AbortSignal): Failure {
-  const failure = { ok: false, status: signal.aborted ? "ABORTED" : "ERROR", message: messageOf(error) } as const;
+  const failure = {
+    ok: false,
+    status: signal.aborted ? "ABORTED" : "ERROR",
+    message: messageOf(error),
+    ...(signal.aborted && { kind: "timeout" as const }),
+  } as const;
   if (!(error instanceof ToolError)) return { ...failure, applied: "maybe", transient: signal.aborted };
   return { ...failure, applied: "no", transient: error.options.retryable ?? false, details: detailsOf(error) };
 }

@@ -1,100 +1,123 @@
-import { type Context, idOf } from "../../contract/context.js";
+import { callerOf, isSameCaller } from "../../contract/caller.js";
+import type { Context } from "../../contract/context.js";
 import type { CallError } from "../../contract/result.js";
 import {
+  type ApprovalDecision,
   type ApprovalDetail,
+  type ApprovalMatch,
   type ApprovalRow,
-  type ApprovalState,
   findApproval,
   openApprovals,
   updateApproval,
 } from "../../store/approvals.js";
-import { label } from "../../store/calls.js";
 import { StoreError } from "../../store/database.js";
-import { maskerFor } from "../audit/mask.js";
-import { holds } from "../policy/access.js";
+import { callerDigest } from "../../store/digests.js";
+import { revealHidden } from "../../util/display.js";
+import { maskerFor } from "../secrets/mask.js";
 import type { Services } from "../services.js";
+import { type Actor, APPROVE, actorOf, OPERATE, reaches } from "./actor.js";
 
-const APPROVE = "reach:approve";
 const YESES_NEEDED = { confirm: 1, dual: 2 };
+const PAGE_ROWS = 500;
 
-export interface ApprovalRequest extends Omit<ApprovalDetail, "sensitive"> {
+export interface ApprovalRequest extends Omit<ApprovalDetail, "sensitive" | "masked_arguments"> {
   approval_id: string;
-  state: ApprovalState | "expired";
+  state: ApprovalRow["state"];
+  /** What calls for it: the tool itself, the same write's earlier success, or another write in doubt. */
+  cause: "tool" | "repeat" | "doubt";
   created_at: string;
   expires_at: string;
 }
 
 export type Decision = { ok: true; approval: ApprovalRequest } | { ok: false; error: CallError };
 
-function viewOf(
-  row: Omit<ApprovalRow, "sealed">,
-  { sensitive, ...detail }: ApprovalDetail,
-  now: number,
-  reveal = false,
-): ApprovalRequest {
-  const isOpen = row.state === "pending" || row.state === "approved";
+export interface ApprovalOptions {
+  /** Only what this person may see: their own, and those in their tenant that they may answer. */
+  approver?: Context;
+  /** The arguments exactly as they are: with their secrets, and with invisible characters left invisible. */
+  reveal?: boolean;
+}
+
+export interface ApprovalListOptions extends ApprovalOptions {
+  tenant_id?: string;
+  /** At most this many, and with `after` those that follow the approval with that id. */
+  limit?: number;
+  after?: string;
+}
+
+function viewOf(row: ApprovalRow, { sensitive, masked_arguments, ...detail }: ApprovalDetail, reveal = false) {
+  const masked = masked_arguments ?? (sensitive ? maskerFor(sensitive)(detail.arguments) : detail.arguments);
   return {
     approval_id: row.id,
-    state: isOpen && row.expires_at <= now ? "expired" : row.state,
+    state: row.state,
+    cause: row.cause.split(" ")[0] as ApprovalRequest["cause"],
     created_at: new Date(row.created_at).toISOString(),
     expires_at: new Date(row.expires_at).toISOString(),
     ...detail,
-    arguments: reveal ? detail.arguments : maskerFor(sensitive)(detail.arguments),
-  };
+    arguments: reveal ? detail.arguments : revealHidden(masked),
+  } satisfies ApprovalRequest;
 }
 
-/** Why this person may not give this answer, if they may not. */
-function objection(
-  { policy }: Services,
-  request: ApprovalDetail,
-  approver: Context,
-  decision: "approved" | "rejected",
-) {
-  const [user, app] = [idOf(approver.user_id), idOf(approver.app_id)];
-  // An operator's context names no app. Another app's user of the same name is someone else.
-  const isCaller = user === request.user_id && (app === request.app_id || (app === undefined && user !== undefined));
-  const isApprover = user !== undefined && holds(policy, approver, APPROVE);
-  if (decision === "rejected")
-    return isCaller || isApprover ? undefined : `Only the caller, or someone with ${APPROVE}, can reject it.`;
-  if (request.kind === "confirm") return isCaller ? undefined : "Only the user who made the call can confirm it.";
+/** A user may answer from outside their app. Another app's user of the same name is someone else. */
+const isCaller = ({ caller }: Actor, request: ApprovalDetail): boolean =>
+  isSameCaller({ ...caller, app: caller.app ?? (caller.user && request.app_id) }, callerOf(request));
+const isApprover = (actor: Actor, request: ApprovalDetail): boolean =>
+  actor.mayApprove && actor.caller.tenant === request.tenant_id;
+
+/** Why this person, who reaches the request's tenant, may not give this answer, if they may not. */
+function objection(actor: Actor, request: ApprovalDetail, decision: ApprovalDecision["decision"]) {
+  const actsForCaller = isCaller(actor, request) || actor.mayOperate;
+  if (decision === "rejected") {
+    const may = actsForCaller || isApprover(actor, request);
+    return may ? undefined : `Only the caller, or someone with ${APPROVE} or ${OPERATE}, can reject it.`;
+  }
+  if (request.kind === "confirm") {
+    return actsForCaller ? undefined : `Only the user who made the call, or someone with ${OPERATE}, can confirm it.`;
+  }
+  const { user } = actor.caller;
   if (user === request.user_id) return "The caller cannot approve their own call: it takes two other people.";
-  if (!isApprover) return `Approving it takes a user_id, and a role with the permission ${APPROVE}.`;
-  return request.decisions.some(({ user_id }) => user_id === user)
-    ? "It takes two different people, and this one has approved."
-    : undefined;
+  if (!isApprover(actor, request)) {
+    return `Approving it takes a user_id, the call's tenant_id, and a role with the permission ${APPROVE}.`;
+  }
+  const hasApproved = request.decisions.some(({ user_id }) => user_id === user);
+  return hasApproved ? "It takes two different people, and this one has approved." : undefined;
 }
+
+const refuse = (code: CallError["code"], message: string, retryable = false): Decision => ({
+  ok: false,
+  error: { code, message, retryable },
+});
 
 export async function decide(
   services: Services,
   id: string,
   approver: Context,
-  decision: "approved" | "rejected",
+  decision: ApprovalDecision["decision"],
 ): Promise<Decision> {
-  const refuse = (code: CallError["code"], message: string, retryable = false): Decision => ({
-    ok: false,
-    error: { code, message, retryable },
-  });
+  const actor = actorOf(services.registry.policy, approver ?? {});
+  if (actor.fault) return refuse("misconfigured", actor.fault);
+  // Another tenant's approval and one that never existed look the same.
+  const unknown = refuse("invalid_arguments", "There is no approval with this id.");
   try {
-    const { db, cipher } = await services.store.open();
-    return await db.transaction({ locks: [`approval ${id}`], durable: true }, async (tx) => {
-      const row = await findApproval(tx, label(String(id)));
-      if (row === undefined) return refuse("invalid_arguments", "There is no approval with this id.");
-      const now = await tx.now();
-      const detail = cipher.open<ApprovalDetail>(row.id, row.sealed);
-      const why = objection(services, detail, approver ?? {}, decision);
+    const { db, cipher } = await services.store.connect();
+    const found = await findApproval(db, String(id));
+    if (found === undefined) return unknown;
+    return await db.transaction({ locks: [found.binding], durable: true }, async (tx) => {
+      const [row, now] = await Promise.all([findApproval(tx, found.id), tx.now()]);
+      const detail = row && cipher.open<ApprovalDetail>(row.id, row.sealed);
+      if (!detail || !reaches(actor, detail.tenant_id)) return unknown;
+      const why = objection(actor, detail, decision);
       if (why !== undefined) return refuse("denied", why);
-      const current = viewOf(row, detail, now);
-      if (current.state === decision) return { ok: true, approval: current };
-      if (current.state !== "pending" && current.state !== "approved") {
-        return refuse("denied", `This approval is ${current.state}. A new call asks for a new one.`);
+      if (row.state === decision) return { ok: true, approval: viewOf(row, detail) };
+      if (row.state !== "pending" && row.state !== "approved") {
+        return refuse("denied", `This approval is ${row.state}. A new call asks for a new one.`);
       }
-      detail.decisions.push({ user_id: idOf(approver?.user_id), decision, at: new Date(now).toISOString() });
-      const state =
-        decision === "rejected" || detail.decisions.length >= YESES_NEEDED[detail.kind] ? decision : "pending";
-      const changed = await updateApproval(tx, row, state, cipher.seal(row.id, detail));
-      return changed
-        ? { ok: true, approval: viewOf({ ...row, state }, detail, now) }
-        : refuse("denied", "This approval is spent.");
+      detail.decisions.push({ ...actor.name, decision, at: new Date(now).toISOString() });
+      const isDecided = decision === "rejected" || detail.decisions.length >= YESES_NEEDED[detail.kind];
+      const state = isDecided ? decision : "pending";
+      const { sql, params } = updateApproval(row.id, state, cipher.seal(row.id, detail));
+      tx.queue(sql, params);
+      return { ok: true, approval: viewOf({ ...row, state }, detail) };
     });
   } catch (error) {
     if (error instanceof StoreError) return refuse("misconfigured", error.message, !error.permanent);
@@ -102,26 +125,51 @@ export async function decide(
   }
 }
 
-export async function listApprovals(
-  services: Services,
-  approver?: Context,
-  reveal?: boolean,
-): Promise<ApprovalRequest[]> {
-  const { db, cipher } = await services.store.open();
-  const now = await db.now();
-  return (await openApprovals(db, now)).flatMap((row) => {
-    const detail = cipher.open<ApprovalDetail>(row.id, row.sealed);
-    const isTheirs = !approver || (row.state === "pending" && !objection(services, detail, approver, "approved"));
-    return isTheirs ? viewOf(row, detail, now, reveal) : [];
-  });
+/** Where in the store an actor's approvals are. Rows of version 1 have no caller, and are told apart once opened. */
+function matchesFor(actor: Actor, caller: string): ApprovalMatch[] {
+  const tenant = actor.tenant === undefined ? {} : { tenant_id: actor.tenant };
+  if (actor.mayOperate) return [tenant];
+  const { user: user_id, tenant: tenant_id = null } = actor.caller;
+  return [
+    user_id ? { tenant_id, user_id } : { caller },
+    { caller: null },
+    ...(actor.mayApprove ? [{ ...tenant, kind: "dual" }] : []),
+  ];
 }
 
-export async function showApproval(
-  services: Services,
-  id: string,
-  reveal?: boolean,
-): Promise<ApprovalRequest | undefined> {
-  const { db, cipher } = await services.store.open();
-  const row = await findApproval(db, label(id));
-  return row && viewOf(row, cipher.open<ApprovalDetail>(row.id, row.sealed), await db.now(), reveal);
+/** The open approvals, oldest first. With an `approver`, those that wait for that person's answer. */
+export async function listApprovals(services: Services, options: ApprovalListOptions): Promise<ApprovalRequest[]> {
+  const { approver, reveal, tenant_id, limit = Number.POSITIVE_INFINITY } = options;
+  const { db, cipher } = await services.store.connect();
+  const actor = approver && actorOf(services.registry.policy, approver);
+  if (actor?.fault) throw new TypeError(actor.fault);
+  const matches = actor ? matchesFor(actor, callerDigest(cipher, actor.caller)) : [tenant_id ? { tenant_id } : {}];
+  const awaits = (actor: Actor, row: ApprovalRow, detail: ApprovalDetail) =>
+    row.state === "pending" && reaches(actor, detail.tenant_id) && !objection(actor, detail, "approved");
+
+  const found: ApprovalRequest[] = [];
+  const pageRows = Math.min(limit, PAGE_ROWS);
+  let after = options.after === undefined ? undefined : await findApproval(db, options.after);
+  do {
+    const rows = await openApprovals(db, matches, after, pageRows);
+    for (const row of rows) {
+      const detail = cipher.open<ApprovalDetail>(row.id, row.sealed);
+      const isWanted = (!actor || awaits(actor, row, detail)) && (!tenant_id || detail.tenant_id === tenant_id);
+      if (isWanted && found.length < limit) found.push(viewOf(row, detail, reveal));
+    }
+    after = rows[pageRows - 1];
+  } while (after && found.length < limit);
+  return found;
+}
+
+export async function showApproval(services: Services, id: string, { approver, reveal }: ApprovalOptions) {
+  const { db, cipher } = await services.store.connect();
+  const row = await findApproval(db, id);
+  if (row === undefined) return undefined;
+  const detail = cipher.open<ApprovalDetail>(row.id, row.sealed);
+  const actor = approver && actorOf(services.registry.policy, approver);
+  const maySee = (actor: Actor) =>
+    isCaller(actor, detail) || actor.mayOperate || (detail.kind === "dual" && isApprover(actor, detail));
+  if (actor && (actor.fault || !reaches(actor, detail.tenant_id) || !maySee(actor))) return undefined;
+  return viewOf(row, detail, reveal);
 }

@@ -9,10 +9,11 @@ import { takeArguments } from "../arguments/intake.js";
 import { formatProblems } from "../arguments/problems.js";
 import { applyRules, type Pins } from "../arguments/rules.js";
 import type { Entry } from "../registry.js";
-import type { Call } from "./call.js";
+import { maskArguments } from "../secrets/arguments.js";
+import type { Arrival, Call } from "./call.js";
 
 /** Coerces and validates the caller's arguments, and turns them into the operation's. */
-export function checkArguments(entry: Entry, taken: Fields, context: Context): Pick<Call, "given" | "args"> {
+export function checkArguments(arrival: Arrival, entry: Entry, taken: Fields): Call {
   const { tool, api, input } = entry;
   const checker = checkerFor(api.schemas);
   const { value, problems } = checker.check(input, taken);
@@ -22,7 +23,21 @@ export function checkArguments(entry: Entry, taken: Fields, context: Context): P
   if (problems.length > 0) throw invalid([formatProblems(problems), ...brokenChoices(tool, given)]);
   const broken = brokenChoices(tool, given);
   if (broken.length > 0) throw invalid(broken);
-  return { given, args: applyRules(tool.arguments, checker.encode(input, given) as Fields, pinsFrom(entry, context)) };
+  const encoded = checker.encode(input, given) as Fields;
+  return callOf(arrival, entry, given, applyRules(tool.arguments, encoded, pinsFrom(entry, arrival.context)));
+}
+
+/** Notes the secrets of a valid call, both as the caller gave them and as they are sent. */
+export function callOf(arrival: Arrival, entry: Entry, given: Fields, args: Fields): Call {
+  const { trail } = arrival;
+  const { masked, values } = maskArguments(entry, args, "operation");
+  trail.finalArguments = args;
+  trail.sensitive = [
+    ...trail.sensitive,
+    ...values,
+    ...(given === args ? [] : maskArguments(entry, given, "caller").values),
+  ];
+  return { ...arrival, ...entry, given, args, maskedArgs: masked };
 }
 
 export function pinsFrom({ tool, api }: Entry, context: Context): Pins {

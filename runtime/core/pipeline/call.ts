@@ -1,41 +1,67 @@
-import type { Job } from "../../builtins/jobs/job.js";
+import type { Caller } from "../../contract/caller.js";
 import type { Context } from "../../contract/context.js";
 import type { Tool } from "../../contract/index.js";
-import { Stop } from "../../contract/result.js";
+import { Stop, type Succeeded } from "../../contract/result.js";
 import type { Cipher } from "../../store/cipher.js";
+import type { Statement } from "../../store/database.js";
+import { revealHidden } from "../../util/display.js";
 import type { Fields } from "../../util/json.js";
-import { fieldsOf } from "../../util/steps.js";
-import { mapMembers, toJson, withField } from "../../util/values.js";
-import { eachRule } from "../arguments/rules.js";
-import { maskerFor } from "../audit/mask.js";
+import { toJson } from "../../util/values.js";
 import type { CallOptions, CallRequest } from "../options.js";
-import type { Entry } from "../registry.js";
+import type { Entry, Registry } from "../registry.js";
 import type { Services } from "../services.js";
+import type { StoreAccess } from "./store-access.js";
 import type { Trail } from "./trail.js";
 
 /** A call as it arrives. */
-export interface Arrival extends CallOptions {
-  id: string;
-  toolName: string;
-  toolCallId?: string;
+export interface Arrival extends Readonly<CallOptions> {
+  readonly id: string;
+  readonly toolName: string;
+  readonly toolCallId?: string;
   /** A copy of the caller's arguments, or the reason why they could not be read. */
-  taken: Fields | Stop;
+  readonly taken: Fields | Stop;
   /** The start of a text that could not be read. */
-  unread?: string;
-  context: Context;
-  fromModel: boolean;
-  services: Services;
-  caller: Caller;
-  trail: Trail;
+  readonly unread?: string;
+  readonly context: Context;
+  readonly caller: Caller;
+  /** A model's call has its secrets masked, its size capped, and the guards against repeats and loops. */
+  readonly fromModel: boolean;
+  /** Takes the place of `signal` once a write is claimed. */
+  readonly signalOnceClaimed?: AbortSignal;
+  readonly services: Services;
+  /** The tools and the policy as they were when it arrived. A reload does not change them. */
+  readonly registry: Registry;
+  readonly store: StoreAccess;
+  readonly trail: Trail;
   /** The call on whose behalf this one is made. */
-  parent?: Arrival;
-  /** Set for a call that goes on in the background. */
-  job?: Job;
-  /** Set for a call that an agent makes for its own caller. */
-  delegation?: Delegation;
+  readonly parent?: Arrival;
+  readonly job?: BackgroundJob;
+  readonly delegation?: Delegation;
 }
 
-/** How an agent is held to less than its caller may do. */
+/** A call whose tool is found and whose arguments are valid. */
+export interface Call extends Arrival, Readonly<Entry> {
+  /** The caller's arguments, coerced. */
+  readonly given: Fields;
+  /** The operation's arguments. */
+  readonly args: Fields;
+  /** The same as JSON, with their secrets masked. */
+  readonly maskedArgs: Fields;
+}
+
+/** What the steps need of a call that goes on without its caller. */
+export interface BackgroundJob {
+  /** Set where it takes up the job of a process that died: its write, and the call that was let through. */
+  readonly resumed?: { writeId: string | null; binding: string };
+  /** Puts the job on disk, in the transaction that lets its call through. */
+  save(cipher: Cipher, call: Call, writeId: string | null): Statement[];
+  /** Lets the caller go. */
+  begin(): void;
+  /** The ticket of the job that an earlier call made of this write. */
+  ticketFor(writeId: string): Promise<Succeeded | undefined>;
+}
+
+/** How an agent that calls for its own caller is held to less than that caller may do. */
 export interface Delegation {
   agent: string;
   /** How many more agents may be called in a row. */
@@ -43,52 +69,10 @@ export interface Delegation {
   allows(tool: Pick<Tool, "name" | "effect">, builtin: boolean): boolean;
 }
 
-/** The ids in the context, as text. */
-export interface Caller {
-  app?: string;
-  user?: string;
-  session?: string;
-  key?: string;
-}
-
-/** A call whose tool is found and whose arguments are valid. */
-export interface Call extends Arrival, Entry {
-  /** The caller's arguments, coerced. */
-  given: Fields;
-  /** The operation's arguments. */
-  args: Fields;
-}
-
-export const callerDigest = (cipher: Cipher, { app, user }: Caller): string => cipher.digest("caller", app, user);
-
-/** Equal for the same app, user, tool and final arguments. */
-export function fingerprintOf(cipher: Cipher, { caller, tool, args, trail }: Call): string {
-  trail.fingerprint ??= cipher.digest("call", caller.app, caller.user, tool.name, lasting(tool, args));
-  return trail.fingerprint;
-}
-
-/** The arguments without what Reach makes anew for each call, which would hide that two calls are the same. */
-function lasting(tool: Tool, args: Fields): Fields {
-  const traced = [...eachRule(tool.arguments)].filter(([, { from }]) => from === "trace_id");
-  return traced.reduce((rest, [path]) => without(rest, path) as Fields, withUpstreamKey(tool, args, ""));
-}
-
-function without(value: unknown, path: readonly string[]): unknown {
-  if (path.length === 0) return "";
-  return mapMembers(value, (member, key) => {
-    if (typeof key === "number") return without(member, path);
-    return key === path[0] ? without(member, path.slice(1)) : member;
-  });
-}
-
-export function withUpstreamKey({ idempotency }: Tool, args: Fields, key: string): Fields {
-  return idempotency && "field" in idempotency ? withField(args, fieldsOf(idempotency.field), key) : args;
-}
-
 /** The call as the host's hooks see it: a copy, so that they cannot change what was checked. */
-export function requestOf({ tool, args, context, id, toolCallId, signal, trail }: Call): CallRequest {
+export function requestOf({ tool, args, maskedArgs, context, id, toolCallId, signal }: Call): CallRequest {
+  const masked_arguments = revealHidden(structuredClone(maskedArgs));
   const copy = structuredClone(toJson(args));
-  const masked_arguments = maskerFor(trail.sensitive)(copy);
   return { tool, arguments: copy, masked_arguments, context, call_id: id, tool_call_id: toolCallId, signal };
 }
 
@@ -96,8 +80,8 @@ const DEFAULT_TIMEOUT_MS = 30_000;
 const DEFAULT_JOB_TIMEOUT_MS = 600_000;
 const DEFAULT_LEASE_MS = 10_000;
 
-export const timeoutOf = (tool: Tool): number =>
-  tool.timeout_ms ?? (tool.background ? DEFAULT_JOB_TIMEOUT_MS : DEFAULT_TIMEOUT_MS);
+export const timeoutOf = (tool: Tool | undefined): number =>
+  tool?.timeout_ms ?? (tool?.background ? DEFAULT_JOB_TIMEOUT_MS : DEFAULT_TIMEOUT_MS);
 
 export const leaseMsOf = ({ options }: Services): number => options.leaseMs ?? DEFAULT_LEASE_MS;
 

@@ -1,110 +1,101 @@
 import { randomUUID } from "node:crypto";
 import type { CallResult } from "../../contract/result.js";
-import { type Grant, spendApproval } from "../../store/approvals.js";
+import { spendApprovals } from "../../store/approvals.js";
+import { saveCall } from "../../store/calls.js";
+import type { Cipher } from "../../store/cipher.js";
 import type { Statement } from "../../store/database.js";
-import type { OpenStore } from "../../store/open.js";
-import {
-  openWrites,
-  releaseWrite,
-  renewLease,
-  resumeWrite,
-  startWrite,
-  succeedWrite,
-  type WriteIdentity,
-} from "../../store/writes.js";
-import { causeOf } from "./approval.js";
+import { endWrite, type HeldWrite, resumeWrite, settleWrite, startWrite } from "../../store/writes.js";
+import { type Grant, type Question, questionFor, storedAnswer } from "./approval.js";
 import { type Call, leaseMsOf } from "./call.js";
-import { saveRunning } from "./record.js";
-import { judgeWrite, type Verdict } from "./write-repeats.js";
+import { type History, historyIn } from "./history.js";
+import { Lease, moment } from "./lease.js";
+import { draftOf } from "./record.js";
+import { judge, type Send } from "./verdict.js";
 
-type Go = Extract<Verdict, { action: "send" }>;
-
-/** One call's exclusive right to send a write. It lasts while its lease is renewed. */
-export class Claim {
-  readonly writeId: string;
-  readonly upstreamKey: string | null;
+/** One call's exclusive right to send a write. */
+export interface Claim {
+  readonly write: HeldWrite;
+  readonly lease: Lease;
+  /** The same write's doubts under other keys, which its success ends if it is repeatable. */
+  readonly twins: readonly string[];
   /** Some attempt, of this call or an earlier one, may have been applied. */
   inDoubt: boolean;
-  readonly #leaseMs: number;
-  #heartbeat?: NodeJS.Timeout;
-
-  constructor(
-    private readonly store: OpenStore,
-    private readonly call: Call,
-    readonly write: WriteIdentity,
-    private readonly verdict: Go,
-  ) {
-    this.writeId = verdict.resume?.id ?? call.id;
-    this.upstreamKey = verdict.resume?.upstream_key ?? (call.tool.idempotency ? randomUUID() : null);
-    this.inDoubt = verdict.resume !== undefined;
-    this.#leaseMs = leaseMsOf(call.services);
-  }
-
-  /**
-   * Puts the write and its record on disk, and spends its approval, all or nothing.
-   * False if another call has changed things since the verdict.
-   */
-  async take(grant: Grant | undefined): Promise<boolean> {
-    const { call, write, verdict } = this;
-    const { db, cipher } = this.store;
-    const taken = await db
-      .transaction({ locks: [write.caller], durable: true }, async (tx) => {
-        const now = await tx.now();
-        const fresh = await judgeWrite(tx, now, cipher, call, write);
-        if (fresh.action !== "send" || fresh.resume?.id !== verdict.resume?.id) return false;
-        if (causeOf(fresh.concern) !== causeOf(verdict.concern)) return false;
-        if (grant && !(await spendApproval(tx, now, grant))) return false;
-        const lease = this.#leaseFrom(now);
-        if (verdict.resume === undefined) await startWrite(tx, now, lease, write, this.upstreamKey);
-        else if (!(await resumeWrite(tx, now, lease, write.keyDigest))) throw new Overtaken();
-        // From here even a failed commit may have reached the store, so the call's end must release the write.
-        call.trail.claim = this;
-        await saveRunning(tx, cipher, call);
-        await call.job?.save(tx, now, cipher, call, this.writeId);
-        return true;
-      })
-      .catch((error: unknown) => {
-        if (error instanceof Overtaken) return false;
-        throw error;
-      });
-    if (taken) this.#heartbeat = setInterval(() => this.renew(), this.#leaseMs / 4).unref();
-    return taken;
-  }
-
-  /** False if the claim is lost, or cannot be shown to hold. Then nothing more may be sent. */
-  async renew(): Promise<boolean> {
-    const { db } = this.store;
-    try {
-      return await renewLease(db, this.#leaseFrom(await db.now()));
-    } catch {
-      return false;
-    }
-  }
-
-  stopRenewing(): void {
-    clearInterval(this.#heartbeat);
-  }
-
-  /** Gives the statements that end the write. */
-  async finish(result: CallResult): Promise<() => Statement[]> {
-    const { db, cipher } = this.store;
-    const { writeId, write, call } = this;
-    if (!result.ok) return () => [releaseWrite(writeId, call.id, this.inDoubt ? "unknown" : "failed")];
-    // What the same write left in doubt under another key is now so in any case.
-    const open = call.tool.repeatable
-      ? await db
-          .now()
-          .then((now) => openWrites(db, now, write))
-          .catch(() => [])
-      : [];
-    const same = open.filter(({ fingerprint, state }) => fingerprint === write.fingerprint && state === "unknown");
-    return () => [writeId, ...same.map(({ id }) => id)].map((id) => succeedWrite(id, cipher.seal(id, result)));
-  }
-
-  #leaseFrom(now: number) {
-    return { writeId: this.writeId, holder: this.call.id, until: now + this.#leaseMs };
-  }
 }
 
-/** Undoes the transaction. */
-class Overtaken extends Error {}
+/** What a call was let through on. */
+export interface Clearance {
+  history: History;
+  verdict: Send;
+  question?: Question;
+  grant?: Grant;
+  upstreamKey: string | null;
+}
+
+export const upstreamKeyFor = ({ tool }: Call, { resume }: Send): string | null =>
+  resume?.upstream_key ?? (tool.idempotency && tool.effect !== "read" ? randomUUID() : null);
+
+/**
+ * Judges the call once more, under the locks that only the same call or key shares. If nothing has changed, it spends
+ * the approval and puts the write, its record and its job on disk, all or nothing. Otherwise it gives what it found.
+ */
+export async function takeClaim(call: Call, clearance: Clearance): Promise<{ claim?: Claim; changed?: History }> {
+  const { history, verdict, question, upstreamKey } = clearance;
+  const { cipher, write: identity } = history.lookup;
+  const id = verdict.resume?.id ?? call.id;
+  const write = identity && { ...identity, id, holder: call.id, owner: call.caller, upstreamKey };
+  if (!write && !question && !call.job) return {};
+  const leaseMs = leaseMsOf(call.services);
+  const locks = [write?.fingerprint, write?.keyDigest, question?.binding].filter((lock) => typeof lock === "string");
+
+  let askedAt: ReturnType<typeof moment> | undefined;
+  const taking = call.store.use(({ db }, signal) =>
+    db.transaction({ locks, signal, durable: write !== undefined }, async (tx) => {
+      const fresh = await historyIn(tx, call, { ...history.lookup, fingerprint: undefined });
+      if (!stillHolds(call, clearance, fresh)) return { ...fresh, lookup: history.lookup };
+      const statements = [
+        ...(question ? [spendApprovals(question.binding)] : []),
+        ...(write ? [(verdict.resume ? resumeWrite : startWrite)(write, leaseMs)] : []),
+        // This record stands if the process dies.
+        ...(write ? [saveCall(cipher, draftOf(call, { writer: write.caller }))] : []),
+        ...(call.job?.save(cipher, call, write?.id ?? null) ?? []),
+      ];
+      askedAt = moment();
+      for (const { sql, params } of statements) tx.queue(sql, params);
+      return undefined;
+    }),
+  );
+  const changed = await taking.catch(async (error: unknown) => {
+    // The commit may have reached the store all the same, and the write must not be left in doubt.
+    if (write && askedAt)
+      await call.store.record(() => [endWrite(write, verdict.resume ? "unknown" : "failed", null)], 1000);
+    throw error;
+  });
+  if (changed || !write || !askedAt) return { changed };
+  const twins = history.writes.filter((row) => row.state === "unknown" && row.fingerprint === write.fingerprint);
+  return {
+    claim: {
+      write,
+      lease: new Lease(call.services.store, write, leaseMs, askedAt),
+      twins: call.tool.repeatable ? twins.map((row) => row.id) : [],
+      inDoubt: verdict.resume !== undefined,
+    },
+  };
+}
+
+function stillHolds(call: Call, { verdict, question, grant }: Clearance, history: History): boolean {
+  const fresh = judge(call, history);
+  if (fresh.action !== "send" || fresh.resume?.id !== verdict.resume?.id) return false;
+  if (questionFor(call, history, fresh.concern)?.cause !== question?.cause) return false;
+  const approved = question && storedAnswer(question, history);
+  return grant?.id === undefined || approved?.id === grant.id;
+}
+
+/** What ends a claim, in the same commit as its call's record. `resultJson` is what a repeat will be given. */
+export function endClaim(cipher: Cipher, claim: Claim, result: CallResult, resultJson: string): Statement[] {
+  const { write, twins, inDoubt } = claim;
+  if (!result.ok) return [endWrite(write, inDoubt ? "unknown" : "failed", null)];
+  return [
+    endWrite(write, "succeeded", cipher.sealJson(write.id, resultJson)),
+    ...twins.map((id) => settleWrite(id, "unknown", cipher.sealJson(id, resultJson))),
+  ];
+}

@@ -4,6 +4,7 @@ import { mapValues, own } from "../../util/json.js";
 import { formatPath } from "../../util/path.js";
 import { sourceArgument } from "../arguments/rules.js";
 import { applyShape } from "../results/shape.js";
+import { visibleReply } from "../secrets/reply.js";
 import { arriveWithin } from "./arrive.js";
 import type { Arrival, Call } from "./call.js";
 import type { ReplyFilter } from "./ownership.js";
@@ -24,7 +25,7 @@ export async function fallBack(
     return { data: structuredClone(fallback.value), fallback: { reason } };
   }
 
-  const other = call.services.registry.get(fallback.tool);
+  const other = call.registry.get(fallback.tool);
   if (other?.tool.effect !== "read" || isRunning(call, fallback.tool)) throw thrown;
   // A reply that the other tool has shaped can no longer be filtered by this tool's paths.
   const isShaped = shapeOf(other.tool) !== undefined;
@@ -38,12 +39,20 @@ export async function fallBack(
   call.trail.rules.push("fallback");
   const more = result.next_page ? [`There are more pages. Call ${fallback.tool} itself for them.`] : [];
   const errors = [...(result.errors ?? []), ...more];
-  const allowed = filter && !isShaped ? await filter(result.data) : result.data;
   const shape = shapeOf(call.tool);
-  const data = shape
-    ? applyShape(isShaped ? mapValues(shape, (_, key) => formatPath([key])) : shape, allowed)
-    : allowed;
-  return { data, ...(errors.length > 0 && { errors }), fallback: { tool: fallback.tool, reason } };
+  const shaped = (data: unknown) =>
+    shape ? applyShape(isShaped ? mapValues(shape, (_, key) => formatPath([key])) : shape, data) : data;
+  const allowed = async (data: unknown) => (filter && !isShaped ? (await filter(data)).data : data);
+  const whole = await allowed(result.data);
+  // What either tool keeps from a model stays masked.
+  const masked = result.masked_data === undefined ? whole : await allowed(result.masked_data);
+  const visible = isShaped ? { data: masked, hasSecrets: false } : visibleReply(call, masked);
+  return {
+    data: shaped(whole),
+    ...((masked !== whole || visible.hasSecrets) && { masked_data: shaped(visible.data) }),
+    ...(errors.length > 0 && { errors }),
+    fallback: { tool: fallback.tool, reason },
+  };
 }
 
 const isDown = ({ error: { code, retryable } }: Stop): boolean =>

@@ -1,13 +1,12 @@
-import type { Context } from "../../contract/context.js";
 import { Stop } from "../../contract/result.js";
 import { didYouMean } from "../../util/suggest.js";
 import { clip } from "../../util/text.js";
 import { usableEntries } from "../listing.js";
 import type { Entry } from "../registry.js";
-import type { Services } from "../services.js";
+import type { Arrival } from "./call.js";
 
-export function findTool(services: Services, name: string, context: Context): Entry {
-  const entry = services.registry.get(name);
+export function findTool({ services, registry, context }: Arrival, name: string): Entry {
+  const entry = registry.get(name);
   if (entry !== undefined) return entry;
   const names = usableEntries(services, context).map(({ tool }) => tool.name);
   const advice = didYouMean(name, names) || " Use one of the tools that you were given.";

@@ -14,7 +14,7 @@ const MAX_KEY_VALUES = 100;
 /** Waits for the call's turn under every rate limit. `personal` counts it against its app and user too. */
 export async function passLimits(call: Call, { personal = true } = {}): Promise<Report> {
   if (call.builtin) return () => {};
-  const breaker = call.services.breaker(call.api);
+  const breaker = call.services.breaker(call.api, call.context);
   breaker.check();
   const limits = limitsOf(call, personal);
   if (limits.length > 0) await waitForTurn(call, limits);
@@ -28,16 +28,16 @@ interface Limit {
   of: readonly unknown[];
 }
 
-function limitsOf({ tool, args, caller, services }: Call, personal: boolean): Limit[] {
+function limitsOf({ tool, args, caller, policy }: Call, personal: boolean): Limit[] {
   const limits: Limit[] = [];
   const add = (name: string, perMinute: number | undefined, ...of: unknown[]) => {
     if (perMinute !== undefined) limits.push({ rule: `rate_limit:${name}`, perMinute, of });
   };
-  const shared = services.policy.rate_limit;
+  const shared = policy.rate_limit;
   add("global", shared?.global_per_minute);
   if (personal) {
-    add("app", shared?.per_app, caller.app);
-    add("user", shared?.per_user, caller.app, caller.user);
+    add("app", shared?.per_app, caller.tenant, caller.app);
+    add("user", shared?.per_user, caller);
   }
   const { per_minute, key } = tool.rate_limit ?? {};
   if (key === undefined) add("tool", per_minute, tool.name);
@@ -49,7 +49,7 @@ function limitsOf({ tool, args, caller, services }: Call, personal: boolean): Li
     );
     if (values.size > MAX_KEY_VALUES)
       throw new Stop("invalid_arguments", `${key} may have at most ${MAX_KEY_VALUES} values.`);
-    for (const value of values) add("tool", per_minute, tool.name, value);
+    for (const value of values) add("tool", per_minute, tool.name, caller.tenant, value);
   }
   return limits;
 }

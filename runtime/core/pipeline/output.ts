@@ -6,20 +6,28 @@ import { findDrift } from "../audit/drift.js";
 import { decodeReply, reachesBytes } from "../results/bytes.js";
 import { nextPage } from "../results/paging.js";
 import { applyShape, shapeMisses } from "../results/shape.js";
+import { visibleReply } from "../secrets/reply.js";
 import type { Call } from "./call.js";
+import { sealCursors } from "./cursors.js";
 import type { ReplyFilter } from "./ownership.js";
-import { withoutCredentials } from "./record.js";
 import { withSummary } from "./summary.js";
 
 /** What the caller gets of an answer. */
 export async function outputOf(call: Call, answer: Answer, filter: ReplyFilter | undefined): Promise<Output> {
   const { tool, api, trail } = call;
-  trail.enter("shape");
   try {
-    const drift =
-      tool.output && !answer.beside?.status ? findDrift(placeOf(tool.output, api.schemas), answer.data) : [];
+    const schema = answer.beside?.status ? undefined : tool.output;
+    const drift = schema ? findDrift(placeOf(schema, api.schemas), answer.data) : [];
     if (drift.length > 0) trail.drift = drift;
-    const output = shape(call, answer, filter ? await filter(answer.data) : answer.data);
+    const { data, removed } = filter ? await filter(answer.data) : { data: answer.data, removed: 0 };
+    const { errors: misses = [], ...views } = viewsOf(call, data);
+    const output: Output = { ...views, ...answer.beside };
+    const { next_page, error } = nextPage(call, call.given, answer);
+    const errors = [...(answer.errors ?? []), ...misses, ...(error ? [error] : [])];
+    if (errors.length > 0) output.errors = errors;
+    const isCounted = tool.paging !== undefined && tool.paging.next === undefined;
+    if (next_page)
+      output.next_page = filter && !isCounted ? await sealCursors(call, next_page, removed > 0) : next_page;
     return tool.response_mode === "summary" && call.fromModel ? await withSummary(call, output) : output;
   } catch (error) {
     if (tool.effect === "read") throw error;
@@ -28,19 +36,22 @@ export async function outputOf(call: Call, answer: Answer, filter: ReplyFilter |
   }
 }
 
-function shape(call: Call, answer: Answer, data: unknown): Output {
-  const schema = call.tool.output;
-  const fields = shapeOf(call.tool);
-  const table = call.api.schemas;
+/** The shaped reply: whole for code, and masked for a model where it has secrets. */
+function viewsOf(call: Call, reply: unknown): Pick<Output, "data" | "masked_data" | "errors"> {
+  const { tool, api, trail } = call;
+  const shape = shapeOf(tool);
+  const place = tool.output && reachesBytes(tool.output, api.schemas) && placeOf(tool.output, api.schemas);
   // Base64 may have hidden a credential from the first look at the reply.
-  const decoded =
-    schema && reachesBytes(schema, table) ? withoutCredentials(call, decodeReply(placeOf(schema, table), data)) : data;
-  const output: Output = { data: fields ? applyShape(fields, decoded) : decoded, ...answer.beside };
-  const { next_page, error } = nextPage(call, call.given, answer);
-  const errors = [...(answer.errors ?? []), fields && shapeMisses(fields, decoded), error].filter(
-    (one) => one !== undefined,
-  );
-  if (errors.length > 0) output.errors = errors;
-  if (next_page) output.next_page = next_page;
-  return output;
+  const decode = (data: unknown) => (place ? trail.withoutCredentials(decodeReply(place, data)) : data);
+  const shaped = (data: unknown) => (shape ? applyShape(shape, data) : data);
+  // A built-in tool gives only what a model may see.
+  const visible = call.builtin ? { data: reply, hasSecrets: false } : visibleReply(call, reply);
+  trail.visibleReply = visible.data;
+  const decoded = decode(reply);
+  const miss = shape && shapeMisses(shape, decoded);
+  return {
+    data: shaped(decoded),
+    ...(visible.hasSecrets && { masked_data: shaped(decode(visible.data)) }),
+    ...(miss && { errors: [miss] }),
+  };
 }

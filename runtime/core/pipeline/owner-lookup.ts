@@ -6,12 +6,15 @@ import { fieldsOf, stepsOf } from "../../util/steps.js";
 import { withField } from "../../util/values.js";
 import { checkerFor } from "../arguments/checker.js";
 import { applyRules, callerName } from "../arguments/rules.js";
-import { pinsFrom } from "./arguments.js";
+import { inSpan } from "../audit/telemetry.js";
+import { visibleReply } from "../secrets/reply.js";
+import { callOf, pinsFrom } from "./arguments.js";
 import { arriveWithin } from "./arrive.js";
 import { type Call, cancelled } from "./call.js";
+import { failed } from "./failure.js";
 import { passLimits } from "./limits.js";
-import { prepareRequest } from "./prepare.js";
-import { recorded } from "./record.js";
+import { noteCredentials, prepareRequest } from "./prepare.js";
+import { type Ending, record } from "./record.js";
 import { sendRequest } from "./send.js";
 
 type Lookup = NonNullable<ResourcePolicy["owner"]>;
@@ -21,7 +24,7 @@ type Lookup = NonNullable<ResourcePolicy["owner"]>;
  * for the tool, and never sees its reply. Undefined where the upstream knows no such resource.
  */
 export async function lookUpOwner(parent: Call, lookup: Lookup, resource: unknown, rule: string): Promise<unknown> {
-  const entry = parent.services.registry.get(lookup.tool);
+  const entry = parent.registry.get(lookup.tool);
   if (entry?.tool.effect !== "read") {
     throw new Stop("misconfigured", `${parent.tool.name} looks owners up with ${lookup.tool}, which is no read tool.`);
   }
@@ -30,7 +33,8 @@ export async function lookUpOwner(parent: Call, lookup: Lookup, resource: unknow
   arrival.trail.rules.push("owner_lookup");
   arrival.trail.sensitive = parent.trail.sensitive;
   let owner: unknown;
-  const result = await recorded(arrival, async () => {
+  const ask = async (): Promise<Ending> => {
+    noteCredentials(arrival);
     const given = checkerFor(api.schemas).check(input, {}).value as Fields;
     // An issue's number means something only with its repository, so the look-up takes the guarded call's values
     // for whatever both name alike, even over its own pins. An optional list, such as `expand`, names no resource.
@@ -41,13 +45,22 @@ export async function lookUpOwner(parent: Call, lookup: Lookup, resource: unknow
     });
     const fixed = applyRules(tool.arguments, given, pinsFrom(entry, parent.context));
     const args = withField({ ...fixed, ...Object.fromEntries(shared) }, fieldsOf(lookup.param), resource);
-    const call: Call = { ...arrival, ...entry, given, args };
-    call.trail.finalArguments = args;
+    const call = callOf(arrival, entry, given, args);
     const send = await prepareRequest(call);
     const report = await passLimits(call, { personal: false });
-    owner = readPath((await sendRequest(call, send, report)).data, stepsOf(lookup.path));
-    return { ok: true, data: null, call_id: call.id };
-  });
+    call.trail.enter("send");
+    const { data } = await sendRequest(call, { send, report });
+    owner = readPath(data, stepsOf(lookup.path));
+    // The caller never sees this reply. Its record shows the owner, on which the decision rested.
+    call.trail.visibleReply = visibleReply(
+      { ...entry, tool: { ...tool, response_mode: undefined, result_shape: { owner: lookup.path } } },
+      data,
+    ).data;
+    return { result: { ok: true, data: null, call_id: call.id } };
+  };
+  const result = await inSpan(arrival, async () =>
+    record(arrival, await ask().catch((thrown) => failed(arrival, thrown))),
+  );
   if (result.ok) return owner;
   const { code, retryable, retry_after_ms, message } = result.error;
   if (code === "cancelled") throw cancelled();

@@ -17,7 +17,7 @@ const MAX_LOOKUPS = 200;
 const LOOKUPS_AT_ONCE = 8;
 
 /** Gives the part of a reply that the caller may see, or throws. */
-export type ReplyFilter = (data: unknown) => Promise<unknown>;
+export type ReplyFilter = (data: unknown) => Promise<{ data: unknown; removed: number }>;
 
 export function refuseSecondPins({ tool, args }: Call): void {
   for (const path of pinnedPaths(tool)) {
@@ -53,9 +53,9 @@ export async function checkOwnership(call: Call, scope: DataScope): Promise<Repl
   if (policy.result === undefined) return undefined;
   const path = stepsOf(policy.result);
   return async (data) => {
-    const kept = await filterReply(data, path, keepOwned);
-    if (kept === undefined) throw refusal;
-    return kept;
+    const filtered = await filterReply(data, path, keepOwned);
+    if (filtered.data === undefined) throw refusal;
+    return filtered;
   };
 }
 

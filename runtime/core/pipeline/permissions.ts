@@ -1,4 +1,5 @@
-import { type Context, idOf } from "../../contract/context.js";
+import { faultInContext } from "../../contract/caller.js";
+import type { Context } from "../../contract/context.js";
 import type { DataScope } from "../../contract/index.js";
 import { Stop } from "../../contract/result.js";
 import { accessFor } from "../listing.js";
@@ -6,13 +7,9 @@ import type { Entry } from "../registry.js";
 import type { Services } from "../services.js";
 import type { Arrival } from "./call.js";
 
-const ID_KEYS = ["app_id", "user_id", "session_id", "trace_id", "idempotency_key"] as const;
-
-/** An id that could not be read would make two callers one, or a keyed write unkeyed. */
 export function checkContext(context: Context): void {
-  const bad = ID_KEYS.find((key) => (context[key] ?? "") !== "" && idOf(context[key]) === undefined);
-  if (bad) throw new Stop("misconfigured", `The host's context.${bad} must be a string.`);
-  if (!Array.isArray(context.roles ?? [])) throw new Stop("misconfigured", "The host's context.roles must be a list.");
+  const fault = faultInContext(context);
+  if (fault) throw new Stop("misconfigured", fault);
 }
 
 export function permit(services: Services, entry: Entry, context: Context): { rule: string; scope: DataScope } {

@@ -1,30 +1,28 @@
 import { NO_SECRETS, TokenUnavailable } from "../../auth/index.js";
-import type { Context } from "../../contract/context.js";
+import { secretValues } from "../../auth/schemes/index.js";
 import { Stop } from "../../contract/result.js";
 import { type Failure, Refusal, type Secrets, type Send } from "../../contract/transport.js";
-import type { Protocol } from "../../transports/index.js";
 import { unlessAborted, withDeadline } from "../../util/signals.js";
 import { callerName } from "../arguments/rules.js";
 import { isCodeTool } from "../code/define.js";
 import { prepareCode } from "../code/send.js";
-import { type Call, cancelled, timeoutOf, withUpstreamKey } from "./call.js";
+import { type Arrival, type Call, cancelled, timeoutOf } from "./call.js";
+import { withUpstreamKey } from "./identity.js";
 
-const served = new WeakMap<Context, Call>();
-
-/** The call that a tool written in code was given this context for. Each call has a copy of its own. */
-export const callServedIn = (context: Context): Call | undefined => served.get(context);
+/** Whatever a call goes on to record or say, these values are taken out of it. */
+export function noteCredentials({ services, registry, toolName, trail }: Arrival): void {
+  const api = registry.get(toolName)?.api;
+  for (const each of api ? [api] : registry.apis.values()) trail.credentials.push(...secretValues(each, services.env));
+}
 
 /** Builds the request, so that one that cannot be sent is refused before anyone is asked to approve it. */
 export async function prepareRequest(call: Call, upstreamKey = call.id): Promise<Send> {
   const { tool, api, services } = call;
   const args = withUpstreamKey(tool, call.args, upstreamKey);
-  if (isCodeTool(tool)) {
-    served.set(call.context, call);
-    return prepareCode(tool, args, call.context, call.id);
-  }
-  const protocol = tool.binding.protocol as Protocol;
+  if (isCodeTool(tool)) return prepareCode(tool, args, call);
+  const { protocol } = tool.binding;
   const transport = await services.transport(protocol);
-  const url = (api.url_for ?? protocol) === protocol ? services.urlOf(api) : undefined;
+  const url = (api.url_for ?? protocol) === protocol ? services.urlOf(api, call.context) : undefined;
   try {
     return transport.prepare({ tool, api, args, url, env: services.options.env });
   } catch (error) {
@@ -39,7 +37,7 @@ export async function fetchSecrets(call: Call): Promise<Secrets | Failure> {
   const authenticator = await services.authenticator();
   try {
     const secrets = await withDeadline(timeoutOf(tool), call.signal, (signal) => {
-      const asked = authenticator.secretsFor({ api, tool, context, url: services.urlOf(api), signal });
+      const asked = authenticator.secretsFor({ api, tool, context, url: services.urlOf(api, call.context), signal });
       return unlessAborted(asked, signal, () => new TokenUnavailable(LATE));
     });
     call.trail.credentials.push(...secrets.values);
@@ -57,6 +55,7 @@ const LATE: Failure = {
   message: "The credential did not arrive in time.",
   applied: "no",
   transient: true,
+  kind: "timeout",
 };
 
 function stopFor({ tool }: Call, error: unknown): unknown {

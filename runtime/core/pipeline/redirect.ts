@@ -1,5 +1,6 @@
+import { idOf } from "../../contract/context.js";
 import { Stop } from "../../contract/result.js";
-import { recentCalls } from "../../store/calls.js";
+import { recentCalls } from "../../store/recent-calls.js";
 import { accessFor } from "../listing.js";
 import type { Entry } from "../registry.js";
 import type { Arrival } from "./call.js";
@@ -17,17 +18,20 @@ function mentions(message: string, keyword: string): boolean {
 
 /** Points a model to the better tool, once for each thing that the user says. */
 export async function redirectOnce(arrival: Arrival, { tool }: Entry): Promise<void> {
-  const { services, context, caller, trail } = arrival;
+  const { services, registry, context, caller, trail } = arrival;
   const said = context.user_message;
   if (!tool.redirect || !arrival.fromModel || typeof said !== "string") return;
   const { keywords, to } = tool.redirect;
   const keyword = keywords.find((word) => mentions(said, word));
-  const better = services.registry.get(to);
+  const better = registry.get(to);
   if (keyword === undefined || !better || !accessFor(services, better, context).allowed) return;
 
-  const { db, cipher } = await services.store.connect();
-  const occasion = cipher.digest("redirect", caller.app, caller.user, caller.session, tool.name, said);
-  if ((await recentCalls(db, occasion, Date.now() - REMEMBERED_MS, 1)).length > 0) return;
+  const occasion = await arrival.store.use(async ({ db, cipher }, signal) => {
+    const digest = cipher.digest("redirect", caller, idOf(context.session_id), tool.name, said);
+    const earlier = await db.read((sql) => recentCalls(sql, digest, "", Date.now() - REMEMBERED_MS, 1), { signal });
+    return earlier.length > 0 ? undefined : digest;
+  }, arrival.signal);
+  if (occasion === undefined) return;
   trail.rememberAs = occasion;
   const message = `The user said "${keyword}", so ${to} is probably the right tool. If ${tool.name} is meant, call it again.`;
   throw new Stop("redirected", message, { to }).by("redirect");

@@ -1,10 +1,11 @@
-import { scrub, scrubError } from "../../auth/index.js";
 import { Stop } from "../../contract/result.js";
 import type { Answer, Failure, Reply, Secrets, Send } from "../../contract/transport.js";
+import { scrub, scrubError } from "../../util/scrub.js";
 import { pause, withDeadline } from "../../util/signals.js";
 import { judgeAnswer } from "../results/success.js";
 import { type Call, cancelled, timeoutOf } from "./call.js";
-import { isOutage, stopForFailure } from "./failure.js";
+import type { Claim } from "./claim.js";
+import { isOutage, leaseLost, stopForFailure } from "./failure.js";
 import type { Report } from "./limits.js";
 import { fetchSecrets } from "./prepare.js";
 
@@ -17,21 +18,33 @@ export const retryOf = ({ tool }: Call) => ({
   delayMs: tool.retry?.delay_ms ?? DEFAULT_RETRY.delay_ms,
 });
 
+/** What it takes to send a call that has been let through. */
+export interface Sending {
+  send: Send;
+  report: Report;
+  /** The credentials for the first attempt, where they have been fetched. */
+  secrets?: Secrets | Failure;
+  /** Only for a write. */
+  claim?: Claim;
+}
+
 /** Sends until there is an answer, or until another attempt would be useless or unsafe. */
-export async function sendRequest(call: Call, send: Send, report: Report, first?: Secrets | Failure): Promise<Answer> {
-  const { trail, signal } = call;
-  const { claim } = trail;
+export async function sendRequest(call: Call, sending: Sending): Promise<Answer> {
+  const { signal } = call;
+  const { report, claim } = sending;
   const { attempts, delayMs } = retryOf(call);
   let failure: Failure | undefined;
   let mayRenewToken = true;
-  trail.enter("send");
 
-  for (let made = 0, given = first; ; given = undefined) {
+  for (let made = 0, given = sending.secrets; ; given = undefined) {
     const secrets = given ?? (await fetchSecrets(call));
     if (signal?.aborted) throw cancelled();
-    // An operator may have settled the write while this process stood still.
-    if (failure && claim && !(await claim.renew())) break;
-    const reply = "ok" in secrets ? secrets : await attempt(call, send, secrets);
+    // Once the lease may have run out, an operator may have settled the write.
+    if (claim && (failure || !claim.lease.isHeld) && !(await claim.lease.renew(timeoutOf(call.tool)))) {
+      if (failure === undefined) throw leaseLost();
+      break;
+    }
+    const reply = "ok" in secrets ? secrets : await attempt(call, sending, secrets);
     if (reply.ok) {
       report(false);
       return reply;
@@ -42,7 +55,7 @@ export async function sendRequest(call: Call, send: Send, report: Report, first?
       mayRenewToken = false;
       continue;
     }
-    if (++made >= attempts || !isWorthRepeating(call, reply)) break;
+    if (++made >= attempts || !isWorthRepeating(call, claim, reply)) break;
     const { retryAfterMs = 0 } = reply;
     if (retryAfterMs > Math.max(timeoutOf(call.tool), MAX_RETRY_AFTER_MS)) break;
     const backoff = delayMs * 3 ** (made - 1) * (0.8 + Math.random() * 0.4);
@@ -52,10 +65,9 @@ export async function sendRequest(call: Call, send: Send, report: Report, first?
   throw stopForFailure(call, failure);
 }
 
-function isWorthRepeating({ tool, trail: { claim } }: Call, failure: Failure): boolean {
+function isWorthRepeating({ tool }: Call, claim: Claim | undefined, failure: Failure): boolean {
   if (!claim?.inDoubt) return failure.transient;
-  // With a key, a conflict says that the earlier attempt is still running.
-  if (claim.upstreamKey !== null && tool.idempotency) return failure.transient || failure.status === "409";
+  if (claim.write.upstreamKey !== null && tool.idempotency) return failure.transient || failure.kind === "in_progress";
   return tool.repeatable === true && failure.transient;
 }
 
@@ -67,19 +79,20 @@ async function isStaleToken(call: Call, failure: Failure, secrets: Secrets): Pro
   );
 }
 
-async function attempt(call: Call, send: Send, secrets: Secrets): Promise<Reply> {
+async function attempt(call: Call, { send, claim }: Sending, secrets: Secrets): Promise<Reply> {
   const { tool, trail } = call;
-  const { claim } = trail;
-  const key = claim?.upstreamKey;
+  const key = claim?.write.upstreamKey;
   const headers = key && tool.idempotency && "header" in tool.idempotency ? { [tool.idempotency.header]: key } : {};
+  const mayBegin = claim && (() => claim.lease.isHeld);
   const timeoutMs = timeoutOf(tool);
   const start_ms = trail.elapsedMs;
 
   // In doubt until the reply says otherwise, whatever is thrown on the way.
   const wasInDoubt = claim?.inDoubt ?? false;
   if (claim) claim.inDoubt = true;
-  const sending = withDeadline(timeoutMs, call.signal, (signal) => send({ signal, timeoutMs, secrets, headers }));
-  const sent = await sending.catch((error: unknown) => {
+  const sent = await withDeadline(timeoutMs, call.signal, (signal) =>
+    send({ signal, timeoutMs, secrets, headers, mayBegin }),
+  ).catch((error: unknown) => {
     // A built-in tool refuses before it does anything.
     if (claim && call.builtin && error instanceof Stop) claim.inDoubt = wasInDoubt;
     throw error;

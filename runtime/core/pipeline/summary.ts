@@ -15,7 +15,9 @@ const MAX_DATA_BYTES = 512 * 1024;
 export async function withSummary(call: Call, output: Output): Promise<Output> {
   const { tool, services, trail } = call;
   const { summarize } = services.options;
-  const result = { ok: true, ...output, call_id: call.id } as const;
+  const { masked_data, ...whole } = output;
+  const data = masked_data ?? output.data;
+  const result = { ok: true, ...whole, data, call_id: call.id } as const;
   const [bytes, maxBytes] = [jsonBytes(result), maxReturnBytes(tool)];
   if (bytes <= maxBytes) return output;
 
@@ -29,14 +31,19 @@ export async function withSummary(call: Call, output: Output): Promise<Output> {
   trail.enter("summary");
   try {
     const answer = await withDeadline(TIMEOUT_MS, call.signal, (signal) => {
-      const asked = summarize({ tool: tool.name, data: structuredClone(output.data), max_bytes: room, signal });
+      const asked = summarize({ tool: tool.name, data: structuredClone(data), max_bytes: room, signal });
       return unlessAborted(asked, signal, () => new Error("It did not come in time."));
     });
     const { text, usage } = typeof answer === "string" ? { text: answer, usage: undefined } : answer;
-    if (usage) await new Audit(services.store).addUsage({ ...usage, trace_id: String(call.context.trace_id) });
+    if (usage)
+      await new Audit(services.store).addUsage({
+        ...usage,
+        tenant_id: call.caller.tenant,
+        trace_id: String(call.context.trace_id),
+      });
     const summary = text.trim();
     if (summary === "" || jsonBytes(summarized(result, summary)) > maxBytes) return without("wrong_size");
-    if (inventedValue(summary, output.data) !== undefined) return without("inexact");
+    if (inventedValue(summary, data) !== undefined) return without("inexact");
     trail.rules.push("summary");
     return { ...output, summary };
   } catch (error) {

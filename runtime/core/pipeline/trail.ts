@@ -1,6 +1,6 @@
 import type { AttemptRecord, CallDetail, Drift } from "../../contract/audit-record.js";
 import type { Reply } from "../../contract/transport.js";
-import type { Claim } from "./claim.js";
+import { scrub } from "../../util/scrub.js";
 
 let lastStamp = 0;
 
@@ -24,12 +24,14 @@ export class Trail {
   /** Never recorded at all. */
   readonly credentials: string[] = [];
   finalArguments?: unknown;
-  fingerprint?: string;
   /** The fingerprint under which a model's later call finds this one. */
   rememberAs?: string;
   approval?: CallDetail["approval"];
-  claim?: Claim;
+  /** A digest of what a read gave. */
+  answer?: string;
   reply?: Reply;
+  /** As much of the reply's data as a model would get. */
+  visibleReply?: unknown;
   drift?: readonly Drift[];
 
   readonly #began = performance.now();
@@ -38,6 +40,10 @@ export class Trail {
 
   get elapsedMs(): number {
     return rounded(performance.now() - this.#began);
+  }
+
+  withoutCredentials<T>(value: T): T {
+    return scrub(value, { values: this.credentials });
   }
 
   /** Ends the step that is running, and begins this one. */

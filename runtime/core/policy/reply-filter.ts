@@ -4,10 +4,10 @@ import { EACH, readPath, type Step } from "../../util/path.js";
 /** Says of each resource whether it is the caller's. */
 export type OwnedAmong = (resources: readonly unknown[]) => Promise<boolean[]>;
 
-/** Undefined where the reply as a whole is not the caller's, or is not laid out as the path says. */
-export async function filterReply(data: unknown, path: readonly Step[], keepOwned: OwnedAmong): Promise<unknown> {
+/** `data` is undefined where the reply as a whole is not the caller's, or is not laid out as the path says. */
+export async function filterReply(data: unknown, path: readonly Step[], keepOwned: OwnedAmong) {
   const listAt = path.lastIndexOf(EACH);
-  if (listAt === -1) return (await keepOwned([readPath(data, path)]))[0] ? data : undefined;
+  if (listAt === -1) return { data: (await keepOwned([readPath(data, path)]))[0] ? data : undefined, removed: 0 };
 
   let owned: boolean[] = [];
   let removed = 0;
@@ -39,7 +39,7 @@ export async function filterReply(data: unknown, path: readonly Step[], keepOwne
     for (const item of value) items.push(await filter(item, position + 1));
     return items.includes(undefined) ? undefined : items;
   };
-  return filter(data, 0);
+  return { data: await filter(data, 0), removed };
 }
 
 const holdsRecords = (value: unknown): boolean =>

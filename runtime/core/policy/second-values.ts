@@ -1,3 +1,4 @@
+import { layoutOf } from "../../contract/bindings/request-layout.js";
 import type { Tool } from "../../contract/index.js";
 import { type Fields, isRecord, own } from "../../util/json.js";
 import type { Step } from "../../util/path.js";
@@ -27,19 +28,18 @@ export function secondValue(tool: Tool, args: Fields, path: readonly Step[]): st
     foldName(field[0]) === foldName(name) && !sameValue(field[1], value);
 
   if (names.length === 0) {
+    const { wireName } = layoutOf(tool.binding);
     const fields = wireFields(tool, args);
-    const guarded = wireName(tool, key);
+    const guarded = wireName(key);
     // The generator hides the namesakes of a pin, so one that is still an argument was kept on purpose.
     const isKept = (argument: string) =>
-      isPinnedArgument(tool, key) && wireName(tool, argument).toLowerCase() === guarded.toLowerCase();
+      isPinnedArgument(tool, key) && wireName(argument).toLowerCase() === guarded.toLowerCase();
     const others = fields.filter(
       ({ argument }) => argument !== key && !isPinnedArgument(tool, argument) && !isKept(argument),
     );
     const rival = isRival(guarded, own(args, key));
     const found = others.find(({ name, value }) => rival([name, value]));
-    return (
-      found && (found.name === wireName(tool, found.argument) ? found.argument : `${found.argument}.${found.name}`)
-    );
+    return found && (found.name === wireName(found.argument) ? found.argument : `${found.argument}.${found.name}`);
   }
   for (const holder of objectsAt(args, names)) {
     const found = Object.entries(holder).find(isRival(key, own(holder, key)));
@@ -57,26 +57,15 @@ function objectsAt(value: unknown, names: readonly string[]): Fields[] {
   return name === undefined ? [value] : objectsAt(own(value, name), rest);
 }
 
-function wireName({ binding }: Tool, argument: string): string {
-  if (binding.protocol !== "http") return argument;
-  return own(binding.parameters, argument)?.name ?? own(binding.body?.renamed, argument) ?? argument;
-}
-
 /** The request's top-level fields. An argument that is spread over the query or the body gives one for each member. */
 function wireFields(tool: Tool, args: Fields): { argument: string; name: string; value: unknown }[] {
+  const { wireName, isSpread } = layoutOf(tool.binding);
   return Object.entries(args).flatMap(([argument, value]) => {
-    const members = isSpread(tool, argument) ? objectsAt(value, []).flatMap((fields) => Object.entries(fields)) : [];
-    return [[wireName(tool, argument), value] as const, ...members].map(([name, member]) => ({
+    const members = isSpread(argument) ? objectsAt(value, []).flatMap((fields) => Object.entries(fields)) : [];
+    return [[wireName(argument), value] as const, ...members].map(([name, member]) => ({
       argument,
       name,
       value: member,
     }));
   });
-}
-
-function isSpread({ binding }: Tool, argument: string): boolean {
-  if (binding.protocol !== "http") return false;
-  const parameter = own(binding.parameters, argument) ?? own(binding.body?.encoding, argument);
-  if (parameter) return parameter.style !== "deepObject" && parameter.explode !== false && !parameter.content_type;
-  return argument === binding.body?.argument || argument === binding.body?.extra?.argument;
 }

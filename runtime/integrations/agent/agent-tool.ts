@@ -1,13 +1,10 @@
-import { pendingOf } from "../../builtins/jobs/pending.js";
 import type { Callback, Effect, JobTicket, ToolSettings } from "../../contract/index.js";
 import type { ErrorCode } from "../../contract/result.js";
 import { Audit } from "../../core/audit/audit.js";
-import { type CodeTool, checkToolName, type Invocation, ToolError } from "../../core/code/define.js";
+import { type CodeTool, checkToolName, ToolError } from "../../core/code/define.js";
 import { listTools, offerTools } from "../../core/listing.js";
 import { arrive } from "../../core/pipeline/arrive.js";
 import type { Call, Delegation } from "../../core/pipeline/call.js";
-import { callServedIn } from "../../core/pipeline/prepare.js";
-import { runCall } from "../../core/pipeline/run.js";
 import type { Reach } from "../../reach.js";
 import { type AgentOptions, type AgentResult, runAgent } from "./run.js";
 
@@ -50,10 +47,9 @@ export function agentTool(definition: AgentDefinition): CodeTool<Task> {
   const { name, effect = "write" } = settings;
   checkToolName(name);
 
-  async function run(prompt: string, { context, signal }: Invocation): Promise<AgentAnswer> {
-    const call = callServedIn(context);
-    if (!call) throw new ToolError(`${name} can only be run by a Reach.`);
-    const missing = tools.find((tool) => !call.services.registry.get(tool));
+  async function run(prompt: string, call: Call): Promise<AgentAnswer> {
+    const { context, signal } = call;
+    const missing = tools.find((tool) => !call.registry.get(tool));
     if (missing !== undefined)
       throw new ToolError(`${name} is set up with ${missing}, which is no tool. Tell the user.`);
     const levelsLeft = Math.min(maxDepth, call.delegation?.levelsLeft ?? maxDepth) - 1;
@@ -88,7 +84,7 @@ export function agentTool(definition: AgentDefinition): CodeTool<Task> {
     input: { type: "object", properties: { task }, required: ["task"], additionalProperties: false },
     binding: { protocol: "code" },
     schemas: {},
-    bind: async (args) => (invocation) => run(String(args.task), invocation),
+    bind: async (args) => (_, call) => run(String(args.task), call),
   };
 }
 
@@ -104,10 +100,7 @@ function reachFor({ services, context: callers }: Call, delegation: Delegation):
     offer: () =>
       offerTools(services, context, { tools: "all" }).filter((tool) => delegation.allows(tool, tool.builtin === true)),
     invoke(request, { signal } = {}) {
-      const result = runCall({ ...arrive(services, { ...request, context }, true, { signal }), delegation });
-      // A cancelled agent returns at once, and its calls must still be recorded.
-      pendingOf(services).add(result);
-      return result;
+      return services.run({ ...arrive(services, { ...request, context }, true, { signal }), delegation });
     },
     audit: new Audit(services.store),
   };

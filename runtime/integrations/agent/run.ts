@@ -21,7 +21,7 @@ export type AgentEvent =
 export interface AgentOptions extends ToolkitOptions, CallOptions {
   reach: Reach;
   model: Model;
-  /** Without a `trace_id` or a `session_id`, the run gets its own. */
+  /** Without a `trace_id`, or a user's `session_id`, the run gets its own. */
   context?: Context;
   /** Sent first, and not kept in `messages`. */
   system?: string;
@@ -62,7 +62,8 @@ export async function runAgent(options: AgentOptions): Promise<AgentResult> {
   const said = messages.findLast(({ role }) => role === "user");
   const trace_id = options.context?.trace_id || randomUUID();
   const context: Context = { ...options.context, trace_id };
-  context.session_id ??= randomUUID();
+  // Without a user, a session of its own would make each run another caller, with none of the earlier doubts.
+  if (context.user_id) context.session_id ??= randomUUID();
   if (said) context.user_message = textOf(said.content);
   const toolkit = createToolkit(openai, reach, context, options);
 
@@ -96,7 +97,7 @@ export async function runAgent(options: AgentOptions): Promise<AgentResult> {
       usage.input_tokens += turn.usage.input_tokens;
       usage.output_tokens += turn.usage.output_tokens;
       // Calls report a store that cannot be used.
-      await reach.audit.addUsage({ trace_id, ...turn.usage }).catch(() => {});
+      await reach.audit.addUsage({ trace_id, tenant_id: context.tenant_id, ...turn.usage }).catch(() => {});
     }
     messages.push(turn.message);
     if (turn.calls.length === 0) return end(turn.cutOff ? "cut_off" : "done", { text: turn.message.content ?? "" });

@@ -92,8 +92,14 @@ function runApproved(dispatcher: Dispatcher, call: ToolCall, approved: boolean, 
 }
 
 async function askedFor(dispatcher: Dispatcher, call: ToolCall): Promise<string | undefined> {
-  const { app_id, user_id } = dispatcher.context;
-  const filter = { app_id, user_id, tool: dispatcher.targetOf(call)?.name, outcome: "approval_required" } as const;
+  const { tenant_id = null, app_id, user_id } = dispatcher.context;
+  const filter = {
+    tenant_id,
+    app_id,
+    user_id,
+    tool: dispatcher.targetOf(call)?.name,
+    outcome: "approval_required",
+  } as const;
   let approvalId: string | undefined;
   for await (const record of dispatcher.reach.audit.records(filter, { last: RECENT_QUESTIONS })) {
     if (record.tool_call_id === call.id) approvalId = record.approval?.id;

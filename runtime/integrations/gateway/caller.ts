@@ -12,6 +12,7 @@ const owners = z.array(z.union([z.string(), z.int()]));
 
 export const contextSchema = z
   .looseObject({
+    tenant_id: id,
     user_id: id,
     app_id: id,
     roles: z.array(z.string()),

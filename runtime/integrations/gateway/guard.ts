@@ -145,6 +145,6 @@ export function callerOf(exchange: Exchange<Guarded>, ...claims: readonly unknow
   const header = exchange.req.header("x-reach-context");
   const claimed = header === undefined ? undefined : jsonOf(Buffer.from(header, "latin1"), "X-Reach-Context");
   const context = contextFor(exchange.var.principal, claimed, ...claims);
-  Object.assign(exchange.var.noted, { app_id: context.app_id, user_id: context.user_id });
+  Object.assign(exchange.var.noted, { tenant_id: context.tenant_id, app_id: context.app_id, user_id: context.user_id });
   return context;
 }

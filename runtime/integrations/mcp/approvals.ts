@@ -7,10 +7,11 @@ import {
   ProtocolErrorCode,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import { callerOf } from "../../contract/caller.js";
 import type { Failed } from "../../contract/result.js";
 import type { InvokeRequest } from "../../core/options.js";
 import type { Reach } from "../../reach.js";
-import { formatJson, plain } from "../../util/display.js";
+import { formatRevealed, plain } from "../../util/display.js";
 
 const QUESTION = "approval";
 
@@ -32,7 +33,7 @@ const formOf = ({ name, title }: (typeof FIELDS)[Kind]) => ({
 /** Binds the caller and the call. Expiry and single use are those of the stored approval. */
 async function stateFor(reach: Reach, request: InvokeRequest, id: string, kind: string): Promise<string> {
   const { tool_name, arguments: args = {}, context = {} } = request;
-  return [id, kind, await reach.sign(["mcp", id, kind, context.app_id, context.user_id, tool_name, args])].join(".");
+  return [id, kind, await reach.sign(["mcp", id, kind, callerOf(context), tool_name, args])].join(".");
 }
 
 /** The question for the user, if this result waits for their yes alone. */
@@ -49,7 +50,7 @@ export async function questionFor(
   const message = [
     plain(approval.reason),
     plain(`Allow ${approval.tool} (${approval.api}: ${approval.operation}) with these arguments?`),
-    formatJson(approval.arguments),
+    formatRevealed(approval.arguments),
   ].join("\n\n");
   return inputRequired({
     inputRequests: { [QUESTION]: inputRequired.elicit({ message, requestedSchema: formOf(FIELDS[kind]) }) },

@@ -1,4 +1,5 @@
 import { isInitializeRequest, type ServerContext } from "@modelcontextprotocol/server";
+import { callerOf as whoCalls } from "../../contract/caller.js";
 import type { Context } from "../../contract/context.js";
 import type { OfferOptions } from "../../core/listing.js";
 import type { Reach } from "../../reach.js";
@@ -33,7 +34,7 @@ export async function serveMcpHttp(reach: Reach, options: HttpOptions): Promise<
     const parsedBody = method === "POST" ? (bodyOf(exchange) ?? null) : undefined;
     // The credential itself goes no further.
     const given = { parsedBody, authInfo: { token: "", clientId: String(context.app_id), scopes: [], extra: context } };
-    const owner = JSON.stringify([context.app_id, context.user_id]);
+    const owner = JSON.stringify(whoCalls(context));
     const session = exchange.req.header("mcp-session-id");
     if (session !== undefined && !isStatelessId(session)) return sessions.resume(session, owner, request, given);
     const canBeAsked = isInitializeRequest(parsedBody) && takesForms(parsedBody.params.capabilities);

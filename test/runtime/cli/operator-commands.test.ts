@@ -1,3 +1,4 @@
+import { userInfo } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ann, codeOf, inTurn } from "../store/suite/harness.js";
@@ -23,16 +24,15 @@ test("a value that is sensitive in one call is masked throughout its trace", asy
   }
 });
 
-test("a hook gets a masked copy to show, and the command says whose approval it is", async () => {
+test("a hook gets a masked copy to show, and the command answers in its own name", async () => {
   const { invoke, run } = await start([{ ...pay, approval: "confirm" }]);
   const shown = [];
   const { error } = await invoke("pay", { card: CARD }, ann, {
     confirm: (request) => void shown.push(request.masked_arguments),
   });
   expect(shown).toEqual([{ card: "[masked]" }]);
-  expect((await run("approvals", "approve", error.approval_id)).stderr).toContain(
-    `--context '{"user_id":"${ann.user_id}"}'`,
-  );
+  const { decisions } = (await run("approvals", "approve", error.approval_id, "--format", "json")).json();
+  expect(decisions).toEqual([{ user_id: userInfo().username, decision: "approved", at: expect.any(String) }]);
 });
 
 test("reach approvals lists, shows, approves and rejects", async () => {
@@ -42,13 +42,13 @@ test("reach approvals lists, shows, approves and rejects", async () => {
   const [list, shown, refused] = await Promise.all([
     run("approvals"),
     run("approvals", "show", id, "--reveal"),
-    run("approvals", "approve", id),
+    run("approvals", "approve", id, "--tenant", "another"),
   ]);
-  expect(list.stdout).toContain(`${id}  confirm  pending  ann   pay   {"card":"[masked]"}`);
+  expect(list.stdout).toContain(`${id}  confirm  pending  ann     pay   {"card":"[masked]"}`);
   expect(shown.stdout).toContain(`"card": "${CARD}"`);
   expect(refused).toMatchObject({
-    status: 1,
-    stderr: `Only the user who made the call can confirm it.\nIf that is you, add --context '{"user_id":"ann"}'.\n`,
+    status: 2,
+    stderr: "There is no approval with this id.\n",
   });
   const asAnn = ["--context", JSON.stringify(ann), "--format", "json"];
   const answers = await Promise.all([
@@ -56,6 +56,7 @@ test("reach approvals lists, shows, approves and rejects", async () => {
     run("approvals", "reject", other, ...asAnn),
   ]);
   expect(answers.map((answer) => answer.json().state)).toEqual(["approved", "rejected"]);
+  expect(answers[0].json().decisions).toMatchObject([{ user_id: "ann", via: userInfo().username }]);
   expect([await invoke("pay", { card: CARD }, ann), await invoke("pay", {}, ann)].map(codeOf)).toEqual([
     "ok",
     "denied",

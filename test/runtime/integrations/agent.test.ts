@@ -113,7 +113,8 @@ test("the calls of a reply that was cut off are not run", async () => {
 test("a model that never stops meets the step limit", async () => {
   const { run, server, requests } = await agent([[["get", { id: "1" }, "same"]]]);
   const result = await run({ maxSteps: 3 });
-  expect([result.stop, server.bodies.length, requests.length]).toEqual(["max_steps", 3, 1]);
+  expect([result.stop, server.bodies.length, requests.length]).toEqual(["max_steps", 3, 3]);
+  expect(result.calls.map(({ result }) => result.error?.code)).toEqual([undefined, "repeated_call", "repeated_call"]);
   expectEveryCallAnswered(result.messages);
 });
 

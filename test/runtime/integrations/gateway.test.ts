@@ -121,7 +121,7 @@ describe("approvals", () => {
     expect((await bob("/api/v1/approvals")).body.approvals).toEqual([]);
     expect((await bob(path)).status).toBe(404);
     expect((await bob(`${path}/approve`, {})).status).toBe(403);
-    expect((await app(`${path}/approve`, { context: { user_id: "ann" } })).status).toBe(403);
+    expect((await app(`${path}/approve`, { context: { user_id: "ann" } })).status).toBe(404);
     expect((await ann(path)).body).toMatchObject({ arguments: { amount: 5 } });
     expect((await ann(`${path}/approve`, "")).body.approval.state).toBe("approved");
     expect((await ann(INVOKE, call)).body.ok).toBe(true);
@@ -130,11 +130,14 @@ describe("approvals", () => {
 
   test("of two people can be given through a trusted application", async () => {
     const { ann, app } = await gateway();
-    const path = `/api/v1/approvals/${(await ann(INVOKE, { tool_name: "pay_out" })).body.error.approval_id}`;
+    const pathOf = ({ body }) => `/api/v1/approvals/${body.error.approval_id}`;
+    const call = { tool_name: "pay_out", context: { user_id: "cy", roles: ["boss"] } };
+    const [path, elsewhere] = [pathOf(await app(INVOKE, call)), pathOf(await ann(INVOKE, { tool_name: "pay_out" }))];
     const boss = (user_id) => ({ "x-reach-context": JSON.stringify({ user_id, roles: ["boss"] }) });
     expect((await app(path, undefined, boss("b1"))).body.kind).toBe("dual");
     for (const user of ["b1", "b2"]) await app(`${path}/approve`, {}, boss(user));
-    expect((await ann(INVOKE, { tool_name: "pay_out" })).body.ok).toBe(true);
+    expect((await app(INVOKE, call)).body.ok).toBe(true);
+    expect((await app(elsewhere, undefined, boss("b1"))).status).toBe(404);
   });
 });
 

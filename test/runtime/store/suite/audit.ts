@@ -8,7 +8,8 @@ export function audit(start) {
     const { reach } = await start([tool], { handler: inTurn(503, { a: 1, b: 2 }) });
     const context = { ...ann, app_id: "app", session_id: "s", trace_id: "t", roles: ["r"], cookie: "the host's own" };
     const result = await reach.invoke({ tool_name: "get", arguments: '{"order":"7"}', tool_call_id: "c1", context });
-    const record = await reach.audit.record(result.call_id);
+    expect((await reach.audit.record(result.call_id)).reply.data).toEqual({ a: 1 });
+    const record = await reach.audit.record(result.call_id, { reveal: true });
     expect(record).toMatchObject({
       ...{
         trace_id: "t",

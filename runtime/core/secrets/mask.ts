@@ -1,41 +1,13 @@
-import type { ArgumentRules } from "../../contract/index.js";
-import type { Place } from "../../contract/schema/place.js";
-import { isRecord, own } from "../../util/json.js";
+import { isRecord } from "../../util/json.js";
 import { formsOf } from "../../util/scrub.js";
+import { isCredentialName, isEvidentSecret } from "./names.js";
 
 export const MASK = "[masked]";
-
-const SECRET_NAME =
-  /(passw(or)?d|passphrase|secret|(api|private|secret)key|(access|refresh|auth|id|api|bearer|session)token|^token|^authorization|^cookie|^cv[cv])$/;
-
-/** A field that holds a secret by its very name, whether or not anyone marked it. */
-const isSecretName = (key: string): boolean => SECRET_NAME.test(key.toLowerCase().replace(/[-_]/g, ""));
 
 /** Each text and number in a value, as text. */
 export function leavesOf(value: unknown): string[] {
   if (typeof value === "object" && value !== null) return Object.values(value).flatMap(leavesOf);
   return value === null || value === undefined || value === "" || typeof value === "boolean" ? [] : [String(value)];
-}
-
-/** The values that rules mark as sensitive. With `root`, the value is in the caller's names; else in the operation's. */
-export function markedValues(rules: ArgumentRules | undefined, value: unknown, root?: unknown): string[] {
-  if (rules === undefined) return [];
-  if (Array.isArray(value)) return value.flatMap((item) => markedValues(rules, item, root));
-  return Object.entries(rules).flatMap(([key, rule]) => {
-    const holder = root !== undefined && rule.lifted ? root : value;
-    const member = isRecord(holder) ? own(holder, root === undefined ? key : (rule.name ?? key)) : undefined;
-    return rule.sensitive ? leavesOf(member) : markedValues(rule.fields, member, root);
-  });
-}
-
-/** The values that are secret by their field's name or by `format: password`. */
-export function evidentSecrets(place: Place, value: unknown): string[] {
-  if (place.facets.some(({ format }) => format === "password")) return leavesOf(value);
-  if (Array.isArray(value)) return value.flatMap((item, index) => evidentSecrets(place.child(index), item));
-  if (!isRecord(value)) return [];
-  return Object.entries(value).flatMap(([key, member]) =>
-    typeof member === "string" && isSecretName(key) ? leavesOf(member) : evidentSecrets(place.child(key), member),
-  );
 }
 
 /** A shorter value is masked only where it stands alone, since it may be part of any word. */
@@ -51,7 +23,7 @@ export function maskerFor(values: readonly string[]): <T>(value: T) => T {
   const maskText = (text: string): string => {
     if (exact.has(text)) return MASK;
     // Searching for very many values would take too long, so no text can be shown.
-    return exact.size > MAX_SEARCHED_VALUES ? MASK : searched.reduce(maskIn, text);
+    return exact.size > MAX_SEARCHED_VALUES ? MASK : maskQuotedFields(searched.reduce(maskIn, text));
   };
   const mask = (value: unknown): unknown => {
     if (typeof value === "string") return maskText(value);
@@ -61,7 +33,7 @@ export function maskerFor(values: readonly string[]): <T>(value: T) => T {
     return Object.fromEntries(
       Object.entries(value).map(([key, member]) => [
         exact.has(key) ? MASK : key,
-        typeof member === "string" && isSecretName(key) ? MASK : mask(member),
+        isEvidentSecret(value, key) ? MASK : mask(member),
       ]),
     );
   };
@@ -78,6 +50,29 @@ function maskIn(text: string, value: string): string {
     if (value.length < DISTINCTIVE_LENGTH && /[A-Za-z0-9]/.test((text[at - 1] ?? "") + (text[end] ?? ""))) continue;
     result += text.slice(copied, at) + MASK;
     copied = end;
+  }
+  return result + text.slice(copied);
+}
+
+/** The end of a field's name in JSON, or of a variable's name before its `value`, up to the quote that opens the value. */
+const FIELD_IN_TEXT = /\\?"(?:, ?\\?"?value\\?"?)?: ?(\\?")/gi;
+
+/** An upstream's error may quote the object that it refused, as JSON within a sentence or within another string. */
+function maskQuotedFields(text: string): string {
+  let result = "";
+  let copied = 0;
+  for (const { 0: between, 1: quote = "", index } of text.matchAll(FIELD_IN_TEXT)) {
+    const name =
+      text
+        .slice(Math.max(0, index - 64), index)
+        .split('"')
+        .at(-1) ?? "";
+    if (index < copied || !isCredentialName(name)) continue;
+    const start = index + between.length;
+    let end = text.indexOf(quote, start);
+    while (end !== -1 && text[end - 1] === "\\") end = text.indexOf(quote, end + 1);
+    result += text.slice(copied, start) + MASK;
+    copied = end === -1 ? text.length : end;
   }
   return result + text.slice(copied);
 }
