@@ -84,7 +84,7 @@ function addBeside<K extends "multipleOf" | "pattern">(schema: Schema, key: K, v
   else schema.allOf = [...(schema.allOf ?? []), { [key]: value }];
 }
 
-export const isFormat = (format: unknown, type: unknown): format is string =>
+const isFormat = (format: unknown, type: unknown): format is string =>
   typeof format === "string" && format !== "enum" && format !== type;
 
 /** `min…`, `max…`, `multipleOf` and the rest: a quick test, since most nodes have none. */

@@ -29,7 +29,7 @@ export function addItems(schema: Schema, written: readonly Raw[], { convert }: M
 }
 
 /** Adds `properties`. Gives the nodes for each field, also for those that do not travel this way, and the required names. */
-export function addDeclared(schema: Schema, nodes: readonly Raw[], { convert, spec, direction }: MergeContext) {
+function addDeclared(schema: Schema, nodes: readonly Raw[], { convert, spec, direction }: MergeContext) {
   const declared = new Map<string, unknown[]>();
   const required = new Set<string>();
   // Inherited fields come first, as they would in a class.

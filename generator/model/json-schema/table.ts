@@ -14,7 +14,6 @@ import { asAlias, collectFacets, isNullable } from "./facets.js";
 import { declaredTypes } from "./keywords.js";
 import { mergeFacets } from "./merge.js";
 import { addNotes, descriptionOf } from "./notes.js";
-import { plainContainer, plainScalar } from "./plain.js";
 import type { Spec, Target } from "./spec.js";
 
 /** A schema that is met again is repeated up to this many parts, and named beyond, so that output cannot multiply. */
@@ -109,11 +108,6 @@ export class SchemaTableBuilder {
   }
 
   #convert(nodes: readonly unknown[], direction: Direction, hint: string): Schema {
-    const scalar = nodes.length === 1 ? plainScalar(nodes[0], direction) : undefined;
-    if (scalar) {
-      this.#parts++;
-      return scalar;
-    }
     const only = record(nodes.length === 1 && nodes[0]);
     if (typeof only.$ref === "string" && Object.keys(only).length === 1) {
       this.#parts++;
@@ -161,8 +155,6 @@ export class SchemaTableBuilder {
       this.#convert(parts, direction, `${hint} ${step}`);
     const context = { spec: this.spec, direction, discriminators: this.#discriminators, convert };
     const parent = record(nodes[0]);
-    const plain = nodes.length === 1 && plainContainer(parent, context);
-    if (plain) return plain;
     const alias = asAlias(nodes, this.spec);
     if (alias) return this.#reference(alias.target, alias.notes, direction);
 

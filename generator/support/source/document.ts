@@ -7,7 +7,7 @@ import { BadInput, type Location, type Problem } from "../problems.js";
 import { grouped } from "../util.js";
 import { likelyCause } from "./causes.js";
 
-/** The keys down to where a limit is passed, last first, and which limit that is. */
+/** The keys down to where a limit is passed, and which limit that is. */
 interface PastLimit {
   keys: PropertyKey[];
   message: string;
@@ -34,7 +34,7 @@ export class Document {
   ) {
     this.value = /\.json$/i.test(file) ? this.#parseJson() : this.#parseYaml(yamlKind);
     const past = typeof this.value === "object" && this.value !== null ? this.#pastLimit(this.value, 0) : undefined;
-    if (past) throw new BadInput({ at: this.locate(past.keys.reverse()), message: past.message });
+    if (past) throw new BadInput({ at: this.locate(past.keys), message: past.message });
   }
 
   locate(path: KeyPath): Location {
@@ -113,25 +113,12 @@ export class Document {
     if (depth >= MAX_NESTING) return { keys: [], message: TOO_DEEP };
     // Without aliases, a value takes at least one character.
     if (this.size > this.text.length + MAX_ALIASED_VALUES) return { keys: [], message: TOO_MANY_ALIASES };
-    // `for in` is quickest on a map, but would make a text of each index in a list.
-    if (Array.isArray(node)) {
-      for (let index = 0; index < node.length; index++) {
-        const found = this.#pastLimitAt(index, node[index], depth);
-        if (found) return found;
-      }
-      return undefined;
-    }
-    for (const key in node) {
-      const found = this.#pastLimitAt(key, (node as Record<string, unknown>)[key], depth);
-      if (found) return found;
+    for (const key of Array.isArray(node) ? node.keys() : Object.keys(node)) {
+      this.size++;
+      const child = (node as Record<PropertyKey, unknown>)[key];
+      const found = typeof child === "object" && child !== null ? this.#pastLimit(child, depth + 1) : undefined;
+      if (found) return { ...found, keys: [key, ...found.keys] };
     }
     return undefined;
-  }
-
-  #pastLimitAt(key: PropertyKey, child: unknown, depth: number): PastLimit | undefined {
-    this.size++;
-    const found = typeof child === "object" && child !== null ? this.#pastLimit(child, depth + 1) : undefined;
-    found?.keys.push(key);
-    return found;
   }
 }
