@@ -34,7 +34,8 @@ export class Connections {
 }
 
 async function open({ secureContext, proxy, proxyTrust, publicOnly, singleUse }: Route): Promise<Agent> {
-  const { Agent, buildConnector } = await import("undici");
+  // By its file, since Bun answers to the package's bare name with a stub that cannot send.
+  const { Agent, buildConnector } = await import("undici/index.js");
   // One connector for the pool, so that a new connection can resume an earlier one's TLS session.
   const direct = buildConnector({ secureContext, lookup: publicOnly ? lookupPublic : undefined });
   return new Agent({
