@@ -15,4 +15,7 @@ export type * from "./core/options.js";
 export { createReach, type Reach } from "./reach.js";
 export type { ToolSummary } from "./store/call-queries.js";
 export { StoreError } from "./store/database.js";
+export type { Erasure, Subject } from "./store/forget.js";
+export type { Restoration } from "./store/restore.js";
+export type { Rotation } from "./store/rotate.js";
 export type { Json } from "./util/json.js";

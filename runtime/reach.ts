@@ -23,9 +23,10 @@ import { arrive } from "./core/pipeline/arrive.js";
 import type { Arrival } from "./core/pipeline/call.js";
 import { Registry } from "./core/registry.js";
 import { Services } from "./core/services.js";
+import { type Upkeep, upkeepOf } from "./store/upkeep.js";
 import { TRANSPORTS } from "./transports/index.js";
 
-export interface Reach {
+export interface Reach extends Upkeep {
   /** Runs a model's tool call. A failed call is a result, not an exception. */
   invoke(request: InvokeRequest, options?: InvokeOptions): Promise<CallResult>;
   /** Runs a call from code: as `invoke`, but typed, and with no repeat guard and no size cap. */
@@ -66,12 +67,15 @@ export interface Reach {
   reload(catalog: Catalog): void;
   /** Gives the function that stops listening. */
   onReload(listener: () => void): () => void;
-  /** Throws unless the store answers. */
+  /** Throws unless the store takes records. */
   ping(): Promise<void>;
   /** A signature of plain data, the same on every replica of this store, which nobody can make without its key. */
   sign(data: unknown): Promise<string>;
-  /** Waits for the calls that are running, then closes every connection. */
-  close(): Promise<void>;
+  /**
+   * Waits for the calls that are running, then closes every connection. Records that wait for a store that is down are
+   * tried again until `graceMs` have passed, and are then lost.
+   */
+  close(options?: { graceMs?: number }): Promise<{ lost_records: number }>;
 }
 
 /** Wires the transports, the built-in tools and the jobs into the core. Each is loaded when it is first used. */
@@ -136,8 +140,9 @@ export function createReach(options: ReachOptions = {}): Reach {
       reloadListeners.add(listener);
       return () => void reloadListeners.delete(listener);
     },
-    ping: async () => void (await (await services.store.open()).db.all("SELECT 1")),
-    sign: async (data) => (await services.store.connect()).cipher.digest("signature", data),
-    close: () => services.close(),
+    ...upkeepOf(services.store),
+    ping: () => services.store.ping(),
+    sign: async (data) => (await services.store.connect()).cipher.sign(data),
+    close: async ({ graceMs = 0 } = {}) => ({ lost_records: await services.close(graceMs) }),
   };
 }

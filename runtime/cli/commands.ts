@@ -10,6 +10,7 @@ import { replay } from "./replay.js";
 import { search } from "./search.js";
 import { serve } from "./serve.js";
 import { settle } from "./settle.js";
+import { backup, forget, key, restore } from "./upkeep.js";
 
 export const COMMANDS: readonly Command[] = [
   list,
@@ -21,6 +22,10 @@ export const COMMANDS: readonly Command[] = [
   approvals,
   settle,
   audit,
+  forget,
+  key,
+  backup,
+  restore,
   replay,
   evaluate,
 ];

@@ -23,6 +23,7 @@ const OPTIONS = Object.keys({
   maxReplyBytes: true,
   store: true,
   key: true,
+  newKey: true,
   storePoolSize: true,
   approvalTtlMs: true,
   leaseMs: true,

@@ -14,6 +14,7 @@ import { parseJson } from "../util/lossless.js";
 import { messageOf } from "../util/text.js";
 import type { GlobalFlags } from "./command.js";
 import { CONFIG_FILES, loadConfig } from "./config.js";
+import { graceLeft } from "./grace.js";
 import { findInProject, projectOf } from "./project.js";
 
 /** Runs a command's work with the Reach and the caller that the flags name. */
@@ -29,11 +30,16 @@ export async function withReach<T>(
   const store = storeOf(options, projectOf(flags.from));
   const catalog = options.catalog ?? loadCatalog(flags.from, needsTools && !options.tools?.length);
   const reach = createReach({ ...options, catalog, store });
-  try {
-    return await work(reach, context, { ...options, catalog, store });
-  } finally {
-    await reach.close();
-  }
+  const close = () => reach.close({ graceMs: graceLeft() });
+  const result = await (async () => work(reach, context, { ...options, catalog, store }))().catch(
+    async (error: unknown) => {
+      await close();
+      throw error;
+    },
+  );
+  const { lost_records } = await close();
+  if (lost_records > 0) throw new Error(`The store was down, so the audit lacks records: ${lost_records}.`);
+  return result;
 }
 
 function loadCatalog(folder: string, required: boolean): Catalog | undefined {

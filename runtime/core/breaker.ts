@@ -17,7 +17,10 @@ export class Breaker {
 
   /** Throws while the circuit is open. */
   check(): void {
-    const wait = (this.#openUntil ?? 0) - Date.now();
+    if (this.#openUntil === undefined) return;
+    // A clock that was set back must not keep the circuit open for longer.
+    this.#openUntil = Math.min(this.#openUntil, Date.now() + this.#openMs);
+    const wait = this.#openUntil - Date.now();
     if (wait <= 0) return;
     const message = `${this.upstream} keeps failing, so nothing was sent. Try again in ${Math.ceil(wait / 1000)} s, or tell the user.`;
     throw new Stop("circuit_open", message, { retryable: true, retry_after_ms: wait }).by("circuit_breaker");
@@ -35,8 +38,12 @@ export class Breaker {
     };
   }
 
+  get #openMs(): number {
+    return this.settings?.open_ms ?? 10_000;
+  }
+
   #open(): void {
-    this.#openUntil = Date.now() + (this.settings?.open_ms ?? 10_000);
+    this.#openUntil = Date.now() + this.#openMs;
     this.#seconds.clear();
   }
 
@@ -45,7 +52,7 @@ export class Breaker {
     const { error_threshold: percent = 50, window_seconds: window = 60 } = this.settings ?? {};
     const second = Math.floor(Date.now() / 1000);
     for (const earlier of this.#seconds.keys()) {
-      if (earlier >= second - window) break;
+      if (earlier >= second - window && earlier <= second) break;
       this.#seconds.delete(earlier);
     }
     const counts = cached(this.#seconds, second, () => ({ calls: 0, failures: 0 }));

@@ -62,6 +62,8 @@ export interface ReachOptions {
   store?: string;
   /** The secret that encrypts the store. Default `REACH_KEY`, else a key file beside a local store. */
   key?: string;
+  /** The key that `rotateKey` changes to. Every replica needs it beforehand. Default `REACH_NEW_KEY`. */
+  newKey?: string;
   /** The most connections to a PostgreSQL store. Default `REACH_STORE_POOL_SIZE`, else 10. */
   storePoolSize?: number;
   /** How long an approval can be given and used. Default one hour. */

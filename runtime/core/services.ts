@@ -3,7 +3,7 @@ import type { Context } from "../contract/context.js";
 import type { Api } from "../contract/index.js";
 import { type CallResult, Stop } from "../contract/result.js";
 import type { Transport, TransportOptions } from "../contract/transport.js";
-import { locationOf, storeOf } from "../store/location.js";
+import { settingsOf } from "../store/location.js";
 import { Store } from "../store/store.js";
 import { own } from "../util/json.js";
 import { cached } from "../util/values.js";
@@ -36,11 +36,7 @@ export class Services {
     readonly run: (arrival: Arrival) => Promise<CallResult>,
   ) {
     this.env = options.env ?? process.env;
-    const location = locationOf(storeOf(options));
-    const key = (options.key ?? this.env.REACH_KEY)?.trim() || undefined;
-    const { REACH_STORE_POOL_SIZE: size } = this.env;
-    const poolSize = options.storePoolSize ?? (size ? Number(size) : undefined);
-    this.store = new Store({ location, secret: key, poolSize }, (error) => this.report(error));
+    this.store = new Store(settingsOf(options), (error) => this.report(error));
   }
 
   report(error: unknown): void {
@@ -80,9 +76,12 @@ export class Services {
     return cached(this.#transports, protocol, () => create({ maxReplyBytes, env: this.env }));
   }
 
-  async close(): Promise<void> {
+  /** Gives the number of records that are lost, because the store was down until `graceMs` had passed. */
+  async close(graceMs: number): Promise<number> {
+    const until = performance.now() + graceMs;
     await this.pending.finish();
-    const opened = [...this.#transports.values(), this.#authenticator, this.store];
-    await Promise.allSettled(opened.map(async (part) => (await part)?.close()));
+    const opened = [...this.#transports.values(), this.#authenticator];
+    const closing = Promise.allSettled(opened.map(async (part) => (await part)?.close()));
+    return this.store.close(until - performance.now()).finally(() => closing);
   }
 }

@@ -4,9 +4,9 @@ import { type CallRow, COLUMNS, label } from "./calls.js";
 import type { Param, Sql } from "./database.js";
 import { IS_OPEN } from "./writes.js";
 
-/** A call that is still `running` when nobody holds its write has died with its process. `$1` is the store's time. */
+/** A call that is still `running` when nobody holds its write has died with its process. */
 const OUTCOME = `CASE WHEN outcome <> 'running' THEN outcome
-  WHEN id IN (SELECT holder FROM reach_writes WHERE ${IS_OPEN} AND state = 'running' AND lease_until >= $1) THEN outcome
+  WHEN id IN (SELECT holder FROM reach_writes WHERE ${IS_OPEN} AND state = 'running' AND lease_until >= $now) THEN outcome
   ELSE 'outcome_unknown' END`;
 const IS_ERROR = `${OUTCOME} NOT IN ('ok', 'running')`;
 
@@ -32,7 +32,7 @@ const SHOWN = [...COLUMNS.filter((column) => column !== "outcome"), "settled", "
 
 /** Oldest first, a page at a time. With `last`, only that many of the newest. */
 export async function* selectCalls(sql: Sql, filter: AuditFilter, last?: number): AsyncGenerator<CallRow> {
-  const params: Param[] = [await sql.now()];
+  const params: Param[] = [];
   const from = `${OUTCOME} AS outcome FROM reach_calls WHERE ${whereOf(filter, params)}`;
   const [first, second] = [params.length + 1, params.length + 2];
   let after: Pick<CallRow, "started_at" | "id"> | undefined;
@@ -59,19 +59,22 @@ export interface ToolSummary {
   tokens: number;
 }
 
+/** One pass counts the calls in bands of duration that are 1% wide, so only the bands are ranked to find the p95. */
 export async function sumCalls(sql: Sql, filter: AuditFilter): Promise<ToolSummary[]> {
-  const params: Param[] = [await sql.now()];
-  return sql.all<ToolSummary>(
-    `SELECT tool, CAST(COUNT(*) AS DOUBLE PRECISION) AS calls, CAST(SUM(failed) AS DOUBLE PRECISION) AS errors,
-      AVG(duration_ms) AS mean_ms, MIN(CASE WHEN share >= 0.95 THEN duration_ms END) AS p95_ms,
-      MAX(duration_ms) AS max_ms, CAST(SUM(tokens) AS DOUBLE PRECISION) AS tokens
+  const params: Param[] = [];
+  const total = (column: string) => `CAST(SUM(${column}) AS DOUBLE PRECISION)`;
+  const query = `SELECT tool, ${total("calls")} AS calls, ${total("errors")} AS errors,
+      SUM(sum_ms) / ${total("calls")} AS mean_ms, MIN(CASE WHEN reached * 20 >= all_calls * 19 THEN max_ms END) AS p95_ms,
+      MAX(max_ms) AS max_ms, ${total("tokens")} AS tokens
     FROM (
-      SELECT tool, duration_ms, tokens, CASE WHEN ${IS_ERROR} THEN 1 ELSE 0 END AS failed,
-        CUME_DIST() OVER (PARTITION BY tool ORDER BY duration_ms) AS share
-      FROM reach_calls WHERE ${whereOf(filter, params)}
-    ) AS chosen GROUP BY tool ORDER BY calls DESC, tool`,
-    params,
-  );
+      SELECT *, SUM(calls) OVER (PARTITION BY tool ORDER BY max_ms) AS reached, SUM(calls) OVER (PARTITION BY tool) AS all_calls
+      FROM (
+        SELECT tool, COUNT(*) AS calls, SUM(CASE WHEN ${IS_ERROR} THEN 1 ELSE 0 END) AS errors,
+          SUM(duration_ms) AS sum_ms, MAX(duration_ms) AS max_ms, SUM(tokens) AS tokens
+        FROM reach_calls WHERE ${whereOf(filter, params)} GROUP BY CAST(LN(duration_ms + 0.001) * 100 AS INTEGER), tool
+      ) AS bands
+    ) AS ranked GROUP BY tool ORDER BY calls DESC, tool`;
+  return sql.all<ToolSummary>(query, params);
 }
 
 const PRUNE_BATCH = 2000;

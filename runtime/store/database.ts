@@ -28,6 +28,8 @@ export interface WaitOptions {
 export interface TransactionOptions extends WaitOptions {
   /** Transactions that share a lock run one at a time, across all processes. */
   locks?: readonly string[];
+  /** No other transaction runs at the same time. */
+  exclusive?: boolean;
   /** The commit survives a power cut, not only the death of the process. */
   durable?: boolean;
   /** Its statements may take minutes, as when a large table gets an index. */
@@ -35,8 +37,8 @@ export interface TransactionOptions extends WaitOptions {
 }
 
 export interface Database extends Sql {
-  /** All that the dialects do not share: the column type for bytes, and a query with a row if the table `$1` exists. */
-  readonly dialect: { bytes: string; findTable: string };
+  /** `bytes` is the column type for them, and `findTable` a query with a row if the table `$1` exists. */
+  readonly dialect: { name: "sqlite" | "postgres"; bytes: string; findTable: string };
   /**
    * `work` may await nothing but `tx`. After a StoreError the transaction may have been committed, or may still be:
    * the reply to a COMMIT can be lost.
@@ -44,6 +46,8 @@ export interface Database extends Sql {
   transaction<T>(options: TransactionOptions, work: (tx: Transaction) => Promise<T> | T): Promise<T>;
   /** Lends one connection, without a transaction: each statement stands alone. `work` may await nothing but `sql`. */
   read<T>(work: (sql: Sql) => Promise<T>, options?: WaitOptions): Promise<T>;
+  /** Wipes what was deleted or overwritten from the files, where Reach has them in its hands. */
+  scrub(): Promise<void>;
   close(): Promise<void>;
 }
 

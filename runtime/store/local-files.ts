@@ -2,8 +2,11 @@ import { randomBytes } from "node:crypto";
 import {
   appendFileSync,
   chmodSync,
+  closeSync,
   existsSync,
+  fsyncSync,
   mkdirSync,
+  openSync,
   readFileSync,
   renameSync,
   statSync,
@@ -12,6 +15,11 @@ import {
 import { basename, dirname, join } from "node:path";
 
 export const keyFileOf = (file: string): string => `${file.replace(/\.db$/, "")}.key`;
+
+/** Holds the new key while a rotation is under way. */
+export const nextKeyFileOf = (file: string): string => `${keyFileOf(file)}.next`;
+
+export const newSecret = (): string => randomBytes(32).toString("base64url");
 
 /** Creates the store's file if need be, and sees that only its owner can read it, and that git ignores it and its key. */
 export function prepareFiles(file: string): void {
@@ -46,13 +54,37 @@ export function ignoreInGit(file: string): void {
   if (missing.length > 0) appendFileSync(ignoreFile, `${gap}${missing.join("\n")}\n`);
 }
 
-/** The secret in the key file. Call it under the store's lock, so that two processes cannot make two keys. */
-export function readKeyFile(file: string, create: boolean): string | undefined {
-  const keyFile = keyFileOf(file);
-  if (!existsSync(keyFile)) {
-    if (!create) return undefined;
-    writeFileSync(`${keyFile}.new`, `${randomBytes(32).toString("base64url")}\n`, { mode: 0o600, flush: true });
-    renameSync(`${keyFile}.new`, keyFile);
+export function readKeyFile(keyFile: string): string | undefined {
+  try {
+    return readFileSync(keyFile, "utf8").trim() || undefined;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    return undefined;
   }
-  return readFileSync(keyFile, "utf8").trim() || undefined;
+}
+
+/** Gives the file's secret, which is new if it has none. Call it under the store's lock, so that only one is made. */
+export function createKeyFile(keyFile: string): string {
+  const present = readKeyFile(keyFile);
+  if (present) return present;
+  const secret = newSecret();
+  writeFileSync(`${keyFile}.new`, `${secret}\n`, { mode: 0o600 });
+  moveDurably(`${keyFile}.new`, keyFile);
+  return secret;
+}
+
+/** After a power cut, `to` is either as it was or whole. */
+export function moveDurably(from: string, to: string): void {
+  const sync = (path: string, flags: string) => {
+    const descriptor = openSync(path, flags);
+    try {
+      fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+  };
+  sync(from, "r+");
+  renameSync(from, to);
+  // Windows cannot open a folder, and has no need to.
+  if (process.platform !== "win32") sync(dirname(to), "r");
 }

@@ -6,8 +6,20 @@ export const DEFAULT_STORE = ".reach/reach.db";
 export type Location =
   { kind: "file"; file: string } | { kind: "postgres"; url: string } | { kind: "memory" } | { kind: "unknown" };
 
+export interface StoreSettings {
+  location: Location;
+  secret?: string;
+  /** The key to which the store is about to be rotated, or has been. */
+  newSecret?: string;
+  /** The most connections to PostgreSQL. */
+  poolSize?: number;
+}
+
 interface StoreOptions {
   store?: string;
+  key?: string;
+  newKey?: string;
+  storePoolSize?: number;
   env?: Readonly<Record<string, string | undefined>>;
 }
 
@@ -20,6 +32,17 @@ export function storeOf({ store, env = process.env }: StoreOptions, folder = "."
   // No shell expands `~` in an MCP client's settings or in a .env file.
   const expanded = named.replace(/^~(?=[/\\]|$)/, () => homedir());
   return locationOf(named).kind === "file" ? resolve(folder, expanded) : named;
+}
+
+/** Each option wins over its variable. */
+export function settingsOf(options: StoreOptions): StoreSettings {
+  const { REACH_KEY, REACH_NEW_KEY, REACH_STORE_POOL_SIZE } = options.env ?? process.env;
+  return {
+    location: locationOf(storeOf(options)),
+    secret: (options.key ?? REACH_KEY)?.trim() || undefined,
+    newSecret: (options.newKey ?? REACH_NEW_KEY)?.trim() || undefined,
+    poolSize: options.storePoolSize ?? (REACH_STORE_POOL_SIZE ? Number(REACH_STORE_POOL_SIZE) : undefined),
+  };
 }
 
 export function locationOf(store: string): Location {

@@ -1,3 +1,4 @@
+import { BOOKING_FUNCTION } from "./bookings.js";
 import { type Database, type Sql, StoreError } from "./database.js";
 
 /**
@@ -76,6 +77,20 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE reach_jobs ADD COLUMN tenant_id TEXT;
   ALTER TABLE reach_jobs ADD COLUMN user_id TEXT;
 
+  CREATE TABLE reach_buckets (
+    id TEXT PRIMARY KEY, slots INTEGER NOT NULL, booked_at DOUBLE PRECISION NOT NULL, last_at DOUBLE PRECISION NOT NULL
+  );
+  CREATE TABLE reach_slots (bucket TEXT NOT NULL, at DOUBLE PRECISION NOT NULL, call_id TEXT NOT NULL);
+  CREATE INDEX reach_slots_bucket ON reach_slots (bucket, at);
+  INSERT INTO reach_slots SELECT bucket, at, call_id FROM reach_turns;
+  INSERT INTO reach_buckets SELECT bucket, COUNT(*), 0, MAX(at) FROM reach_slots GROUP BY bucket;
+  DROP TABLE reach_turns;
+
+  INSERT INTO reach_meta SELECT 'untenanted_until', CAST(CAST(MAX(at) + 1 AS BIGINT) AS TEXT) FROM (
+    SELECT MAX(started_at) AS at FROM reach_calls UNION ALL SELECT MAX(started_at) FROM reach_writes
+    UNION ALL SELECT MAX(created_at) FROM reach_approvals UNION ALL SELECT MAX(created_at) FROM reach_jobs UNION ALL SELECT -1
+  ) AS latest;
+
   ALTER TABLE reach_usage ADD COLUMN tenant_id TEXT`,
 ];
 
@@ -98,6 +113,7 @@ export function migrate<T>(db: Database, check: (tx: Sql) => Promise<T>): Promis
     for (const migration of MIGRATIONS.slice(version)) {
       for (const statement of migration.split(";")) await tx.run(statement.replaceAll("BYTES", db.dialect.bytes));
     }
+    if (version < 2 && db.dialect.name === "postgres") await tx.run(BOOKING_FUNCTION);
     if (version < STORE_VERSION) await writeMeta(tx, "version", String(STORE_VERSION));
     return checked;
   });

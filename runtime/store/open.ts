@@ -1,35 +1,51 @@
-import { randomBytes } from "node:crypto";
 import { messageOf } from "../util/text.js";
-import { Cipher } from "./cipher.js";
-import { type Database, type Sql, StoreError } from "./database.js";
-import { keyFileOf, prepareFiles, readKeyFile } from "./local-files.js";
-import type { Location } from "./location.js";
-import { migrate, readMeta, writeMeta } from "./migrations.js";
+import type { Cipher } from "./cipher.js";
+import { type Database, StoreError } from "./database.js";
+import { Keys, underCurrentKey } from "./keys.js";
+import { prepareFiles } from "./local-files.js";
+import type { StoreSettings } from "./location.js";
+import { migrate } from "./migrations.js";
+import { Slots } from "./slots.js";
 
 export interface OpenStore {
   db: Database;
+  /** Seal only inside the transaction that stores the value, which is run again if the key has been rotated. */
   cipher: Cipher;
-}
-
-export interface StoreSettings {
-  location: Location;
-  secret?: string;
-  /** The most connections to PostgreSQL. */
-  poolSize?: number;
+  slots: Slots;
+  keys: Keys;
+  /** The store was last seen under a key that this process lacks. */
+  isLockedOut: boolean;
+  /** Follows a rotation, or throws if this process lacks the new key. */
+  reloadKey(signal?: AbortSignal): Promise<void>;
 }
 
 const DEFAULT_POOL_SIZE = 10;
 
 export async function openStore(settings: StoreSettings): Promise<OpenStore> {
-  const { location, secret } = settings;
   let db: Database | undefined;
   try {
     db = await connect(settings);
-    return { db, cipher: await migrate(db, (tx) => unlock(tx, location, secret)) };
+    const keys = new Keys(settings);
+    return unlocked(db, keys, await migrate(db, (tx) => keys.unlock(tx)));
   } catch (error) {
     await db?.close().catch(() => {});
     throw error instanceof StoreError ? error : new StoreError(`The store cannot be opened: ${messageOf(error)}.`);
   }
+}
+
+function unlocked(db: Database, keys: Keys, cipher: Cipher): OpenStore {
+  async function reloadKey(signal?: AbortSignal): Promise<void> {
+    try {
+      cipher.keyring = await db.read((sql) => keys.readKeyring(sql), { signal });
+      store.isLockedOut = false;
+    } catch (error) {
+      store.isLockedOut ||= error instanceof StoreError && error.permanent;
+      throw error;
+    }
+  }
+  const guarded = underCurrentKey(db, cipher, reloadKey);
+  const store: OpenStore = { db: guarded, cipher, slots: new Slots(db), keys, isLockedOut: false, reloadKey };
+  return store;
 }
 
 async function connect({ location, secret, poolSize = DEFAULT_POOL_SIZE }: StoreSettings): Promise<Database> {
@@ -55,27 +71,4 @@ async function connect({ location, secret, poolSize = DEFAULT_POOL_SIZE }: Store
     );
   });
   return openSqlite(location.kind === "file" ? location.file : ":memory:");
-}
-
-/** A new store takes the key that it is given, and from then on no other. */
-async function unlock(tx: Sql, location: Location, given: string | undefined): Promise<Cipher> {
-  const check = await readMeta(tx, "key_check");
-  const salt = (await readMeta(tx, "salt")) ?? randomBytes(16).toString("base64url");
-  const file = location.kind === "file" ? location.file : undefined;
-  const secret = given ?? (file ? readKeyFile(file, check === undefined) : randomBytes(32).toString("base64url"));
-  const source = given === undefined && file ? keyFileOf(file) : "REACH_KEY";
-  if (secret === undefined) {
-    throw new StoreError(`The store is encrypted, and its key is missing. Set REACH_KEY, or restore ${source}.`, true);
-  }
-  const cipher = new Cipher(secret, salt);
-  if (check === undefined) {
-    await writeMeta(tx, "salt", salt);
-    await writeMeta(tx, "key_check", cipher.digest("key_check"));
-  } else if (check !== cipher.digest("key_check")) {
-    throw new StoreError(
-      `${source} is not the key that this store was made with. Use that key, or another store.`,
-      true,
-    );
-  }
-  return cipher;
 }

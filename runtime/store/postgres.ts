@@ -21,6 +21,8 @@ const MAX_USE_MS = { usual: 30_000, slow: 3_600_000 };
 const NOW = "(date_part('epoch', statement_timestamp()) * 1000)";
 const DURABLE =
   "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
+/** The lock that every transaction shares, unless it is exclusive. It spells "reach". */
+const WHOLE_STORE = 0x7265616368;
 /** The SQLSTATE classes that blame the statement or its values. */
 const REFUSED = /^(21|22|23|42|54)/;
 
@@ -82,6 +84,7 @@ export function openPostgres(url: string, poolSize: number): Database {
   return {
     ...sqlOver((sql, params) => withConnection({}, (send) => send(sql, params))),
     dialect: {
+      name: "postgres",
       bytes: "BYTEA",
       findTable: "SELECT 1 FROM pg_tables WHERE tablename = $1 AND schemaname = current_schema()",
     },
@@ -111,6 +114,7 @@ export function openPostgres(url: string, poolSize: number): Database {
           }
         }),
       ),
+    scrub: async () => {},
     close: () => pool.end(),
   };
 }
@@ -121,7 +125,7 @@ const sqlOver = (send: Send): Sql => ({
   now: async () => (await send("SELECT $now AS now")).rows[0].now,
 });
 
-function beginning({ locks = [], durable, slow }: TransactionOptions): string {
+function beginning({ locks = [], exclusive, durable, slow }: TransactionOptions): string {
   // Every process takes locks in the same order.
   const keys = locks.map((name) => hash("sha256", name, "buffer").readIntBE(0, 6)).sort((a, b) => a - b);
   return [
@@ -130,6 +134,7 @@ function beginning({ locks = [], durable, slow }: TransactionOptions): string {
     // The server does not notice that a waiter has hung up.
     ...(slow ? [] : [`SET LOCAL lock_timeout = ${WAIT_MS * 1.5}`]),
     ...(durable ? [DURABLE] : []),
+    `SELECT pg_advisory_xact_lock${exclusive ? "" : "_shared"}(${WHOLE_STORE})`,
     ...keys.map((key) => `SELECT pg_advisory_xact_lock(${key})`),
   ].join("; ");
 }

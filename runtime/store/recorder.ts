@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { withDeadline } from "../util/signals.js";
 import { type Statement, StatementError, StoreError } from "./database.js";
 import type { OpenStore } from "./open.js";
 
@@ -10,11 +11,14 @@ export interface RecordOptions {
   bytes: number;
   /** Once it fires, a silent store is no longer waited for. */
   signal?: AbortSignal;
+  /** The record of a call over its rate limit. A commit takes only a few, so that a flood of them slows no other. */
+  isExcess?: boolean;
 }
 
 interface Entry {
   statements: Statements;
   bytes: number;
+  isExcess?: boolean;
   /** Lets the caller go on. */
   release(): void;
   /** The store refused a commit that held it, so it is tried by itself. */
@@ -24,7 +28,9 @@ interface Entry {
 const RETRY_MS = 500;
 /** A store that is up gets this long to commit, even for a call whose time has run out. */
 const MIN_WAIT_MS = 1000;
-const MAX_BATCH = { entries: 250, bytes: 4 * 2 ** 20 };
+const PATIENCE_MS = { first: 4000, most: 30_000 };
+const SLOWEST_BYTES_PER_MS = 1000;
+const MAX_BATCH = { entries: 250, excess: 20, bytes: 4 * 2 ** 20 };
 const MAX_BACKLOG_BYTES = 64 * 2 ** 20;
 
 /** Commits records, those that arrive together in one transaction, and keeps them while the store is down. */
@@ -35,7 +41,9 @@ export class Recorder {
   readonly #backlog = new Set<Entry>();
   #backlogBytes = 0;
   #dropped = 0;
-  #isDown = false;
+  /** Why records are put off, until the next commit succeeds. */
+  #outage?: Error;
+  #patienceMs = PATIENCE_MS.first;
   #hasConnected = false;
   #committing?: Promise<void>;
   #timer?: NodeJS.Timeout;
@@ -49,16 +57,20 @@ export class Recorder {
     return this.#backlogBytes > MAX_BACKLOG_BYTES;
   }
 
+  get outage(): Error | undefined {
+    return this.hasBacklog ? this.#outage : undefined;
+  }
+
   get hasBacklog(): boolean {
     return this.#backlog.size > 0;
   }
 
-  record(statements: Statements, { bytes, signal }: RecordOptions): Promise<void> {
+  record(statements: Statements, { bytes, signal, isExcess }: RecordOptions): Promise<void> {
     return new Promise((resolve) => {
       const since = performance.now();
       let timer: NodeJS.Timeout | undefined;
       const giveUp = () => {
-        const rest = this.#isDown ? 0 : MIN_WAIT_MS - (performance.now() - since);
+        const rest = this.#outage ? 0 : MIN_WAIT_MS - (performance.now() - since);
         timer = setTimeout(() => this.#putOff([entry], new StoreError("The store is silent.")), Math.max(rest, 0));
       };
       const release = () => {
@@ -66,7 +78,7 @@ export class Recorder {
         signal?.removeEventListener("abort", giveUp);
         resolve();
       };
-      const entry: Entry = { statements, bytes, release };
+      const entry: Entry = { statements, bytes, isExcess, release };
       this.#awaited.add(entry);
       if (signal?.aborted) giveUp();
       else signal?.addEventListener("abort", giveUp);
@@ -108,28 +120,27 @@ export class Recorder {
     // Calls whose replies arrived together get to share the commit.
     await nextTurn();
     const failed = new Set<Entry>();
-    let [isUp, mayRetry] = [true, !this.#isDown];
+    let [isUp, mayRetry] = [true, !this.#outage];
     for (;;) {
       const batch = this.#nextBatch(isUp ? [...this.#awaited, ...oldest(this.#backlog, failed)] : [...this.#awaited]);
       if (batch.length === 0) break;
       try {
         await this.#commit(batch);
         for (const entry of batch) this.#remove(entry);
-        [this.#isDown, isUp, mayRetry] = [false, true, true];
+        [this.#outage, isUp, mayRetry] = [undefined, true, true];
       } catch (thrown) {
         const error = thrown as Error;
-        const isRefusal = error instanceof StatementError || !(error instanceof StoreError);
         if (error instanceof StoreError && error.permanent && !this.#hasConnected) {
           // A store that will never open has refused every call, and there is nowhere to record that.
           this.onError(error);
           for (const entry of batch) if (this.#awaited.has(entry)) this.#remove(entry);
           isUp = false;
-        } else if (isRefusal && batch.length > 1) for (const entry of batch) entry.isSuspect = true;
+        } else if (isRefusal(error) && batch.length > 1) for (const entry of batch) entry.isSuspect = true;
         // A connection can break while the store is up.
-        else if (!isRefusal && mayRetry) mayRetry = false;
+        else if (!isRefusal(error) && mayRetry) mayRetry = false;
         else {
           this.#putOff(batch, error);
-          if (isRefusal) failed.add(Object.assign(batch[0] as Entry, { isSuspect: true }));
+          if (isRefusal(error)) failed.add(Object.assign(batch[0] as Entry, { isSuspect: true }));
           else isUp = false;
         }
       }
@@ -142,26 +153,37 @@ export class Recorder {
   #nextBatch(candidates: readonly Entry[]): Entry[] {
     const suspect = candidates.find(({ isSuspect }) => isSuspect);
     if (suspect) return [suspect];
-    let bytes = 0;
-    return candidates.filter((entry, at) => {
-      bytes += entry.bytes;
-      return at === 0 || (at < MAX_BATCH.entries && bytes <= MAX_BATCH.bytes);
-    });
+    const maxExcess = Math.max(MAX_BATCH.excess, this.#awaited.size / 10);
+    let [bytes, excess] = [0, 0];
+    return candidates
+      .filter((entry) => !(entry.isExcess && this.#awaited.has(entry)) || ++excess <= maxExcess)
+      .filter((entry, at) => {
+        bytes += entry.bytes;
+        return at === 0 || (at < MAX_BATCH.entries && bytes <= MAX_BATCH.bytes);
+      });
   }
 
   async #commit(batch: readonly Entry[]): Promise<void> {
     const store = await this.connect();
     this.#hasConnected = true;
-    await store.db.transaction({}, (tx) => {
-      for (const { statements } of batch) for (const { sql, params } of statements(store)) tx.queue(sql, params);
-    });
+    // A silent connection is given up for another. A store that is only slow gets longer each time.
+    const bytes = batch.reduce((sum, entry) => sum + entry.bytes, 0);
+    await withDeadline(this.#patienceMs + bytes / SLOWEST_BYTES_PER_MS, undefined, (signal) =>
+      store.db
+        .transaction({ signal }, (tx) => {
+          for (const { statements } of batch) for (const { sql, params } of statements(store)) tx.queue(sql, params);
+        })
+        .finally(() => {
+          this.#patienceMs = signal.aborted ? Math.min(this.#patienceMs * 2, PATIENCE_MS.most) : PATIENCE_MS.first;
+        }),
+    );
   }
 
   /** Lets their callers go on, and keeps them for later. */
   #putOff(entries: readonly Entry[], cause: Error): void {
     const awaited = entries.filter((entry) => this.#awaited.delete(entry));
     if (awaited.length > 0 && !this.hasBacklog) this.onError(cause);
-    this.#isDown = true;
+    if (!isRefusal(cause)) this.#outage = cause;
     for (const entry of awaited) {
       entry.release();
       // Once calls are refused for want of room, the refusals may fill as much again. Later ones are not recorded.
@@ -179,6 +201,9 @@ export class Recorder {
     entry.release();
   }
 }
+
+/** The fault lies with a record, and not with the store. */
+const isRefusal = (error: Error): boolean => error instanceof StatementError || !(error instanceof StoreError);
 
 function oldest(backlog: ReadonlySet<Entry>, except: ReadonlySet<Entry>): Entry[] {
   const found: Entry[] = [];

@@ -120,10 +120,25 @@ export async function openSqlite(file: string): Promise<Database> {
 
   return {
     ...alone(),
-    dialect: { bytes: "BLOB", findTable: "SELECT 1 FROM sqlite_master WHERE name = $1" },
+    dialect: { name: "sqlite", bytes: "BLOB", findTable: "SELECT 1 FROM sqlite_master WHERE name = $1" },
     read: (work, options) => work(alone(options)),
     transaction,
-    close: () => locks.hold(WRITER, undefined, async () => orFail(() => db.close())),
+    scrub: () =>
+      locks.hold(WRITER, undefined, async () => {
+        // This writes every page anew and drops the free ones. The log keeps old pages until it is cut to nothing.
+        await whenFree(() => db.exec("VACUUM"));
+        await whenFree(() => {
+          if (!db.prepare("PRAGMA wal_checkpoint(TRUNCATE)").get().busy) return;
+          throw Object.assign(new Error("a reader keeps its log from being wiped. Run this again"), { errcode: BUSY });
+        });
+      }),
+    close: () =>
+      locks.hold(WRITER, undefined, async () => {
+        // The driver closes the file only when its statements are collected, so the log is moved into it now.
+        await whenFree(() => db.exec("PRAGMA wal_checkpoint(TRUNCATE)")).catch(() => {});
+        statements.clear();
+        orFail(() => db.close());
+      }),
   };
 }
 

@@ -1,5 +1,4 @@
 import { Stop } from "../../contract/result.js";
-import { bookTurn, giveUpTurn } from "../../store/turns.js";
 import { readPath } from "../../util/path.js";
 import { pause } from "../../util/signals.js";
 import { stepsOf } from "../../util/steps.js";
@@ -11,13 +10,13 @@ export type Report = (failed: boolean) => void;
 
 const MAX_KEY_VALUES = 100;
 
-/** Waits for the call's turn under every rate limit. `personal` counts it against its app and user too. */
+/** Waits for the call's slot under every rate limit. `personal` counts it against its app and user too. */
 export async function passLimits(call: Call, { personal = true } = {}): Promise<Report> {
   if (call.builtin) return () => {};
   const breaker = call.services.breaker(call.api, call.context);
   breaker.check();
   const limits = limitsOf(call, personal);
-  if (limits.length > 0) await waitForTurn(call, limits);
+  if (limits.length > 0) await waitForSlot(call, limits);
   return breaker.admit();
 }
 
@@ -54,10 +53,11 @@ function limitsOf({ tool, args, caller, policy }: Call, personal: boolean): Limi
   return limits;
 }
 
-async function waitForTurn(call: Call, limits: readonly Limit[]): Promise<void> {
-  const { db, cipher } = await call.services.store.connect();
-  const buckets = limits.map(({ rule, perMinute, of }) => ({ rule, perMinute, id: cipher.digest(rule, ...of) }));
-  const { waitMs, at, full } = await bookTurn(db, buckets, call.id, timeoutOf(call.tool));
+async function waitForSlot(call: Call, limits: readonly Limit[]): Promise<void> {
+  const { buckets, waitMs, at, full } = await call.store.use(async ({ slots, cipher }, signal) => {
+    const buckets = limits.map(({ rule, perMinute, of }) => ({ rule, perMinute, id: cipher.digest(rule, ...of) }));
+    return { buckets, ...(await slots.book(buckets, call.id, timeoutOf(call.tool), signal)) };
+  }, call.signal);
   if (full === undefined) return;
   if (at === undefined) {
     const message = `The limit of ${full.perMinute} calls a minute is reached, so nothing was sent. Try again in ${Math.ceil(waitMs / 1000)} s.`;
@@ -66,6 +66,6 @@ async function waitForTurn(call: Call, limits: readonly Limit[]): Promise<void> 
   call.trail.rules.push(full.rule);
   await pause(waitMs, call.signal);
   if (!call.signal?.aborted) return;
-  await giveUpTurn(db, call.id, at).catch(() => {});
+  await call.store.use(({ slots }, signal) => slots.giveUp(buckets, call.id, at, signal)).catch(() => {});
   throw cancelled();
 }

@@ -46,8 +46,9 @@ export async function record(arrival: Arrival, { result, rule, claim }: Ending):
       ...(claim ? endClaim(cipher, claim, result, resultJson) : []),
       saveCall(cipher, draft),
     ];
+    const isExcess = !claim && !result.ok && result.error.code === "rate_limited";
     await arrival.store
-      .record(statements, draft.json.length + (claim ? resultJson.length : 0) + ROW_BYTES)
+      .record(statements, draft.json.length + (claim ? resultJson.length : 0) + ROW_BYTES, isExcess)
       .catch((error: unknown) => services.report(error));
     return given;
   } finally {

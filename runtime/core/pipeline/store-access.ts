@@ -29,8 +29,8 @@ export class StoreAccess {
   }
 
   /** `bytes` is the memory that the statements take while they wait for a store that is down. */
-  record(statements: Statements, bytes: number): Promise<void> {
-    return this.#wait((signal) => this.store.record(statements, { bytes, signal }));
+  record(statements: Statements, bytes: number, isExcess = false): Promise<void> {
+    return this.#wait((signal) => this.store.record(statements, { bytes, signal, isExcess }));
   }
 
   /** For a call that waits on purpose, and looks at the store again and again meanwhile. */

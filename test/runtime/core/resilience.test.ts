@@ -139,6 +139,15 @@ describe("the circuit breaker", () => {
     expect([await send(200, 2), requests.length]).toEqual(["ok", 8]);
   });
 
+  test("stays open no longer than its pause when the clock is set back", async () => {
+    const { send, invoke } = await start();
+    await send(503, 5);
+    vi.setSystemTime(Date.now() - 3_600_000);
+    expect((await invoke("w")).error.retry_after_ms).toBe(10_000);
+    vi.advanceTimersByTime(10_000);
+    expect(await send(200)).toBe("ok");
+  });
+
   test("stays closed for refusals, a small share of failures, and old ones", async () => {
     const { send } = await start();
     expect([await send(404, 6), await send(429, 6), await send(503, 5), await send(200)].at(-1)).toBe("ok");

@@ -9,7 +9,8 @@ const TIMES = {
   reach_calls: ["started_at", "ended_at"],
   reach_writes: ["started_at", "ended_at", "lease_until"],
   reach_approvals: ["created_at", "expires_at"],
-  reach_turns: ["at"],
+  reach_slots: ["at"],
+  reach_buckets: ["booked_at", "last_at"],
   reach_usage: ["at"],
 };
 
@@ -27,6 +28,7 @@ export const harnessFor =
     onTestFinished(async () => (await direct)?.db.close());
     return {
       ...world,
+      store,
       database,
       /** A server's clock cannot be faked, so everything in the store is made older instead. */
       async pass(ms) {

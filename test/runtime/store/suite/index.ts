@@ -6,10 +6,11 @@ import { harnessFor } from "./harness.js";
 import { limits } from "./limits.js";
 import { repeats } from "./repeats.js";
 import { storedResults } from "./stored-results.js";
+import { upkeep } from "./upkeep.js";
 
 /** Everything that depends on the store. `newStore` gives the location of an empty one. */
 export function storeSuite(newStore) {
-  for (const [name, part] of Object.entries({ approvals, repeats, doubts, limits, storedResults, audit })) {
+  for (const [name, part] of Object.entries({ approvals, repeats, doubts, limits, storedResults, audit, upkeep })) {
     describe(name, () => part(harnessFor(newStore)));
   }
 }
