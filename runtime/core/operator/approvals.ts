@@ -40,6 +40,8 @@ export interface ApprovalOptions {
 
 export interface ApprovalListOptions extends ApprovalOptions {
   tenant_id?: string;
+  /** Only those of the `approver`'s own calls, even for an operator. */
+  own?: boolean;
   /** At most this many, and with `after` those that follow the approval with that id. */
   limit?: number;
   after?: string;
@@ -139,9 +141,10 @@ function matchesFor(actor: Actor, caller: string): ApprovalMatch[] {
 
 /** The open approvals, oldest first. With an `approver`, those that wait for that person's answer. */
 export async function listApprovals(services: Services, options: ApprovalListOptions): Promise<ApprovalRequest[]> {
-  const { approver, reveal, tenant_id, limit = Number.POSITIVE_INFINITY } = options;
+  const { approver, reveal, own, tenant_id, limit = Number.POSITIVE_INFINITY } = options;
   const { db, cipher } = await services.store.connect();
-  const actor = approver && actorOf(services.registry.policy, approver);
+  const person = approver && actorOf(services.registry.policy, approver);
+  const actor = person && own ? { ...person, mayOperate: false, mayApprove: false } : person;
   if (actor?.fault) throw new TypeError(actor.fault);
   const matches = actor ? matchesFor(actor, callerDigest(cipher, actor.caller)) : [tenant_id ? { tenant_id } : {}];
   const awaits = (actor: Actor, row: ApprovalRow, detail: ApprovalDetail) =>

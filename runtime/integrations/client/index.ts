@@ -35,7 +35,7 @@ export interface ReachClient extends ToolService {
   offer(context?: Context, options?: OfferOptions): Promise<ListedTool[]>;
   search(text: string, context?: Context, options?: Pick<SearchOptions, "limit">): Promise<SearchHit[]>;
   /** The open approvals that `approver` may give. Default: the key's own caller. */
-  approvals(options?: { approver?: Context }): Promise<ApprovalRequest[]>;
+  approvals(options?: { approver?: Context; own?: boolean }): Promise<ApprovalRequest[]>;
   /** Undefined unless it is this caller's own, or theirs to give. */
   approval(approvalId: string, context?: Context): Promise<ApprovalRequest | undefined>;
   approve(approvalId: string, approver?: Context): Promise<Decision>;
@@ -89,8 +89,8 @@ export function createClient(options: ClientOptions): ReachClient {
         throw error;
       }
     },
-    approvals: async ({ approver: context } = {}) =>
-      (await send<{ approvals: ApprovalRequest[] }>("/approvals", "approvals", { context })).approvals,
+    approvals: async ({ approver: context, own = false } = {}) =>
+      (await send<{ approvals: ApprovalRequest[] }>(`/approvals?own=${own}`, "approvals", { context })).approvals,
     approval: (id, context) =>
       send<ApprovalRequest>(approvalPath(id), "approval_id", { context }).catch((error: unknown) => {
         if (error instanceof GatewayError && error.status === 404) return undefined;

@@ -1,108 +1,138 @@
-import { jsonSchema, type ModelMessage, type Tool, tool } from "ai";
+import { jsonSchema, type ModelMessage, type Tool, type ToolCallPart, tool } from "ai";
 import type { Context } from "../../contract/context.js";
 import type { CallResult } from "../../contract/result.js";
-import type { OfferOptions } from "../../core/listing.js";
-import type { ConfirmHook } from "../../core/options.js";
-import type { Reach } from "../../reach.js";
-import { Dispatcher } from "../providers/dispatcher.js";
+import type { ApprovalRequest } from "../../core/operator/approvals.js";
+import { cached } from "../../util/values.js";
 import { plainSchema } from "../providers/plain.js";
 import { parametersOf, type ToolCall } from "../providers/provider.js";
+import type { ToolService } from "../providers/service.js";
+import { type Adapted, type AdapterOptions, ApprovalFlow, adapt, yesTo } from "./flow.js";
 
-/** How many of the caller's latest questions about a tool are searched for the one that was answered. */
-const RECENT_QUESTIONS = 200;
+export type AiSdkOptions = AdapterOptions;
 
-export interface AiSdkOptions extends OfferOptions {
-  /** Asks the caller while the call waits, instead of through the AI SDK's approvals. */
-  confirm?: ConfirmHook;
+interface Occasion {
+  toolCallId: string;
+  messages: ModelMessage[];
+  abortSignal?: AbortSignal;
 }
 
-/** The caller's tools for `generateText` and `streamText`. One that needs `confirm` asks for the SDK's approval. */
-export function aiSdkTools(
-  reach: Reach,
+type ApprovalStatus = { type: "user-approval"; reason?: string } | undefined;
+
+/** To be spread into the settings of `generateText`, `streamText` or a `ToolLoopAgent`. */
+export interface AiSdkSettings {
+  tools: Record<string, Tool<unknown, CallResult>>;
+  /** Gives each approval request its reason. Version 6 ignores it. */
+  toolApproval: Record<string, (input: unknown, occasion: Occasion) => Promise<ApprovalStatus>>;
+  /** Records each no in the store, since the SDK tells no tool of it. It changes nothing in the step. */
+  prepareStep(step: { messages: ModelMessage[] }): Promise<undefined>;
+}
+
+/** The caller's tools, and what the SDK needs to put Reach's approvals to the user. */
+export function aiSdkSettings<Service extends ToolService>(
+  reach: Service,
   context: Context,
   options: AiSdkOptions = {},
-): Record<string, Tool<unknown, CallResult>> {
-  const dispatcher = new Dispatcher(reach, context, { tools: options.tools });
-  /** The results of calls that ended before there was anything to ask, by their input: ids may repeat. */
-  const ended = new WeakMap<object, CallResult>();
-  const asks = (call: ToolCall) => options.confirm === undefined && dispatcher.targetOf(call)?.approval === "confirm";
+): Adapted<Service, AiSdkSettings> {
+  return adapt(reach, context, options, settingsOf);
+}
 
-  // The conversation may come back from a browser, so what was asked is kept in the store, as an approval.
-  async function needsApproval(call: ToolCall & { id: string }, messages: readonly ModelMessage[]): Promise<boolean> {
-    if (isApproved(call.id, messages)) return true;
-    if (!asks(call)) return false;
-    const result = await dispatcher.run(call, { confirm: () => undefined });
-    if (!result.ok && result.error.code === "approval_required") return true;
-    ended.set(Object(call.arguments), result);
-    return false;
+/** The tools alone. They ask for approvals too, but with no reason, and hear of a no only if the model calls again. */
+export function aiSdkTools<Service extends ToolService>(
+  reach: Service,
+  context: Context,
+  options: AiSdkOptions = {},
+): Adapted<Service, AiSdkSettings["tools"]> {
+  return adapt(reach, context, options, (flow) => settingsOf(flow).tools);
+}
+
+/** What to show for an approval request's `toolCall`: the reason, and the arguments as they will be sent. */
+export function approvalFor(
+  reach: ToolService,
+  context: Context,
+  toolCall: Omit<ToolCallPart, "type">,
+): Promise<ApprovalRequest | undefined> {
+  return new ApprovalFlow(reach, context).find(callOf(toolCall));
+}
+
+const callOf = ({ toolCallId, toolName, input }: Omit<ToolCallPart, "type">): ToolCall => ({
+  id: toolCallId,
+  name: toolName,
+  arguments: input,
+});
+
+function settingsOf(flow: ApprovalFlow): AiSdkSettings {
+  /** By the call's input, since ids may repeat. */
+  const questions = new WeakMap<object, Promise<ApprovalRequest | undefined>>();
+  const declines = new WeakMap<ToolCallPart, Promise<void>>();
+
+  async function recordDeclines(messages: readonly ModelMessage[]): Promise<undefined> {
+    for (const { part, approved } of latestAnswers(messages)) {
+      if (!approved) await cached(declines, part, () => flow.decline(callOf(part)));
+    }
   }
 
-  const entries = dispatcher.tools.map(({ name, description, input }) => [
-    name,
-    tool<unknown, CallResult>({
+  const question = (call: ToolCall, { messages, abortSignal }: Occasion) =>
+    cached(questions, Object(call.arguments), async () => {
+      await recordDeclines(messages);
+      return flow.ask(call, abortSignal);
+    });
+
+  const settings: AiSdkSettings = {
+    tools: {},
+    toolApproval: {},
+    prepareStep: ({ messages }) => recordDeclines(messages),
+  };
+  for (const { name, description, input: schema } of flow.dispatcher.tools) {
+    const callFor = (input: unknown, { toolCallId }: Occasion) => callOf({ toolCallId, toolName: name, input });
+
+    async function statusOf(input: unknown, occasion: Occasion): Promise<ApprovalStatus> {
+      // The SDK checks an approved call again before it runs it.
+      if (isApproved(occasion)) return { type: "user-approval" };
+      const approval = await question(callFor(input, occasion), occasion);
+      return approval && { type: "user-approval", reason: approval.reason };
+    }
+
+    settings.toolApproval[name] = statusOf;
+    settings.tools[name] = tool<unknown, CallResult>({
       description,
       // With no `validate`, every call reaches Reach, which coerces, refuses and records.
-      inputSchema: jsonSchema(parametersOf(plainSchema(input))),
+      inputSchema: jsonSchema(parametersOf(plainSchema(schema))),
       strict: false,
-      needsApproval: (args, { toolCallId: id, messages }) => needsApproval({ id, name, arguments: args }, messages),
-      async execute(args, { toolCallId: id, messages, abortSignal: signal }) {
-        const call = { id, name, arguments: args };
-        const known = ended.get(Object(args));
-        ended.delete(Object(args));
-        if (known) return known;
-        if (!asks(call)) return dispatcher.run(call, { signal, confirm: options.confirm });
-        return runApproved(dispatcher, call, isApproved(id, messages), signal);
+      // The question is stored here, because a host's own `toolApproval` takes the place of `needsApproval`.
+      onInputAvailable: async ({ input, ...occasion }) => void (await question(callFor(input, occasion), occasion)),
+      needsApproval: async (input, occasion) => (await statusOf(input, occasion)) !== undefined,
+      execute(input, occasion) {
+        const call = callFor(input, occasion);
+        return flow.run(call, occasion.abortSignal, isApproved(occasion) ? yesTo(call) : undefined);
       },
       toModelOutput: ({ output }) => ({ type: output.ok ? "text" : "error-text", value: JSON.stringify(output) }),
-    }),
-  ]);
-  return Object.fromEntries(entries);
-}
-
-/** Whether the conversation ends with a yes to this call. */
-function isApproved(toolCallId: string, messages: readonly ModelMessage[]): boolean {
-  const last = messages.at(-1);
-  const yeses = (last?.role === "tool" ? last.content : []).flatMap((part) =>
-    part.type === "tool-approval-response" && part.approved ? part.approvalId : [],
-  );
-  return messages.some(
-    ({ content }) =>
-      Array.isArray(content) &&
-      content.some(
-        (part) =>
-          part.type === "tool-approval-request" && part.toolCallId === toolCallId && yeses.includes(part.approvalId),
-      ),
-  );
-}
-
-/** Gives the approval that was asked for under this call's id. It lets only the arguments of that time through. */
-function runApproved(dispatcher: Dispatcher, call: ToolCall, approved: boolean, signal?: AbortSignal) {
-  if (!approved) return dispatcher.run(call, { signal, confirm: () => undefined });
-  const given = askedFor(dispatcher, call).then((id) => id !== undefined && dispatcher.decide(id, true));
-  // The hook is asked only if that approval does not cover the call.
-  let isUncovered = false;
-  const confirm = () => {
-    isUncovered = true;
-    return false;
-  };
-  const message = "The approval was for other arguments, or has expired. Nothing was sent. Make the call again.";
-  return dispatcher
-    .run(call, { signal, confirm }, given)
-    .then((result) => (isUncovered && !result.ok ? { ...result, error: { ...result.error, message } } : result));
-}
-
-async function askedFor(dispatcher: Dispatcher, call: ToolCall): Promise<string | undefined> {
-  const { tenant_id = null, app_id, user_id } = dispatcher.context;
-  const filter = {
-    tenant_id,
-    app_id,
-    user_id,
-    tool: dispatcher.targetOf(call)?.name,
-    outcome: "approval_required",
-  } as const;
-  let approvalId: string | undefined;
-  for await (const record of dispatcher.reach.audit.records(filter, { last: RECENT_QUESTIONS })) {
-    if (record.tool_call_id === call.id) approvalId = record.approval?.id;
+    });
   }
-  return approvalId;
+  return settings;
+}
+
+/** The answers that the user has given since the model last spoke, each with its call. */
+function latestAnswers(messages: readonly ModelMessage[]) {
+  const spoken = messages.findLastIndex(({ role }) => role === "assistant");
+  const responses = messages
+    .slice(spoken + 1)
+    .flatMap((message) => (message.role === "tool" ? message.content : []))
+    .filter((part) => part.type === "tool-approval-response");
+  if (responses.length === 0) return [];
+  const said = messages.flatMap(({ role, content }) => (role === "assistant" && Array.isArray(content) ? content : []));
+  const requests = said.filter((part) => part.type === "tool-approval-request");
+  const calls = said.filter((part) => part.type === "tool-call");
+  return responses.flatMap(({ approvalId, approved }) => {
+    const id = requests.findLast((request) => request.approvalId === approvalId)?.toolCallId;
+    const part = calls.findLast(({ toolCallId }) => toolCallId === id);
+    return part ? { part, approved } : [];
+  });
+}
+
+/** Whether the conversation ends with a yes to this call, which has no result yet. */
+function isApproved({ toolCallId, messages }: Occasion): boolean {
+  const last = messages.at(-1);
+  if (last?.role !== "tool") return false;
+  const isOver = last.content.some((part) => part.type === "tool-result" && part.toolCallId === toolCallId);
+  return !isOver && latestAnswers(messages).some(({ part, approved }) => approved && part.toolCallId === toolCallId);
 }

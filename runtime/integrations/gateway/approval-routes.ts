@@ -1,18 +1,27 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { z } from "zod";
 import type { Reach } from "../../reach.js";
+import { callIn } from "./call-request.js";
 import { bodyOf, callerOf, type Guarded } from "./guard.js";
 import { checked, HttpRefusal } from "./refusal.js";
 
 const answer = z.strictObject({ context: z.unknown().optional() }).default({});
-const paging = z.object({ limit: z.coerce.number().int().min(1).optional(), after: z.string().optional() });
+const listing = z.object({
+  own: z.stringbool().optional(),
+  limit: z.coerce.number().int().min(1).optional(),
+  after: z.string().optional(),
+});
 const STATUS: Readonly<Record<string, HttpRefusal["status"]>> = { denied: 403, invalid_arguments: 404 };
 
 export function approvalRoutes(reach: Reach, admit: MiddlewareHandler<Guarded>): Hono<Guarded> {
   const routes = new Hono<Guarded>()
     .get("/", admit, async (exchange) => {
-      const page = checked(paging, exchange.req.query(), "The query");
+      const page = checked(listing, exchange.req.query(), "The query");
       return exchange.json({ approvals: await reach.approvals({ ...page, approver: callerOf(exchange) }) });
+    })
+    .post("/", admit, async (exchange) => {
+      const approval = await reach.requestApproval(callIn(exchange), { signal: exchange.req.raw.signal });
+      return exchange.json({ approval: approval ?? null });
     })
     .get("/:id", admit, async (exchange) => {
       const approval = await reach.approval(exchange.req.param("id"), { approver: callerOf(exchange) });

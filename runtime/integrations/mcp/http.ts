@@ -3,15 +3,19 @@ import { callerOf as whoCalls } from "../../contract/caller.js";
 import type { Context } from "../../contract/context.js";
 import type { OfferOptions } from "../../core/listing.js";
 import type { Reach } from "../../reach.js";
+import { readPath } from "../../util/path.js";
 import { bodyOf, callerOf, type GuardOptions, guardedApp } from "../gateway/guard.js";
 import { type Listening, type ListenOptions, listen } from "../gateway/listen.js";
+import { Listeners } from "./listeners.js";
 import { createMcpServer, takesForms } from "./server.js";
 import { Sessions } from "./sessions.js";
 import { isStatelessId, StatelessClients } from "./stateless.js";
+import { SUBSCRIBE } from "./streams.js";
 
 export interface HttpOptions extends OfferOptions, GuardOptions, ListenOptions {}
 
 const PATH = "/mcp";
+const METHODS = ["GET", "POST", "DELETE"];
 
 function contextOf({ http }: ServerContext): Context {
   const context = http?.authInfo?.extra;
@@ -25,15 +29,16 @@ export async function serveMcpHttp(reach: Reach, options: HttpOptions): Promise<
   const createServer = () => createMcpServer(reach, { tools: options.tools, context: contextOf });
   const stateless = new StatelessClients(createServer);
   const sessions = new Sessions(createServer);
+  const listeners = new Listeners(createServer);
 
   app.all(PATH, admit, async (exchange) => {
     const { raw: request, method } = exchange.req;
-    // Reach says nothing unasked, so it offers no stream to listen on.
-    if (method !== "POST" && method !== "DELETE") return exchange.body(null, 405, { allow: "POST, DELETE" });
+    if (!METHODS.includes(method)) return exchange.body(null, 405, { allow: METHODS.join(", ") });
     const context = callerOf(exchange);
     const parsedBody = method === "POST" ? (bodyOf(exchange) ?? null) : undefined;
     // The credential itself goes no further.
     const given = { parsedBody, authInfo: { token: "", clientId: String(context.app_id), scopes: [], extra: context } };
+    if (method === "GET" || readPath(parsedBody, ["method"]) === SUBSCRIBE) return listeners.add(request, given);
     const owner = JSON.stringify(whoCalls(context));
     const session = exchange.req.header("mcp-session-id");
     if (session !== undefined && !isStatelessId(session)) return sessions.resume(session, owner, request, given);
@@ -42,10 +47,13 @@ export async function serveMcpHttp(reach: Reach, options: HttpOptions): Promise<
   });
 
   const { url, close } = await listen((request) => app.fetch(request), options);
+  const stopTelling = reach.onReload(() => listeners.notify());
   return {
     url: url + PATH,
     async close() {
-      await close();
+      stopTelling();
+      // Their streams never end by themselves.
+      await Promise.all([close(), listeners.close()]);
       await Promise.all([stateless.close(), sessions.close()]);
     },
   };

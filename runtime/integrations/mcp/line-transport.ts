@@ -9,7 +9,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { MAX_ARGUMENT_SIZE } from "../../core/arguments/intake.js";
 import { parseJson } from "../../util/lossless.js";
-import { cancelledBy } from "./streams.js";
+import { cancelledBy, SUBSCRIBE } from "./streams.js";
 
 export interface Streams {
   input: Readable;
@@ -53,7 +53,8 @@ export class LineTransport implements Transport {
       this.send({ jsonrpc: "2.0", error: { code, message: "Each line must be one JSON-RPC message." } });
       return;
     }
-    if ("method" in message && "id" in message) this.#unanswered.add(message.id);
+    // A subscription is answered only when the connection closes.
+    if ("method" in message && "id" in message && message.method !== SUBSCRIBE) this.#unanswered.add(message.id);
     else if (cancelledBy(message) !== undefined) this.#settle(cancelledBy(message));
     this.onmessage?.(message);
   }

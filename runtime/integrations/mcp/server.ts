@@ -33,7 +33,10 @@ export const mcpRequestOf = (context: Context): ServerContext["mcpReq"] | undefi
 
 /** An SDK server for one connection or one request. */
 export function createMcpServer(reach: Reach, { context = {}, tools }: McpOptions = {}): Server {
-  const server = new Server({ name: "reach", version }, { capabilities: { tools: {}, logging: {} } });
+  const server = new Server(
+    { name: "reach", version },
+    { capabilities: { tools: { listChanged: true }, logging: {} } },
+  );
   const callerOf = (served: ServerContext) => (typeof context === "function" ? context(served) : context);
 
   server.setRequestHandler("tools/list", ({ params }, served) => {
@@ -67,6 +70,9 @@ export function createMcpServer(reach: Reach, { context = {}, tools }: McpOption
   });
   return server;
 }
+
+/** A client that has gone needs no news. */
+export const tellOfNewTools = (server: Server): void => void server.sendToolListChanged().catch(() => {});
 
 /** An empty `elicitation` means forms. */
 export const takesForms = ({ elicitation }: ClientCapabilities = {}): boolean =>

@@ -1,7 +1,8 @@
+import type { Server } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Reach } from "../../reach.js";
 import { LineTransport, type Streams } from "./line-transport.js";
-import { createMcpServer, type McpOptions } from "./server.js";
+import { createMcpServer, type McpOptions, tellOfNewTools } from "./server.js";
 
 export interface StdioOptions extends McpOptions, Partial<Streams> {
   /** Ends the connection. */
@@ -13,7 +14,14 @@ export async function serveMcpStdio(reach: Reach, options: StdioOptions = {}): P
   const { input = process.stdin, output = process.stdout, signal } = options;
   const transport = new LineTransport({ input, output });
   const onerror = ({ message }: Error) => console.error(message);
-  const connection = serveStdio(() => createMcpServer(reach, options), { transport, onerror });
+  let server: Server | undefined;
+  const createServer = () => {
+    server = createMcpServer(reach, options);
+    return server;
+  };
+  const connection = serveStdio(createServer, { transport, onerror });
+  const stopTelling = reach.onReload(() => server && tellOfNewTools(server));
   await transport.ended(signal);
+  stopTelling();
   await connection.close();
 }

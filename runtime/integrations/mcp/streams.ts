@@ -1,5 +1,7 @@
 import { readPath } from "../../util/path.js";
 
+export const SUBSCRIBE = "subscriptions/listen";
+
 /** The same response, which calls `done` once it has been sent or its client has gone. */
 export function whenOver(response: Response, done: () => void): Response {
   if (response.body === null) {

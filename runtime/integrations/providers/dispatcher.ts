@@ -2,10 +2,10 @@ import type { Context } from "../../contract/context.js";
 import type { CallResult } from "../../contract/result.js";
 import type { ListedTool, OfferOptions } from "../../core/listing.js";
 import type { ApprovalRequest } from "../../core/operator/approvals.js";
-import type { CallOptions } from "../../core/options.js";
-import type { Reach } from "../../reach.js";
+import type { CallOptions, InvokeRequest } from "../../core/options.js";
 import { unlessAborted } from "../../util/signals.js";
 import type { ToolCall } from "./provider.js";
+import { isLocal, type ToolService } from "./service.js";
 
 /** Shows the caller an approval that they can give. `true` gives it, `false` rejects it, and anything else leaves it open. */
 export type ReviewHook = (approval: ApprovalRequest) => boolean | undefined | Promise<boolean | undefined>;
@@ -15,68 +15,83 @@ export interface DispatchOptions extends OfferOptions {
   review?: ReviewHook;
 }
 
+export interface RunOptions extends CallOptions {
+  /** For this call, instead of the dispatcher's own. */
+  review?: ReviewHook;
+}
+
 /** Passes a model's calls to `invoke`: reads together, and each write alone, in the order given. */
 export class Dispatcher {
-  readonly tools: ListedTool[];
   readonly context: Context;
-  #usable?: ReadonlyMap<string, ListedTool>;
+  #known?: ReadonlyMap<string, ListedTool>;
   /** Settle once the last write, and once every call so far, has ended. */
   #lastWrite: Promise<unknown> = Promise.resolve();
   #everything: Promise<unknown> = Promise.resolve();
 
   constructor(
-    readonly reach: Reach,
+    private readonly service: ToolService,
     { idempotency_key, ...context }: Context,
-    private readonly options: DispatchOptions,
+    readonly tools: readonly ListedTool[],
+    private readonly review?: ReviewHook,
   ) {
     // A key names one write, and a model makes any number.
     this.context = context;
-    this.tools = reach.offer(context, { tools: options.tools });
   }
 
-  /** The tool that a call would run, if the caller may use it. */
-  targetOf({ name, arguments: args }: ToolCall): ListedTool | undefined {
-    this.#usable ??= new Map([...this.reach.list(this.context), ...this.tools].map((tool) => [tool.name, tool]));
-    return this.#usable.get(this.reach.unwrap({ tool_name: name, arguments: args }).tool_name);
+  /** Whether the call is a read that asks nobody. Through a gateway, `call_tool` counts as its strictest tool. */
+  isPlainRead({ name, arguments: args }: ToolCall): boolean {
+    const local = isLocal(this.service) ? this.service : undefined;
+    this.#known ??= new Map([...(local?.list(this.context) ?? []), ...this.tools].map((tool) => [tool.name, tool]));
+    const target = this.#known.get(local?.unwrap({ tool_name: name, arguments: args }).tool_name ?? name);
+    return target?.effect === "read" && target.approval === "none";
   }
 
-  /** Takes its place in the order at once, even if it must wait until `ready` settles. */
-  run(call: ToolCall, options: CallOptions = {}, ready?: Promise<unknown>): Promise<CallResult> {
-    const target = this.targetOf(call);
+  /** Takes its place in the order at once. */
+  run(call: ToolCall, options: RunOptions = {}): Promise<CallResult> {
     // A read that asks the user takes its turn too, so that two questions never come at once.
-    const isFree = target?.effect === "read" && target.approval === "none";
-    const turn = Promise.allSettled([isFree ? this.#lastWrite : this.#everything, ready]);
-    const result = turn.then(() => this.#invoke(call, options));
+    const isFree = this.isPlainRead(call);
+    const result = (isFree ? this.#lastWrite : this.#everything).then(() => this.#invoke(call, options));
     const over = Promise.allSettled([this.#everything, result]).then(() => {});
     this.#everything = over;
     if (!isFree) this.#lastWrite = over;
     return result;
   }
 
-  async #invoke({ id, name, arguments: args }: ToolCall, options: CallOptions): Promise<CallResult> {
-    const request = { tool_name: name, arguments: args, tool_call_id: id, context: this.context };
-    const result = await this.reach.invoke(request, options);
-    const { review } = this.options;
-    if (review === undefined) return result;
-    const approval = await this.confirmable(result);
-    if (approval === undefined) return result;
+  async #invoke(call: ToolCall, { review = this.review, ...options }: RunOptions): Promise<CallResult> {
+    const invoke = () => this.service.invoke(this.requestOf(call), options);
+    const result = await invoke();
+    const approval = review && (await this.confirmable(result));
+    if (!review || !approval) return result;
     const asked = unlessAborted((async () => review(approval))(), options.signal, () => new Error("Cancelled."));
-    const answer = await asked.catch(() => undefined);
-    // A no to a second write leaves the first one's result standing.
-    if (answer === false && !result.ok && result.error.code === "repeated_call") return result;
-    return (await this.decide(approval.approval_id, answer)) ? this.reach.invoke(request, options) : result;
+    return this.conclude(approval, await asked.catch(() => undefined), result, invoke);
   }
 
-  /** The approval that a result waits for, if the caller's own yes is enough. */
+  requestOf({ id, name, arguments: args }: ToolCall): InvokeRequest {
+    return { tool_name: name, arguments: args, tool_call_id: id, context: this.context };
+  }
+
+  /** The open approvals for which the caller's own yes is enough. */
+  questions(): Promise<ApprovalRequest[]> {
+    return this.service.approvals({ approver: this.context, own: true });
+  }
+
+  /** The one of them that a result waits for. */
   async confirmable(result: CallResult): Promise<ApprovalRequest | undefined> {
     const id = result.ok ? undefined : result.error.approval_id;
-    const approval = id === undefined ? undefined : await this.reach.approval(id).catch(() => undefined);
-    return approval?.kind === "confirm" ? approval : undefined;
+    if (id === undefined) return undefined;
+    return (await this.questions().catch(() => [])).find(({ approval_id }) => approval_id === id);
   }
 
-  /** Records the caller's answer. True if there was one, and it counts. */
-  async decide(approvalId: string, answer: unknown): Promise<boolean> {
-    if (typeof answer !== "boolean") return false;
-    return (await this.reach[answer ? "approve" : "reject"](approvalId, this.context)).ok;
+  /** Records the caller's answer to the approval that `result` waits for, and gives the call's result after it. */
+  async conclude(
+    approval: ApprovalRequest,
+    answer: unknown,
+    result: CallResult,
+    again: () => Promise<CallResult>,
+  ): Promise<CallResult> {
+    if (typeof answer !== "boolean") return result;
+    const { ok } = await this.service[answer ? "approve" : "reject"](approval.approval_id, this.context);
+    // A no to a second write leaves the first one's result standing.
+    return ok && (answer || approval.cause !== "repeat") ? again() : result;
   }
 }

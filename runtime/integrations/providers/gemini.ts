@@ -1,9 +1,8 @@
 import type { CallResult } from "../../contract/result.js";
-import { typeKeyword } from "../../contract/schema/place.js";
 import { childrenOf, reachableNames, refName, type Schema, type SchemaTable } from "../../contract/schema/schema.js";
 import { isRecord } from "../../util/json.js";
 import { readPath } from "../../util/path.js";
-import { type Input, keepKeywords, rewrite } from "./keywords.js";
+import { type Input, rewrite, withOnly } from "./keywords.js";
 import { plainSchema } from "./plain.js";
 import { callOf, isNaturalEnd, type ParametersSchema, type Provider, parametersOf, recordsIn } from "./provider.js";
 
@@ -40,21 +39,7 @@ function simplify(schema: Schema, table: SchemaTable): Schema {
     const { $ref, description } = schema;
     return description === undefined ? { $ref } : { description, anyOf: [{ $ref }] };
   }
-  const { const: only, oneOf, ...rest } = schema;
-  const values = only === undefined ? schema.enum : [only];
-  const node: Schema = {
-    ...(schema.allOf && typeKeyword(schema, table)),
-    ...rest,
-    ...(values && { enum: values }),
-    ...(oneOf && !schema.anyOf && { anyOf: oneOf }),
-    ...requiredOf(schema, table),
-  };
-  const isText = values?.every((value) => typeof value === "string");
-  return keepKeywords(node, (keyword) => {
-    // The fields that these add are not shown, so they must not be shut out.
-    if (keyword === "additionalProperties" && (node.allOf || node.patternProperties)) return false;
-    return keyword === "enum" ? isText === true : KEYWORDS.has(keyword);
-  });
+  return withOnly({ ...schema, ...requiredOf(schema, table) }, table, KEYWORDS);
 }
 
 /** Gemini wants each required field declared, and a cycle only through optional ones. */

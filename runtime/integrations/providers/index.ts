@@ -11,4 +11,5 @@ export {
 } from "./openai.js";
 export { withoutPlaceholders } from "./placeholders.js";
 export { type AnsweredCall, type Defined, defineTools, type Provider, type ToolCall } from "./provider.js";
+export type { ToolService } from "./service.js";
 export { createToolkit, type Toolkit, type ToolkitOptions } from "./toolkit.js";

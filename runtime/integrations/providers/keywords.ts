@@ -1,5 +1,6 @@
 import type { ObjectSchema } from "../../contract/index.js";
-import { mapChildren, type Schema } from "../../contract/schema/schema.js";
+import { typeKeyword } from "../../contract/schema/place.js";
+import { mapChildren, type Schema, type SchemaTable } from "../../contract/schema/schema.js";
 import type { Standalone } from "../../contract/schema/standalone.js";
 import { mapValues } from "../../util/json.js";
 import { clip } from "../../util/text.js";
@@ -36,6 +37,24 @@ export function keepKeywords(schema: Schema, keeps: (keyword: keyof Schema) => b
   });
   const text = [description, said.length > 0 && `(${said.join("; ")})`].filter(Boolean).join(" ");
   return text ? { ...kept, description: text } : kept;
+}
+
+/** One schema with only these keywords, and enums of text. `const` and `oneOf` take their nearest forms. */
+export function withOnly(schema: Schema, table: SchemaTable, keywords: ReadonlySet<keyof Schema>): Schema {
+  const { const: only, oneOf, ...rest } = schema;
+  const values = only === undefined ? schema.enum : [only];
+  const node: Schema = {
+    ...(schema.allOf && typeKeyword(schema, table)),
+    ...rest,
+    ...(values && { enum: values }),
+    ...(oneOf && !schema.anyOf && { anyOf: oneOf }),
+  };
+  const isText = values?.every((value) => typeof value === "string" && value !== "");
+  return keepKeywords(node, (keyword) => {
+    // The fields that these add are not shown, so they must not be shut out.
+    if (keyword === "additionalProperties" && (node.allOf || node.patternProperties)) return false;
+    return keyword === "enum" ? isText === true : keywords.has(keyword);
+  });
 }
 
 /** Changes every schema in an input, innermost first. */

@@ -30,7 +30,7 @@ const MAX_SESSIONS = 100;
 
 /** Where an API's calls go. */
 interface Server {
-  /** Calls share a session only if this is equal, so that nobody works in one that another's credential opened. */
+  /** Calls share a session only if this is equal, so that nobody works in one that another's credential opened, or a reload has changed. */
   keyFor(secrets: Secrets): string;
   connect(secrets: Secrets): Wire;
 }
@@ -41,14 +41,14 @@ function serverOf({ tool, api, url, env = process.env }: Request, http: HttpClie
     refuseKeyHeader(tool);
     const around = surroundingsOf(launch, env);
     const connect = (): Wire => new StdioWire(launch.command, around, maxBytes);
-    return { keyFor: () => JSON.stringify([api.name, around]), connect };
+    return { keyFor: () => JSON.stringify([api.name, launch.command, around]), connect };
   }
   const address = baseUrlOf(api, url);
   // Both may refuse, and must do so before anyone is asked to approve.
   fixedHeadersOf(api);
   http.loadTls(api);
   return {
-    keyFor: (secrets) => JSON.stringify([api.name, address, secrets]),
+    keyFor: (secrets) => JSON.stringify([api.name, address, api.headers, api.tls, secrets]),
     connect: (secrets) => httpWire(http, api, address, secrets),
   };
 }

@@ -262,6 +262,12 @@ test("Reach makes working tools of the gateway's own description", async () => {
   await ann(INVOKE, { tool_name: "refund" });
   const [{ approval_id }] = (await call("list_approvals")).approvals;
   for (const tool of ["get_approval", "approve_approval", "reject_approval"]) await call(tool, { approval_id });
+  await call("call_from_code", { tool_name: "add_note", arguments: { text: "hi" } });
+  expect((await call("request_approval", { tool_name: "refund", arguments: { amount: 2 } })).approval.state).toBe(
+    "pending",
+  );
+  expect((await call("request_approval", { tool_name: "add_note" })).approval).toBe(null);
+  expect(bodies()).toHaveLength(2);
   expect(used.size).toBe(catalog.tools.length);
   expect(await outer.audit.drift()).toEqual([]);
 });

@@ -128,6 +128,23 @@ describe.each([2026, 2025])("a client of %i", (era) => {
     expect([(await kept).ok, bodies()]).toEqual([true, ['{"note":"b"}']]);
   });
 
+  test("is told of a reload, and does not hold up the server's end", async () => {
+    const { reach, catalog } = await setUp(TOOLS);
+    const server = await serveMcpHttp(reach, { auth: AUTH, port: 0, logger: SILENT, graceMs: 600_000 });
+    const onChanged = vi.fn();
+    const options = { versionNegotiation: { mode: ERAS[era] }, listChanged: { tools: { onChanged, debounceMs: 0 } } };
+    const client = new Client({ name: "test", version: "1" }, options);
+    await client.connect(http(server.url));
+    onTestFinished(() => client.close());
+    // The client opens its stream in the background.
+    await vi.waitFor(() => {
+      reach.reload({ ...catalog, tools: [read("get_invoice")] });
+      expect(onChanged).toHaveBeenCalled();
+    }, 20_000);
+    expect(onChanged.mock.calls[0][1][0].name).toBe("get_invoice");
+    await server.close();
+  });
+
   test("that cannot be asked is pointed to reach approvals", async () => {
     const { url, reach } = await served();
     const { call } = await connect(http(url), era);
