@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import type { Reach } from "../reach.js";
-import { defineCommand } from "./command.js";
+import { DEFAULT_FROM, defineCommand, type GlobalFlags } from "./command.js";
 import { print } from "./print.js";
 import { withReach } from "./session.js";
 
@@ -32,11 +32,21 @@ export const call = defineCommand({
       const approval = result.ok ? undefined : result.error.approval_id;
       if (approval)
         console.error(
-          `To give this approval: reach approvals approve ${approval}${await approverFor(reach, approval)}`,
+          `To give this approval: reach approvals approve ${approval}${storeFlags(flags)}${await approverFor(reach, approval)}`,
         );
       return result.ok ? 0 : 1;
     }),
 });
+
+const shellWord = (text: string): string => (/^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+
+/** These flags choose the store, and the approval is only there. */
+function storeFlags({ from, config }: GlobalFlags): string {
+  return (
+    (from === DEFAULT_FROM ? "" : ` --from ${shellWord(from)}`) +
+    (config === undefined ? "" : ` --config ${shellWord(config)}`)
+  );
+}
 
 /** The command answers for the caller by itself. Others must say who they are. */
 async function approverFor(reach: Reach, id: string): Promise<string> {

@@ -1,7 +1,9 @@
 import { commandsWith, type Values } from "../util/command.js";
 
+export const DEFAULT_FROM = "generated";
+
 const GLOBAL_FLAGS = {
-  from: { default: "generated", describe: "The folder that reach-gen wrote" },
+  from: { default: DEFAULT_FROM, describe: "The folder that reach-gen wrote" },
   context: { describe: "Who calls, as JSON. Default: you, with no roles" },
   config: { describe: "Options for createReach. Default: reach.config.ts" },
 } as const;
