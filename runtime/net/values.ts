@@ -1,4 +1,4 @@
-import { parseJson } from "../util/lossless.js";
+import { endOfString, parseJson } from "../util/lossless.js";
 import type { Flaw } from "./errors.js";
 
 /**
@@ -12,6 +12,10 @@ export const MAX_NESTING = 500;
 
 /** An exception costs about as much as building this many values. */
 const FAILED_PARSE_COST = 20;
+
+/** Every walk of a very wide object sorts its keys anew, so each field past this many counts several times. */
+const WIDE_OBJECT = 1000;
+const WIDE_FIELD_COST = 5;
 
 export const TOO_MANY_VALUES: Flaw = {
   status: "REPLY_TOO_LARGE",
@@ -53,8 +57,8 @@ export function readJson(text: string, budget = new ValueBudget()): unknown {
 
 /** What each character can be in JSON, outside its strings. Any other is 0. */
 const ROLES = new Uint8Array(128);
-const [OTHER, DIGIT, QUOTE, COMMA, OPEN, CLOSE, SPACE] = [1, 2, 3, 4, 5, 6, 7] as const;
-for (const [index, characters] of [":.+-Etruefalsn", "0123456789", '"', ",", "[{", "]}", " \t\r\n"].entries()) {
+const [POINT, DIGIT, QUOTE, COMMA, COLON, OPEN, CLOSE, SPACE] = [1, 2, 3, 4, 5, 6, 7, 8] as const;
+for (const [index, characters] of [".", "0123456789", '"', ",", ":", "[{", "]}", " \t\r\n", "+-Etruefalsn"].entries()) {
   for (const character of characters) ROLES[character.charCodeAt(0)] = index + 1;
 }
 
@@ -62,30 +66,26 @@ for (const [index, characters] of [":.+-Etruefalsn", "0123456789", '"', ",", "[{
 function survey(text: string, budget: ValueBudget): "plain" | "long numbers" | "unreadable" {
   let hasLongNumbers = false;
   let previous = 0;
+  /** How many fields each list or object around the current one has had so far. */
+  const around: number[] = [];
   budget.spend(1);
-  for (let at = 0, depth = 0, digits = 0; at < text.length; at++) {
+  for (let at = 0, fields = 0, digits = 0; at < text.length; at++) {
     const role = ROLES[text.charCodeAt(at)];
     if (!role) return "unreadable";
     if (role === SPACE) continue;
     // A list or an object has one member more than it has commas, unless it is empty.
     if (role === COMMA || (previous === OPEN && role !== CLOSE)) budget.spend(1);
     if (role === QUOTE) at = endOfString(text, at + 1) - 1;
-    else if (role === CLOSE) depth--;
-    else if (role === OPEN && ++depth > MAX_NESTING) return "unreadable";
+    else if (role === COLON && ++fields > WIDE_OBJECT) budget.spend(WIDE_FIELD_COST - 1);
+    else if (role === CLOSE) fields = around.pop() ?? 0;
+    else if (role === OPEN) {
+      if (around.push(fields) > MAX_NESTING) return "unreadable";
+      fields = 0;
+    }
     // 2^53 has 16 digits. Those after a decimal point are left to `JSON.parse`.
-    if (role !== DIGIT) digits = role === OTHER && text[at] === "." ? Number.NEGATIVE_INFINITY : 0;
+    if (role !== DIGIT) digits = role === POINT ? Number.NEGATIVE_INFINITY : 0;
     else if (++digits === 16) hasLongNumbers = true;
     previous = role;
   }
   return hasLongNumbers ? "long numbers" : "plain";
-}
-
-/** The index after the string whose content begins at `start`, or the text's length if it has no end. */
-function endOfString(text: string, start: number): number {
-  for (let quote = text.indexOf('"', start); quote !== -1; quote = text.indexOf('"', quote + 1)) {
-    let backslashes = 0;
-    while (text[quote - backslashes - 1] === "\\") backslashes++;
-    if (backslashes % 2 === 0) return quote + 1;
-  }
-  return text.length;
 }

@@ -24,23 +24,11 @@ function significantDigits(numeral: string): string {
  */
 export function parseJson(text: string, big: "string" | "bigint"): unknown {
   const rounded: unknown = JSON.parse(text);
-  if (big === "string" ? !holdsUnsafeNumber(rounded) : !LONG_DIGITS.test(text)) return rounded;
+  if (!LONG_DIGITS.test(text)) return rounded;
   const quoted = quoteLongNumbers(text, big === "bigint");
   if (quoted.length === text.length) return rounded;
   const exact: unknown = JSON.parse(quoted);
   return big === "string" ? exact : withBigints(rounded, exact);
-}
-
-/** Cheaper than a look at the text, where the digits of every id would have to be told from those of a number. */
-function holdsUnsafeNumber(root: unknown): boolean {
-  const pending: object[] = [[root]];
-  for (let holder = pending.pop(); holder !== undefined; holder = pending.pop()) {
-    for (const value of Array.isArray(holder) ? holder : Object.values(holder)) {
-      if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) return true;
-      if (typeof value === "object" && value !== null) pending.push(value);
-    }
-  }
-  return false;
 }
 
 /** `JSON.stringify`, but a bigint is written as bare digits. */
@@ -64,8 +52,10 @@ function quoteLongNumbers(text: string, withDecimals: boolean): string {
   return result + text.slice(copied);
 }
 
-function endOfString(text: string, start: number): number {
+/** The index after the string whose content begins at `start`, or the text's length if it has no end. */
+export function endOfString(text: string, start: number): number {
   for (let quote = text.indexOf('"', start); ; quote = text.indexOf('"', quote + 1)) {
+    if (quote === -1) return text.length;
     let backslashes = 0;
     while (text[quote - backslashes - 1] === "\\") backslashes++;
     if (backslashes % 2 === 0) return quote + 1;

@@ -1,4 +1,4 @@
-import { matches, resetPatternBudget } from "../../../runtime/core/arguments/pattern.js";
+import { matches, withPatternBudget } from "../../../runtime/core/arguments/pattern.js";
 import type { ChangeKind } from "../../config/drift-rules.js";
 import { sample } from "../../support/util.js";
 import { show } from "../change.js";
@@ -40,12 +40,13 @@ function formatKind(before: string | undefined, after: string | undefined): Chan
 
 /** Whether a form's pattern refuses an example that fits the other. XML's dates and times are such patterns. */
 function refusesExamples(form: Form, other: Form): boolean {
-  resetPatternBudget();
   const fits = ({ facets }: Form, text: string): boolean =>
     facets.every(({ pattern }) => !pattern || matches(pattern, text));
   const examples = other.facets.flatMap((facet) => facet.examples ?? []);
   try {
-    return examples.some((example) => typeof example === "string" && fits(other, example) && !fits(form, example));
+    return withPatternBudget(examples, () =>
+      examples.some((example) => typeof example === "string" && fits(other, example) && !fits(form, example)),
+    );
   } catch {
     // A pattern that takes too long proves nothing.
     return false;

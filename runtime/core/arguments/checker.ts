@@ -3,7 +3,7 @@ import { impliedValue, resolve, type Schema, type SchemaTable, typesOf } from ".
 import { isRecord, own, setOwn } from "../../util/json.js";
 import { cached, canonical, mapMembers } from "../../util/values.js";
 import { convert } from "./convert.js";
-import { matches, resetPatternBudget } from "./pattern.js";
+import { matches, withPatternBudget } from "./pattern.js";
 import type { Problem } from "./problems.js";
 import { refusedFields } from "./read-only.js";
 import { Validator } from "./validate.js";
@@ -24,16 +24,16 @@ export class Checker {
   }
 
   check(schema: Schema, given: unknown): Checked {
-    resetPatternBudget();
-    const value = this.#coerce(schema, given);
-    const problems = this.#validator.problems(schema, value);
-    return { value, problems: problems.length > 0 ? problems : refusedFields(placeOf(schema, this.table), value) };
+    return withPatternBudget(given, () => {
+      const value = this.#coerce(schema, given);
+      const problems = this.#validator.problems(schema, value);
+      return { value, problems: problems.length > 0 ? problems : refusedFields(placeOf(schema, this.table), value) };
+    });
   }
 
   /** A valid value as a transport takes it: with base64 for each `format: byte`. */
   encode(schema: Schema, value: unknown): unknown {
-    resetPatternBudget();
-    return this.#encode([schema], value);
+    return withPatternBudget(value, () => this.#encode([schema], value));
   }
 
   /** All the schemas that apply to a value are taken at once, so that nothing is encoded twice. */

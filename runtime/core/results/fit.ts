@@ -2,7 +2,7 @@ import type { Cut } from "../../contract/result.js";
 import { isRecord } from "../../util/json.js";
 import { formatPath, type Step } from "../../util/path.js";
 import { head } from "../../util/text.js";
-import { jsonBytes } from "../../util/values.js";
+import { cached, jsonBytes } from "../../util/values.js";
 
 /** A field is not cut below this size, where it would say nothing. */
 const MIN_SHARE = 160;
@@ -27,9 +27,25 @@ interface FitOptions {
 /** The start of a value, as valid JSON of at most `maxBytes`. Lists keep whole leading items, and objects their small fields. */
 export function fitValue(value: unknown, maxBytes: number, { path = [], offset = 0, tails }: FitOptions = {}): Fitted {
   const cuts: Cut[] = [];
+  const listed = new WeakMap<object, string[]>();
+  const keysOf = (part: object): string[] => cached(listed, part, () => Object.keys(part));
+
+  /** Exact up to `limit`. Measuring a large value whole, again at each level, would hold up the process. */
+  const sizeOf = (part: unknown, limit: number): number => {
+    if (typeof part === "string" && part.length > limit) return part.length;
+    if (typeof part !== "object" || part === null) return jsonBytes(part);
+    let bytes = 1;
+    for (const key of Array.isArray(part) ? part.keys() : keysOf(part)) {
+      const member = (part as Record<string | number, unknown>)[key];
+      if (typeof key === "string" && member === undefined) continue;
+      bytes += (typeof key === "string" ? sizeOf(key, limit) + 1 : 0) + sizeOf(member, limit - bytes) + 1;
+      if (bytes > limit) break;
+    }
+    return Math.max(bytes, 2);
+  };
 
   const fit = (part: unknown, room: number, at: readonly Step[]): unknown => {
-    if (jsonBytes(part) <= room) return part;
+    if (sizeOf(part, room) <= room) return part;
     const cut = (kept: number, total: number) => {
       if (kept < total) cuts.push({ path: formatPath(at), kept, total });
     };
@@ -44,17 +60,22 @@ export function fitValue(value: unknown, maxBytes: number, { path = [], offset =
       return `${start}\n[… ${part.length - start.length - end.length} characters left out …]\n${end}`;
     }
     if (Array.isArray(part)) {
-      const whole = countFitting(part, room, (item) => jsonBytes(item) + 1);
+      const whole = countFitting(part, room, (item) => sizeOf(item, room) + 1);
       const partial = whole === 0 && opens;
       cut(partial ? 1 : whole, part.length);
       return partial ? [fit(part[0], room - 2, [...at, at === path ? offset : 0])] : part.slice(0, whole);
     }
     if (!isRecord(part)) return part;
 
-    const all = Object.keys(part).map((key) => ({ key, label: jsonBytes(key) + 2, bytes: jsonBytes(part[key]) }));
-    const fitting = countFitting(all, room, ({ label, bytes }) => label + Math.min(bytes, MIN_SHARE));
-    const fields = all.slice(0, Math.max(fitting, opens && (all[0]?.label ?? 0) < room / 2 ? 1 : 0));
-    cut(fields.length, all.length);
+    const keys = keysOf(part);
+    const measured = (key: string) => ({ key, label: jsonBytes(key) + 2, bytes: sizeOf(part[key], room) });
+    const fitting = countFitting(
+      keys,
+      room,
+      (key) => jsonBytes(key) + 2 + Math.min(sizeOf(part[key], MIN_SHARE), MIN_SHARE),
+    );
+    const fields = keys.slice(0, Math.max(fitting, opens && jsonBytes(keys[0]) + 2 < room / 2 ? 1 : 0)).map(measured);
+    cut(fields.length, keys.length);
     let left = room - 2 - fields.reduce((sum, { label }) => sum + label, 0);
     const kept = new Map<string, unknown>();
     for (const [index, { key }] of fields.toSorted((a, b) => a.bytes - b.bytes).entries()) {

@@ -74,8 +74,7 @@ export function failureOf(end: StatusObject, { wire, secrets, origin, sent, answ
   const isRefused = REFUSALS.has(code) && !(code === codes.UNIMPLEMENTED && /compress/i.test(said));
   const failure: Failure = {
     ok: false,
-    // To the pipeline, a bare ABORTED is a call that its own signal ended.
-    status: code === codes.ABORTED ? "ABORTED_BY_UPSTREAM" : name,
+    status: name,
     message: account ? `gRPC ${name}: ${account}` : `gRPC ${name}.`,
     applied: (isRefused || isThrottled) && !answered ? "no" : "maybe",
     transient: code === codes.UNAVAILABLE || isThrottled,

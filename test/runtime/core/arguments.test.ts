@@ -199,3 +199,13 @@ test("choices are told in the caller's names", async () => {
   expect((await invoke("put", { repo_id: "1", owner: "a", repo: "b" })).error.message).toMatch(/^Give only one of/);
   expect((await invoke("put", { repo_id: "1", owner: "a" })).ok).toBe(true);
 });
+
+test("many short texts under a pattern that needs a clock are all checked, whatever lies beside them", async () => {
+  const texts = (pattern) => ({ type: "array", items: { ...string, pattern } });
+  const schema = object({ note: string, names: texts("^(?!\\s*$).+"), ids: texts("^(?=a)(a+)+\\d+$") });
+  const numbered = (prefix, length) => Array.from({ length }, (_, index) => `${prefix}${index}`);
+  const value = { note: `${"a".repeat(60)}!`, names: numbered("n", 10_000), ids: numbered("a", 100) };
+  expect(await outcome(schema, JSON.stringify(value))).toBe(JSON.stringify(value));
+  value.names[9000] = " ";
+  expect(await outcome(schema, JSON.stringify(value))).toBe('v.names[9000] must match pattern "^(?!\\s*$).+".');
+});

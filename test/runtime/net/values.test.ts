@@ -36,3 +36,9 @@ test.each([
 test("a log that begins like a list is not taken for many values", () => {
   expect(readJson(`[INFO] ${"a,".repeat(100)}`, budgetOf(10))).toBeUndefined();
 });
+
+test("each field of an object past its thousandth counts five times", () => {
+  const text = JSON.stringify(Object.fromEntries(Array.from({ length: 1002 }, (_, index) => [`k${index}`, { a: 1 }])));
+  expect(readJson(text, budgetOf(2005 + 8))).toEqual(JSON.parse(text));
+  expect(() => readJson(text, budgetOf(2005 + 7))).toThrow(TooManyValues);
+});
