@@ -8,6 +8,7 @@ import { Scope } from "../config/scope.js";
 import { strayOverrides } from "../config/stray.js";
 import { linkTools } from "../overrides/links.js";
 import { apiSlug, discoverApis, type NamedSource } from "../readers/discover.js";
+import { unreadFiles } from "../readers/unread.js";
 import { attempt, keepProblems, type Problem } from "../support/problems.js";
 import { isFile, Workspace } from "../support/source/workspace.js";
 import { compareText, defined, sample } from "../support/util.js";
@@ -35,6 +36,8 @@ export interface Build {
   /** Any of these stops generation. */
   problems: Problem[];
   warnings: Problem[];
+  /** Files that look like specs and were not read. */
+  unread: Problem[];
 }
 
 /** Turns specs and overrides into a catalog. It writes nothing, and throws BadInput only if `specs` cannot be listed. */
@@ -56,8 +59,13 @@ export async function build(options: BuildOptions): Promise<Build> {
   const known = [Object.keys(overrides.apis ?? {}), locked?.apis.map((api) => api.name) ?? []];
   const [name] = (options.pairsLoneApi && found.length === 1 && known.find((names) => names.length === 1)) || [];
   const sources = name === undefined ? found : found.map((source) => ({ ...source, name, slug: apiSlug(name) }));
+  const unread = unreadFiles(
+    workspace,
+    found.map(({ path }) => path),
+  );
   // A spec that could not be parsed would make every override for it look wrong.
   if (problems.length === before) checkApiNames(sources, overrides, workspace, scope, problems);
+  if (found.length === 0) problems.push(...unread);
   if (options.overrides === undefined && !isFile(file))
     problems.push(
       ...strayOverrides(
@@ -102,6 +110,7 @@ export async function build(options: BuildOptions): Promise<Build> {
     overrides,
     problems,
     warnings,
+    unread,
   };
 }
 

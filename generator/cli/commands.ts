@@ -77,7 +77,7 @@ export const COMMANDS = [
   defineCommand({
     name: "pull",
     summary: "Refresh the specs from each API's source",
-    operands: { specs },
+    operands: { specs, api: { describe: "Pull only this API" } },
     flags: FOLDERS,
     run: async (options) => (await import("./pull.js")).pull(options),
   }),

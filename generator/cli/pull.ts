@@ -1,6 +1,9 @@
 import { dirname, resolve } from "node:path";
+import { withProjectFiles } from "../../runtime/cli/project.js";
 import { Refusal } from "../../runtime/contract/transport.js";
+import { ProxyError } from "../../runtime/net/proxy.js";
 import type { ExitStatus } from "../../runtime/util/command.js";
+import { didYouMean } from "../../runtime/util/suggest.js";
 import { loadOverrides, overridesPath } from "../config/load.js";
 import type { Source } from "../config/schema.js";
 import { Access } from "../pull/access.js";
@@ -13,7 +16,7 @@ import { readQuietly, type Target, verifyPlan } from "../pull/verify.js";
 import { discoverApis, envPrefixOf } from "../readers/discover.js";
 import { BadInput, displayPath, formatProblem, type Problem, printable } from "../support/problems.js";
 import { fileStem, isFile, onFile, Workspace } from "../support/source/workspace.js";
-import { counted } from "../support/util.js";
+import { counted, sample } from "../support/util.js";
 import { type GenerateOptions, previousLock } from "./generate.js";
 import { EXIT } from "./terminal.js";
 
@@ -32,8 +35,8 @@ async function pullApi(target: Target, source: Source, options: GenerateOptions,
   const current = sources.find((one) => one.name === name);
   const known = { ...target, read: current && (await readQuietly(current, target, [])) };
   const locked = previousLock(options.out)?.apis.find((api) => api.name === name);
-  const access = new Access(trustedApi(known, locked));
-  const fetched = await fetchSource(source, { access, base }).finally(() => access.close());
+  const access = new Access(withProjectFiles(trustedApi(known, locked), workspace.root));
+  const fetched = await fetchSource(source, { access, base, specs: workspace.root }).finally(() => access.close());
 
   const plan = planPull(name, fetched, current?.path ?? brokenSpec, workspace);
   await verifyPlan(
@@ -52,26 +55,40 @@ async function pullApi(target: Target, source: Source, options: GenerateOptions,
   return `${name}: ${changes.filter(Boolean).join(", ") || "up to date"} (${place}).`;
 }
 
-/** `reach-gen pull SPECS`. Gives the exit status, or throws BadInput. */
-export async function pull(options: GenerateOptions): Promise<ExitStatus> {
+/** `reach-gen pull SPECS [API]`. Gives the exit status, or throws BadInput. */
+export async function pull(options: GenerateOptions & { api?: string }): Promise<ExitStatus> {
   const workspace = new Workspace(options.specs);
   const file = overridesPath(workspace.root, options.overrides);
   const problems: Problem[] = [];
   const { overrides, locate } = await loadOverrides(file, options.overrides !== undefined, problems);
   if (problems.length > 0) throw new BadInput(...problems);
   const isMeant = (name: string): boolean => !isFile(workspace.path) || fileStem(workspace.path) === name;
-  const apis = Object.entries(overrides.apis ?? {}).filter(([name, api]) => api?.source && isMeant(name));
-  if (apis.length === 0) {
+  const sourced = Object.entries(overrides.apis ?? {}).filter(([name, api]) => api?.source && isMeant(name));
+  if (sourced.length === 0) {
     throw new BadInput({ at: { file }, message: 'No API has a "source" to pull from. Add one under apis.NAME.' });
+  }
+  const names = sourced.map(([name]) => name);
+  const { api: only } = options;
+  if (only !== undefined && !names.includes(only)) {
+    const hint = didYouMean(only, names) || ` Those that have one are: ${sample(names)}.`;
+    throw new BadInput({ at: { file }, message: `There is no API "${only}" with a "source".${hint}` });
   }
 
   let status: ExitStatus = EXIT.fine;
-  for (const [name, api = {}] of apis) {
+  for (const [name, api = {}] of sourced.filter(([name]) => name === (only ?? name))) {
     const target = { name, envPrefix: envPrefixOf(name), overrides: api };
     try {
       if (api.source) console.log(printable(await pullApi(target, api.source, options, dirname(file))));
     } catch (error) {
-      if (!(error instanceof PullError || error instanceof Refusal || error instanceof BadInput)) throw error;
+      if (
+        !(
+          error instanceof PullError ||
+          error instanceof Refusal ||
+          error instanceof BadInput ||
+          error instanceof ProxyError
+        )
+      )
+        throw error;
       const message = `${name} was not pulled, and its files are as they were. ${error.message}`;
       console.error(formatProblem({ at: locate(["apis", name, "source"]), message }));
       status = EXIT.finding;

@@ -66,7 +66,7 @@ function unusableNote({ tools, policy }: Catalog): string[] {
 }
 
 /** Tools per API and effect, their cost, and what was left out. */
-export function summarise({ apis, catalog }: Build): string[] {
+export function summarise({ apis, catalog, unread }: Build): string[] {
   let totalTokens = 0;
   const rows = apis.map(({ api, builtTools, skipped, excluded }) => {
     const tools = builtTools.map(({ tool }) => tool);
@@ -92,6 +92,13 @@ export function summarise({ apis, catalog }: Build): string[] {
         `  ${printable(operation)}: ${reason.at.line === undefined ? printable(reason.message) : formatProblem(reason)}`,
       );
     }
+  }
+  if (unread.length > 0) {
+    lines.push(
+      "",
+      `Did not read ${counted(unread.length, "file")}:`,
+      ...unread.map((one) => `  ${formatProblem(one)}`),
+    );
   }
   const notes = [...apis.flatMap(addressNotes), ...apis.flatMap(ambiguityNotes), ...unusableNote(catalog)].map(
     printable,

@@ -15,6 +15,7 @@ const gitWord = text.regex(/^[^-\s\p{Cc}]\P{Cc}*$/u, "This cannot begin with a d
 
 const source = z.union([
   url,
+  text.regex(/^(?!\w\w+:\/)/).describe("A file or folder, relative to this file."),
   z.strictObject({ url, token_env: variable.describe("A bearer token for this host alone.").optional() }),
   z.strictObject({
     git: gitWord.refine((address) => !/^\w+:\/\/[^/]*:[^/]*@/.test(address), "Keep credentials out of this file."),

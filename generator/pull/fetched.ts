@@ -5,9 +5,6 @@ export const MAX_PULLED_BYTES = 2 * MAX_FILE_BYTES;
 /** For one request, or one git command. */
 export const PULL_TIMEOUT_MS = 300_000;
 
-/** Files that can be a spec or part of one. */
-export const SPEC_FILE = /\.(json|ya?ml|proto|protoset|graphqls?|gql|wsdl|xsd)$/i;
-
 /** The source could not be fetched, or is not a spec. The message says why. */
 export class PullError extends Error {}
 

@@ -3,18 +3,14 @@ import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, posix, resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
+import { proxyChooser, proxySecrets, proxyVariables } from "../../runtime/net/proxy.js";
+import { scrubError } from "../../runtime/util/scrub.js";
 import { clip } from "../../runtime/util/text.js";
 import type { Source } from "../config/schema.js";
 import { matchesGlob } from "../support/glob.js";
-import {
-  checkSize,
-  commonFolder,
-  Fetched,
-  MAX_PULLED_BYTES,
-  PULL_TIMEOUT_MS,
-  PullError,
-  SPEC_FILE,
-} from "./fetched.js";
+import { SPEC_FILE } from "../support/source/kinds.js";
+import { isEmpty } from "../support/util.js";
+import { checkSize, commonFolder, Fetched, MAX_PULLED_BYTES, PULL_TIMEOUT_MS, PullError } from "./fetched.js";
 import { referencesIn } from "./references.js";
 
 type GitSource = Extract<Source, { git: string }>;
@@ -31,10 +27,20 @@ const PROTOCOLS = "https:http:ssh:git:file";
 /** Set inside a git hook, where they point at the user's own repository. */
 const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|SHALLOW_FILE)$/;
 
-function gitIn(cwd: string): Git {
+/** Git reads the proxy variables by other rules, so it is told the outcome of ours. */
+function proxyFor(remote: string): Record<string, string> {
+  if (!/^https?:/i.test(remote) || !URL.canParse(remote) || isEmpty(proxyVariables())) return {};
+  const proxy = proxyChooser()(new URL(remote).origin);
+  if (!proxy) return { no_proxy: "*", NO_PROXY: "*" };
+  const address = process.env[proxy.variable] ?? "";
+  return { http_proxy: address, https_proxy: address };
+}
+
+function gitIn(cwd: string, remote: string): Git {
   const inherited = Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLE.test(name));
   const env = {
     ...Object.fromEntries(inherited),
+    ...proxyFor(remote),
     GIT_DIR: cwd,
     GIT_ALLOW_PROTOCOL: PROTOCOLS,
     GIT_TERMINAL_PROMPT: "0",
@@ -43,8 +49,9 @@ function gitIn(cwd: string): Git {
     const options = { cwd, env, input, timeout: PULL_TIMEOUT_MS, maxBuffer: 2 * MAX_PULLED_BYTES };
     const { status, stdout, stderr, error } = spawnSync("git", args, options);
     if (error) throw new PullError(`git could not be run to its end (${error.message}).`);
-    if (status !== 0) throw new PullError(`git ${args[0]} failed: ${clip(stderr.toString().trim(), 400)}`);
-    return stdout;
+    if (status === 0) return stdout;
+    const said = scrubError(stderr.toString().trim(), { values: proxySecrets(process.env) });
+    throw new PullError(`git ${args[0]} failed: ${clip(said, 400)}`);
   };
 }
 
@@ -107,9 +114,9 @@ function readFiles(git: Git, tree: ReadonlyMap<string, Entry>, chosen: readonly 
 export function fetchGit({ git: address, ref = "HEAD", paths }: GitSource, base: string): Fetched {
   const folder = mkdtempSync(join(tmpdir(), "reach-git-"));
   try {
-    const git = gitIn(folder);
-    git(["init", "--quiet", "--bare"]);
     const remote = existsSync(resolve(base, address)) ? resolve(base, address) : address;
+    const git = gitIn(folder, remote);
+    git(["init", "--quiet", "--bare"]);
     git(["fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", remote, ref]);
     const tree = listTree(git);
     const files = readFiles(git, tree, select(tree, paths));

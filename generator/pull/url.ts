@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
+import { SPEC_FILE } from "../support/source/kinds.js";
 import { digest } from "../support/util.js";
 import { type Access, NotFound, shown } from "./access.js";
-import { checkSize, commonFolder, Fetched, PullError, SPEC_FILE } from "./fetched.js";
+import { checkSize, commonFolder, Fetched, PullError } from "./fetched.js";
 import { referencesIn, withReferences } from "./references.js";
 import { withImports, XML_FILE, xmlExtension } from "./xml.js";
 

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
+import type { Api } from "../contract/index.js";
 import { DEFAULT_STORE } from "../store/location.js";
+import { mapValues } from "../util/json.js";
 
 const SIGNS_OF_A_PROJECT = ["package.json", "specs", DEFAULT_STORE];
 
@@ -17,4 +19,19 @@ export function projectOf(from: string): string {
 export function findInProject(names: readonly string[], from: string): string | undefined {
   const project = projectOf(from);
   return [...names.map((name) => relative(".", join(project, name))), ...names].find((file) => existsSync(file));
+}
+
+/** An API whose `tls` and token files are found as by `findInProject`. In the project's own folder nothing changes. */
+export function withProjectFiles(api: Api, from: string): Api {
+  const locate = (file: string): string => {
+    const inProject = resolve(projectOf(from), file);
+    return inProject !== resolve(file) && existsSync(inProject) ? inProject : file;
+  };
+  const tls = api.tls && mapValues(api.tls as Record<string, string>, locate);
+  const credentials =
+    api.credentials &&
+    mapValues(api.credentials, (one) =>
+      one.type === "token" && one.token_file ? { ...one, token_file: locate(one.token_file) } : one,
+    );
+  return { ...api, ...(tls && { tls }), ...(credentials && { credentials }) };
 }

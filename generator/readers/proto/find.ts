@@ -1,7 +1,7 @@
-import { closeSync, openSync, readSync } from "node:fs";
 import { basename } from "node:path";
 import { attempt, type Problem } from "../../support/problems.js";
-import { onFile, topOf, type Workspace } from "../../support/source/workspace.js";
+import { EMPTY_FILE } from "../../support/source/causes.js";
+import { readStart, topOf, type Workspace } from "../../support/source/workspace.js";
 import { groupBy } from "../../support/util.js";
 import type { ApiSource, FindApis } from "../reader.js";
 import { Imports } from "./imports.js";
@@ -15,10 +15,7 @@ const NAMESPACE = /^(google|googleapis|grpc|com|org|net|io|vendor|third[-_]?part
 function isDescriptorSet(file: string): boolean {
   if (/\.protoset$/i.test(file)) return true;
   if (TEXT_FILE.test(file)) return false;
-  const head = Buffer.alloc(512);
-  const handle = onFile(file, () => openSync(file, "r"));
-  readSync(handle, head);
-  closeSync(handle);
+  const head = readStart(file, 512);
   const [start, length = ""] = /^\n[\x80-\xff]{0,4}[^\x80-\xff]\n(.)/s.exec(head.toString("latin1")) ?? [];
   return start !== undefined && head.toString("latin1", 0, start.length + length.charCodeAt(0)).endsWith(".proto");
 }
@@ -52,6 +49,12 @@ function sourceTrees(workspace: Workspace, problems: Problem[]): ApiSource[] {
       const imported = files.flatMap((file) => outlines.get(file)?.imports.map((name) => imports.resolve(name, file)));
       return imported.some((file) => file !== undefined && topOf(workspace, file) === top);
     });
+  const isImported = (file: string): boolean =>
+    [...outlines].some(([other, outline]) => outline.imports.some((name) => imports.resolve(name, other) === file));
+  // What a failed download leaves. Passing over it would remove its API's tools without a word.
+  for (const file of groups.flatMap(([, files]) => (files.some(hasService) ? [] : files))) {
+    if (workspace.text(file).trim() === "" && !isImported(file)) problems.push({ at: { file }, message: EMPTY_FILE });
+  }
   const apis = withServices.filter(([top]) => !isLibrary(top));
   const claimed = new Set(apis.flatMap(([, files]) => files));
 

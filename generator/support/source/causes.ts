@@ -1,3 +1,5 @@
+export const EMPTY_FILE = "The file is empty. Did a download or an export fail?";
+
 /** What commonly breaks a JSON or YAML file, where a parser would only say what it expected. */
 export function likelyCause(text: string, offset: number): string | undefined {
   // A parser often notices a line late.
@@ -7,7 +9,7 @@ export function likelyCause(text: string, offset: number): string | undefined {
   const opening = text.slice(0, 200).trimStart();
   const next = text.slice(offset, offset + 2);
 
-  if (text.trim() === "") return "The file is empty. Did a download or an export fail?";
+  if (text.trim() === "") return EMPTY_FILE;
   if (opening.startsWith("```")) return "The file begins with a Markdown code fence. Remove the ``` lines.";
   if (/^<(!doctype|html|head|body)/i.test(opening)) return "This is a web page. Did a download fail?";
   if (opening.startsWith("version https://git-lfs")) return 'This is a Git LFS pointer. Run "git lfs pull".';

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { cached } from "../../../runtime/util/values.js";
 import { MAX_FILE_BYTES } from "../limits.js";
@@ -29,6 +29,17 @@ export function readBytes(file: string): Buffer {
     throw new BadInput({ at: { file }, message });
   }
   return onFile(file, () => readFileSync(file));
+}
+
+/** At most the first `length` bytes. */
+export function readStart(file: string, length: number): Buffer {
+  const start = Buffer.alloc(length);
+  const handle = onFile(file, () => openSync(file, "r"));
+  try {
+    return start.subarray(0, readSync(handle, start));
+  } finally {
+    closeSync(handle);
+  }
 }
 
 export function readText(file: string): string {

@@ -41,7 +41,11 @@ const schemas = new Map<YamlKind, Yaml.Schema>();
 export function loadYaml(text: string, kind: YamlKind, options?: Yaml.LoadOptions): unknown {
   // The parser counts a level for a scalar too, and two for a flow collection inside a block.
   const limits = { maxDepth: MAX_NESTING + 3, maxTotalMergeKeys: MAX_ALIASED_VALUES };
-  return yaml().load(text, { ...limits, schema: cached(schemas, kind, () => schemaOf(kind)), ...options });
+  const schema = cached(schemas, kind, () => schemaOf(kind));
+  const [first, ...others] = yaml().loadAll(text, null, { ...limits, schema, ...options });
+  // A `---` at the end of a file begins a document that holds nothing.
+  if (others.every((document) => document === null)) return first;
+  throw new (yaml().YAMLException)("expected a single document in the stream, but found more");
 }
 
 export const isYamlError = (error: unknown): error is Yaml.YAMLException => error instanceof yaml().YAMLException;

@@ -250,8 +250,53 @@ test("one failure does not stop other APIs, and no source at all is bad input", 
     "specs/reach.overrides.yaml": { apis: { a: { source: `${url}/a.json` }, b: { source: `${url}/b.json` } } },
   });
   expect(await reachGen("pull", "specs")).toMatchObject({ status: 1, stdout: "b: 1 file written (specs/b.json).\n" });
+  expect(await reachGen("pull", "specs", "b")).toMatchObject({ status: 0, stdout: "b: up to date (specs/b.json).\n" });
+  expect(await reachGen("pull", "specs", "shop")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('There is no API "shop" with a "source". Those that have one are: a, b.'),
+  });
   write({ "specs/reach.overrides.yaml": "" });
   expect((await reachGen("pull", "specs")).status).toBe(2);
+});
+
+describe("from a path", () => {
+  const REFERRING = spec({ $ref: "../models/order.json" });
+
+  test("takes a file, with those in its repository that it refers to", async () => {
+    const files = { "server/.git/HEAD": "", "server/api/root.json": REFERRING, "server/models/order.json": string };
+    const { pull, specs } = pulling(
+      { source: "../server/api/root.json" },
+      { ...files, "server/api/other.json": spec() },
+    );
+    expect((await pull()).status).toBe(0);
+    expect(Object.keys(specs()).sort()).toEqual(["specs/shop/api/root.json", "specs/shop/models/order.json"]);
+  });
+
+  test("takes a folder, in which proto files keep their paths", async () => {
+    const { pull, specs } = pulling(
+      { source: "../protos" },
+      {
+        "protos/shop/v1/key.proto": 'syntax = "proto3"; message Key {}',
+        "protos/shop/v1/shop.proto":
+          'syntax = "proto3"; import "shop/v1/key.proto"; service Shop { rpc Get(Key) returns (Key); }',
+        "protos/README.md": "",
+      },
+    );
+    expect((await pull()).status).toBe(0);
+    expect(Object.keys(specs()).sort()).toEqual(["specs/shop/shop/v1/key.proto", "specs/shop/shop/v1/shop.proto"]);
+  });
+
+  test.each([
+    ["../api/root.json", 'api/root.json refers to "../models/order.json", which is no spec file in api.'],
+    ["shop.example/api.json", "There is no specs/shop.example/api.json. A path starts at the overrides file"],
+    ["shop.yaml", "It lies in the specs folder already."],
+    ["ftp://shop.example/api.json", "http"],
+  ])("%s is refused", async (source, message) => {
+    const files = { "specs/shop.yaml": OLD, "api/root.json": REFERRING, "models/order.json": string };
+    const { pull, specs } = pulling({ source }, files);
+    expect((await pull()).stderr).toContain(message);
+    expect(specs()).toEqual({ "specs/shop.yaml": OLD });
+  });
 });
 
 test("a WSDL is pulled with the schemas that it imports by query, again and again", async () => {

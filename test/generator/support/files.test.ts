@@ -77,6 +77,8 @@ test.each([
   ["shop.yaml", "openapi:\u00a03.0.3\npaths: {}", /There is a no-break space here/],
   ["shop.json", '{"openapi": "3.0.3",\n}', /^shop.json:2:1: .* Remove the comma before this/],
   ["shop.json", "{\n<<<<<<< HEAD\n}", /merge conflict markers/],
+  ["shop.proto", "\n", /^shop.proto: The file is empty/],
+  ["shop.yaml", "openapi: 3.0.3\n---\nopenapi: 3.0.3", /Save each document as a file of its own/],
   ["notes.txt", "", /There is no spec here/],
 ])("bad input %#, in %s, is refused with its place", async (file, content, message) => {
   expect((await built({ [file]: content })).errors).toEqual([expect.stringMatching(message)]);
@@ -89,6 +91,36 @@ test("a repeated key is a warning in a spec and an error in the overrides", asyn
   });
   expect(warnings).toEqual([expect.stringMatching(/^shop.yaml:\d+:1: This key is repeated/)]);
   expect(errors).toEqual([expect.stringMatching(/^reach.overrides.yaml:2:1: This key is repeated/)]);
+});
+
+test.each(["---", "---\r\n# The end.\r\n", "...\n---\n---\n"])("a YAML file may end in %j", async (end) => {
+  const { errors, names } = await built({ "shop.yaml": yaml + end, "reach.overrides.yaml": `apis: {}\n${end}` });
+  expect([errors, names]).toEqual([[], (await built({ "shop.yaml": yaml })).names]);
+});
+
+test("files that look like specs and are not read are named", async () => {
+  const user = project({
+    "specs/shop.yaml": yaml,
+    "specs/README.md": yaml,
+    "specs/notes.txt": "Ask about the limits.",
+    "specs/billing.openapi.yaml.txt": yaml,
+    "specs/crm/export.json": { info: { _postman_id: "1", name: "CRM" }, item: [] },
+    "specs/drive.json": { resources: {}, kind: "discovery#restDescription" },
+    "specs/api-docs": yaml,
+  });
+  const { status, stdout } = await user.reachGen("specs");
+  expect([status, stdout.match(/^ {2}specs.*/gm)]).toEqual([
+    0,
+    [
+      "  specs/api-docs: It looks like OpenAPI. End its name in .json or .yaml.",
+      "  specs/billing.openapi.yaml.txt: Its name ends in .txt. If it is a spec, rename it billing.openapi.yaml.",
+      "  specs/crm/export.json: It is a Postman collection, which Reach does not read. Convert it to OpenAPI.",
+      "  specs/drive.json: It is a Google Discovery document, which Reach does not read. Convert it to OpenAPI.",
+    ],
+  ]);
+  expect((await built({ "shop.yaml.txt": yaml })).errors).toContainEqual(
+    expect.stringContaining("rename it shop.yaml"),
+  );
 });
 
 test("a file past the size limit is refused unread", async () => {

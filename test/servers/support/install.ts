@@ -1,6 +1,16 @@
 import { execFile, execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, cpSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -32,6 +42,28 @@ export function installDebian(name: string, find: () => string | undefined): str
   const found = find();
   if (found === undefined) throw new Error(`These tests need ${name}: sudo apt-get install ${name}`);
   return found;
+}
+
+/**
+ * Unpacks a Debian package and those that it lacks, and gives their root folder. Installing a server would also start
+ * it, on every interface.
+ */
+export function unpackDebian(name: string): Promise<string> {
+  return installOnce(`debian-${name}`, async (folder) => {
+    const [lists, archives] = [join(folder, "lists"), join(folder, "archives")];
+    for (const one of [lists, archives]) mkdirSync(join(one, "partial"), { recursive: true });
+    const settings = [
+      `Dir::State::Lists=${lists}`,
+      `Dir::Cache=${folder}`,
+      `Dir::Cache::Archives=${archives}`,
+      "Debug::NoLocking=1",
+    ];
+    const apt = (...args: string[]) => run("apt-get", [...settings.flatMap((one) => ["-o", one]), ...args]);
+    await apt("update");
+    await apt("install", "--download-only", "--reinstall", "--no-install-recommends", "--yes", name);
+    for (const file of readdirSync(archives).filter((one) => one.endsWith(".deb")))
+      await run("dpkg", ["--extract", join(archives, file), folder]);
+  });
 }
 
 /** Installs the locked packages of test/servers/packages/NAME, and gives their node_modules folder. */
