@@ -99,6 +99,7 @@ export async function buildApi({
   const { schemas: _, ...described } = read.api;
   const api = defined<Api>({
     name,
+    spec: overrides.spec,
     env_prefix: envPrefix,
     ...described,
     base_url: overrides.base_url ?? read.api.base_url,

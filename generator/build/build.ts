@@ -14,6 +14,7 @@ import { isFile, Workspace } from "../support/source/workspace.js";
 import { compareText, defined, sample } from "../support/util.js";
 import { type BuiltApi, buildApi } from "./build-api.js";
 import { giveNames } from "./catalog-names.js";
+import { shareTables, withSharedSpecs } from "./shared-spec.js";
 
 export interface BuildOptions {
   specs: string;
@@ -56,9 +57,11 @@ export async function build(options: BuildOptions): Promise<Build> {
   progress("Finding specs");
   const before = problems.length;
   const found = discoverApis(workspace, problems);
-  const known = [Object.keys(overrides.apis ?? {}), locked?.apis.map((api) => api.name) ?? []];
+  const withOwnSpec = Object.entries(overrides.apis ?? {}).flatMap(([name, api]) => (api?.spec ? [] : name));
+  const known = [withOwnSpec, locked?.apis.flatMap(({ name, spec }) => (spec ? [] : name)) ?? []];
   const [name] = (options.pairsLoneApi && found.length === 1 && known.find((names) => names.length === 1)) || [];
-  const sources = name === undefined ? found : found.map((source) => ({ ...source, name, slug: apiSlug(name) }));
+  const paired = name === undefined ? found : found.map((source) => ({ ...source, name, slug: apiSlug(name) }));
+  const sources = withSharedSpecs(paired, overrides, problems.length === before ? scope : Scope.UNHEARD);
   const unread = unreadFiles(
     workspace,
     found.map(({ path }) => path),
@@ -104,6 +107,7 @@ export async function build(options: BuildOptions): Promise<Build> {
   const builtTools = apis.flatMap((api) => api.builtTools.sort((a, b) => compareText(a.tool.name, b.tool.name)));
   if (apis.length === sources.length) linkTools(builtTools, policy);
   for (const api of apis) attempt(problems, () => api.complete(builtTools));
+  shareTables(apis, scope, warnings);
   return {
     catalog: { apis: apis.map(({ api }) => api), tools: builtTools.map(({ tool }) => tool), policy },
     apis,

@@ -55,6 +55,7 @@ const acceptance = z
 const api = z
   .strictObject({
     source: source.describe("Where `reach-gen pull` gets the spec."),
+    spec: text.describe("The API whose spec this one shares, as staging shares production's."),
     base_url: url,
     origins: z.array(url).describe("Further origins that may receive this API's credentials."),
     variables: z.record(text, z.union([z.string(), z.number()])).describe("Values for the spec's server variables."),

@@ -1,12 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import { LOCK_FILE, LOCK_FORMAT_VERSION } from "../../runtime/contract/catalog.js";
-import type { Api, Lock, Tool } from "../../runtime/contract/index.js";
+import type { Api, Lock, Schema, Tool } from "../../runtime/contract/index.js";
 import { JOB_TICKET_SCHEMA } from "../../runtime/contract/job.js";
 import { shapedSchema } from "../../runtime/contract/schema/select.js";
 import { shapeOf } from "../../runtime/contract/shape.js";
 import type { Build } from "../build/build.js";
 import { capitalised, words } from "../model/naming/words.js";
 import { claim, compareText, digest, groupBy, isEmpty } from "../support/util.js";
-import { docComment, identifier, literal } from "./syntax.js";
+import { type Original, originalsIn, withStandIns } from "./shared.js";
+import { Code, docComment, identifier, literal } from "./syntax.js";
 import { fill } from "./templates.js";
 import { schemaComment, TypePrinter } from "./types.js";
 
@@ -29,7 +31,25 @@ function names(list: readonly string[], [open, close]: "{}" | "[]", indent = "")
     : `${open}\n${list.map((name) => `${indent}  ${name},\n`).join("")}${indent}${close}`;
 }
 
-function toolsModule(tools: readonly Tool[], api: Api, identifiers: ReadonlyMap<Tool, string>): string {
+/** What the modules of a catalog call each other's parts. */
+interface Links {
+  identifiers: ReadonlyMap<Api | Tool, string>;
+  originals: ReadonlyMap<Api | Tool, Original>;
+  folders: ReadonlyMap<Api | Tool, string>;
+}
+
+/** An API or a tool as code. What its original has is taken from the module that is imported as `original`. */
+function dataOf(item: Api | Tool, { identifiers, originals }: Links): string {
+  const original = originals.get(item);
+  return literal(
+    withStandIns(item, original, (key) => new Code(`original.${original && identifiers.get(original.of)}.${key}${/^(output|protocols)$/.test(key) ? "!" : ""}`)),
+  );
+}
+
+function toolsModule(tools: readonly Tool[], api: Api, group: string, links: Links): string {
+  const { identifiers, originals, folders } = links;
+  const owner = originals.get(api)?.of;
+  const home = owner ? `../${folders.get(owner)}` : ".";
   const printer = new TypePrinter("types.");
   const typed = tools.map((tool) => {
     const name = identifiers.get(tool) ?? "";
@@ -37,17 +57,27 @@ function toolsModule(tools: readonly Tool[], api: Api, identifiers: ReadonlyMap<
     const shape = shapeOf(tool);
     const reply = shape ? shapedSchema(tool.output ?? {}, shape, api.schemas) : (tool.output ?? {});
     const result = tool.background ? JOB_TICKET_SCHEMA : reply;
+    const original = originals.get(tool);
+    const declare = (type: string, key: string, schema: Schema, suffix: string): string =>
+      original?.keys.includes(key)
+        ? `export type ${type} = original.${capitalised(identifiers.get(original.of) ?? "")}${suffix};`
+        : printer.declaration(type, schema);
+    const twin = original?.of as Tool | undefined;
+    const isSameResult = twin && !twin.background === !tool.background && isDeepStrictEqual(shape, shapeOf(twin));
     return {
       identifier: name,
       argsType,
       resultType,
-      argsDeclaration: printer.declaration(argsType, tool.input),
-      resultDeclaration: printer.declaration(resultType, result),
+      argsDeclaration: declare(argsType, "input", tool.input, "Args"),
+      resultDeclaration: isSameResult
+        ? declare(resultType, "output", result, "Result")
+        : printer.declaration(resultType, result),
+      data: dataOf(tool, links),
       comment: docComment(`${tool.description}\n\n\`${tool.operation}\``, tool.deprecated ? ["@deprecated"] : []),
     };
   });
-  const entries = typed.map((entry, index) => Object.assign(entry, { data: literal(tools[index]) }));
-  return fill("tools", { tools: entries, usesTable: printer.usesTable });
+  const original = tools.some((tool) => originals.has(tool)) && `${home}/${group}`;
+  return fill("tools", { tools: typed, types: printer.usesTable && `${home}/types`, original });
 }
 
 function typesModule(api: Api): string {
@@ -67,21 +97,30 @@ export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">)
   // Compared with a capital first, as the names of their types will be.
   const taken = new Set<string>();
   const claimIdentifier = (name: string): string => name.charAt(0) + claim(taken, capitalised(name), "_").slice(1);
-  const identifiers = new Map<Tool, string>(
+  const identifiers = new Map<Api | Tool, string>(
     catalog.tools.map((tool) => [tool, claimIdentifier(identifier(tool.name))]),
   );
+  const toolIdentifiers = [...identifiers.values()];
+  const originals = originalsIn(catalog);
+  const folders = new Map(
+    apis.map(({ api, slug }) => [api, slug.replaceAll("_", "-").replace(REFUSED_BY_WINDOWS, "$1-api")]),
+  );
+  const links: Links = { identifiers, originals, folders };
 
   const imports: { names: string; path: string }[] = [];
   const toolModules: string[] = [];
   const typeModules: { namespace: string; path: string }[] = [];
   const apiIdentifiers: string[] = [];
   for (const { api, slug, builtTools } of apis) {
-    const folder = slug.replaceAll("_", "-").replace(REFUSED_BY_WINDOWS, "$1-api");
+    const folder = folders.get(api);
+    const original = originals.get(api);
     const apiIdentifier = claimIdentifier(identifier(`${slug}_api`));
+    identifiers.set(api, apiIdentifier);
     apiIdentifiers.push(apiIdentifier);
     imports.push({ names: `{ ${apiIdentifier} }`, path: `${folder}/api` });
-    add(`${folder}/api.ts`, fill("api", { identifier: apiIdentifier, data: literal(api) }));
-    if (!isEmpty(api.schemas)) {
+    const from = original?.keys.length ? `../${links.folders.get(original.of)}/api` : undefined;
+    add(`${folder}/api.ts`, fill("api", { identifier: apiIdentifier, data: dataOf(api, links), original: from }));
+    if (!original && !isEmpty(api.schemas)) {
       typeModules.push({
         namespace: capitalised(claimIdentifier(identifier(`${slug}_types`))),
         path: `${folder}/types`,
@@ -102,16 +141,19 @@ export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">)
         ),
         path,
       });
-      add(`${path}.ts`, toolsModule(tools, api, identifiers));
+      add(`${path}.ts`, toolsModule(tools, api, group, links));
     }
   }
-  const lists = { apis: names(apiIdentifiers, "[]", "  "), tools: names([...identifiers.values()], "[]", "  ") };
+  const lists = { apis: names(apiIdentifiers, "[]", "  "), tools: names(toolIdentifiers, "[]", "  ") };
   add(
     "index.ts",
     fill("index", { imports, toolModules, typeModules, ...lists, policy: literal(catalog.policy, "  ") }),
   );
 
   const digests = Object.fromEntries([...files].map(([path, content]) => [path, fileDigest(content)]));
-  const lock: Lock = { format_version: LOCK_FORMAT_VERSION, ...catalog, files: digests };
+  const once = <T extends Api | Tool>(item: T): T =>
+    withStandIns(item, originals.get(item), () => ({ same_as: originals.get(item)?.of.name }));
+  const parts = { apis: catalog.apis.map(once), tools: catalog.tools.map((tool: Tool) => once(tool)) };
+  const lock: Lock = { format_version: LOCK_FORMAT_VERSION, ...catalog, ...parts, files: digests };
   return add(LOCK_FILE, `${JSON.stringify(lock, null, "\t")}\n`);
 }

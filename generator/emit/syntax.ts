@@ -16,10 +16,16 @@ const INHERITED_KEYS = new Set(Object.getOwnPropertyNames(Object.prototype));
 // Even in quotes, `__proto__` would set the prototype.
 const labelOf = memoised((key: string): string => `${key === "__proto__" ? '["__proto__"]' : typeKey(key)}: `);
 
+/** An expression of Reach's own among data, which is written as it is. */
+export class Code {
+  constructor(readonly text: string) {}
+}
+
 /** JSON data as an expression, with short maps and lists on one line. `indent` is that of the line it starts on. */
 export function literal(value: unknown, indent = ""): string {
   if (typeof value === "string") return NEEDS_ESCAPE.test(value) ? JSON.stringify(value) : `"${value}"`;
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (value instanceof Code) return value.text;
   const inner = `${indent}  `;
   if (Array.isArray(value)) {
     const items = value.map((item) => literal(item, inner));
@@ -70,7 +76,7 @@ const RESERVED = new Set(
   `await break case catch class const continue debugger default delete do else enum export extends false finally for
   function if implements import in instanceof interface let new null package private protected public return static
   super switch this throw true try typeof var void while with yield arguments eval undefined require exports
-  catalog reach types`.split(/\s+/),
+  catalog reach types original`.split(/\s+/),
 );
 
 /** `get_order` becomes `getOrder`. */

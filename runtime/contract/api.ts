@@ -6,6 +6,8 @@ export type * from "./credentials.js";
 
 export interface Api {
   name: string;
+  /** The API whose spec it shares. */
+  spec?: string;
   /** The start of its environment variables: `REACH_SHOP`, as in `REACH_SHOP_URL`. */
   env_prefix: string;
   base_url?: string;

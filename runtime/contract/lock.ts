@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { isRecord } from "../util/json.js";
 import type { Api } from "./api.js";
 import { type Catalog, LOCK_FORMAT_VERSION, type Lock } from "./catalog.js";
+import type { Tool } from "./tool.js";
 
 /** The lock exists but cannot be used. The message says why and what to do. */
 export class LockError extends Error {}
@@ -24,7 +25,33 @@ export function readLock(file: string): Lock | undefined {
     );
   }
   if (!isLock(lock)) throw new LockError(`This is not a lock that reach-gen wrote. ${RESTORE}`);
-  return lock.format_version === 1 ? fromFormat1(lock) : lock;
+  return lock.format_version === 1 ? fromFormat1(lock) : withSharedValues(lock);
+}
+
+/** The keys that a lock may give as `{ same_as: NAME }`, where another API or tool of the same spec has the value. */
+export const SHAREABLE = { apis: ["schemas", "protocols"], tools: ["input", "output"] } as const;
+
+export function withSharedValues<T extends Catalog>(catalog: T): T {
+  if (!catalog.apis.some(({ spec }) => spec !== undefined)) return catalog;
+  const filled = <Item extends { name: string }>(items: readonly Item[], keys: readonly (keyof Item)[]): Item[] => {
+    const byName = new Map(items.map((item) => [item.name, item]));
+    return items.map((item) => {
+      const copy = { ...item };
+      for (const key of keys) {
+        const value = item[key];
+        if (!isRecord(value) || typeof value.same_as !== "string") continue;
+        const original = byName.get(value.same_as);
+        if (!original) throw new LockError(`${item.name} refers to ${value.same_as}, which the lock lacks. ${RESTORE}`);
+        copy[key] = original[key];
+      }
+      return copy;
+    });
+  };
+  return {
+    ...catalog,
+    apis: filled(catalog.apis, SHAREABLE.apis),
+    tools: filled<Tool>(catalog.tools, SHAREABLE.tools),
+  };
 }
 
 /** The keys that format 1 had on an API itself, and the protocol that each is now under. */

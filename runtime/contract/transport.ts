@@ -116,6 +116,8 @@ export type Reply = Answer | Failure;
 export type Send = (attempt: Attempt) => Promise<Reply>;
 
 export interface Transport {
+  /** It writes numbers as text, so its arguments hold a Numeral for each that has a spelling of its own. */
+  keepsSpelling?: true;
   /** Builds the request without sending it. Throws a Refusal. */
   prepare(request: Request): Send;
   close(): Promise<void>;

@@ -1,5 +1,5 @@
 import type { Api, Catalog, ObjectSchema, Policy, Tool } from "../contract/index.js";
-import { checkFormat } from "../contract/lock.js";
+import { checkFormat, withSharedValues } from "../contract/lock.js";
 import { isCodeTool } from "./code/define.js";
 
 /** A tool with what it takes to call it. */
@@ -19,7 +19,9 @@ export class Registry {
   readonly apis: ReadonlyMap<string, Api>;
   readonly #entries = new Map<string, Entry>();
 
-  constructor(catalog: Catalog | undefined, tools: readonly Tool[], builtins: readonly Tool[] = []) {
+  constructor(given: Catalog | undefined, tools: readonly Tool[], builtins: readonly Tool[] = []) {
+    // A host may pass a lock that it has parsed itself.
+    const catalog = given && withSharedValues(given);
     if (catalog) checkFormat(catalog);
     this.policy = catalog?.policy ?? {};
     this.apis = new Map(catalog?.apis.map((api) => [api.name, api]));

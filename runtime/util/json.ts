@@ -3,8 +3,21 @@ export type Json = null | boolean | number | string | readonly Json[] | { readon
 /** A call's arguments, or another object that is only read. */
 export type Fields = Readonly<Record<string, unknown>>;
 
+/** A number that was given as text, and is written as it was spelled: to Slack, `1.50` and `1.5` are two messages. */
+export class Numeral {
+  constructor(private readonly text: string) {}
+
+  toString(): string {
+    return this.text;
+  }
+}
+
+/** A list or an object. */
+export const hasMembers = (value: unknown): value is object =>
+  typeof value === "object" && value !== null && !(value instanceof Numeral);
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return hasMembers(value) && !Array.isArray(value);
 }
 
 /** Reads a key that came from outside, where `constructor` is a name like any other. */

@@ -1,5 +1,5 @@
 import { isSafeNumber } from "lossless-json";
-import { isRecord, setOwn } from "./json.js";
+import { hasMembers, isRecord, Numeral, setOwn } from "./json.js";
 
 /** 2^53 has 16 digits. */
 const LONG_DIGITS = /[\d.]{16}/;
@@ -31,9 +31,9 @@ export function parseJson(text: string, big: "string" | "bigint"): unknown {
   return big === "string" ? exact : withBigints(rounded, exact);
 }
 
-/** `JSON.stringify`, but a bigint is written as bare digits. */
+/** `JSON.stringify`, but a bigint is written as bare digits, and a Numeral as it was spelled. */
 export function stringifyJson(value: unknown): string {
-  return (holdsBigint(value) ? write(value) : JSON.stringify(value)) ?? "null";
+  return (holds(value, isBare) ? write(value) : JSON.stringify(value)) ?? "null";
 }
 
 /** The text must be valid JSON. */
@@ -78,13 +78,17 @@ function withBigints(rounded: unknown, exact: unknown): unknown {
   return root.value;
 }
 
-export function holdsBigint(value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return typeof value === "bigint";
-  return (Array.isArray(value) ? value : Object.values(value)).some(holdsBigint);
+function holds(value: unknown, test: (leaf: unknown) => boolean): boolean {
+  if (!hasMembers(value)) return test(value);
+  return (Array.isArray(value) ? value : Object.values(value)).some((member) => holds(member, test));
 }
 
+export const holdsBigint = (value: unknown): boolean => holds(value, (leaf) => typeof leaf === "bigint");
+
+const isBare = (value: unknown): boolean => typeof value === "bigint" || value instanceof Numeral;
+
 function write(value: unknown): string | undefined {
-  if (typeof value === "bigint") return String(value);
+  if (isBare(value)) return String(value);
   if (Array.isArray(value)) return `[${Array.from(value, (item) => write(item) ?? "null").join(",")}]`;
   if (!isRecord(value) || typeof value.toJSON === "function") return JSON.stringify(value);
   const members = Object.entries(value).flatMap(([key, member]) => {

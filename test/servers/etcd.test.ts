@@ -6,15 +6,14 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { createReach, type Reach } from "../../runtime/index.js";
 import { corpus } from "../corpus/checks.js";
 import { generateCatalog } from "./support/generate.js";
-import { installConda } from "./support/install.js";
-import { freePort, startServer } from "./support/process.js";
+import { startEtcd } from "./support/etcd.js";
 
 const PASSWORD = "test-only-pass";
 const folder = mkdtempSync(join(tmpdir(), "reach-etcd-"));
 const env = {};
 let bin: string;
 let url: string;
-let server: Awaited<ReturnType<typeof startServer>>;
+let server: Awaited<ReturnType<typeof startEtcd>>;
 let reach: Reach;
 
 const etcdctl = (...args) =>
@@ -23,13 +22,8 @@ const asRoot = (...args) => etcdctl("--user", `root:${PASSWORD}`, ...args);
 const invoke = (tool_name, args = {}) => reach.invoke({ tool_name, arguments: args });
 
 beforeAll(async () => {
-  bin = await installConda("etcd=3.4.16");
-  url = `http://127.0.0.1:${await freePort()}`;
-  const peer = `http://127.0.0.1:${await freePort()}`;
-  const addresses = `--listen-client-urls ${url} --advertise-client-urls ${url} --listen-peer-urls ${peer} --initial-advertise-peer-urls ${peer} --initial-cluster default=${peer}`;
-  server = await startServer(join(bin, "etcd"), ["--data-dir", join(folder, "data"), ...addresses.split(" ")], {
-    readyUrl: `${url}/health`,
-  });
+  server = await startEtcd(join(folder, "data"));
+  ({ bin, url } = server);
   etcdctl("user", "add", `root:${PASSWORD}`);
   etcdctl("user", "grant-role", "root", "root");
   etcdctl("auth", "enable");

@@ -34,7 +34,7 @@ beforeAll(async () => {
   gitea = await startGitea();
   writeFileSync(join(specs, "gitea.swagger.json"), await (await direct("/swagger.v1.json")).text());
   catalog = await generateCatalog(specs);
-  reach = connect({ REACH_GITEA_TOKEN: `token ${gitea.token}` });
+  reach = connect({ REACH_GITEA_TOKEN: gitea.token });
   await dataOf("POST /user/repos", { name: repo.repo, private: true, auto_init: true });
   for (const number of [1, 2, 3, 4, 5]) await dataOf(`POST ${ISSUES}`, { ...repo, title: `问题 ${number}` });
 });

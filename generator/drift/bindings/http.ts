@@ -7,6 +7,7 @@ import { about, type Change, type Unsited, wireChange } from "../change.js";
 import { compareKeys } from "../keys.js";
 import { isSameJson } from "../schemas/same.js";
 import type { BoundPair } from "./index.js";
+import { compareXml } from "./xml.js";
 
 const PLACEHOLDER = /\{([^{}]*)\}/g;
 
@@ -33,7 +34,8 @@ function destinationOf(binding: HttpBinding, argument: string, isScalar: boolean
     const encoding = encodingOf(parameter, place === "path" || place === "header" ? "simple" : "form", isScalar);
     if (place !== "path") return `${place} parameter ${place === "header" ? name.toLowerCase() : name}${encoding}`;
     const position = [...binding.path.matchAll(PLACEHOLDER)].findIndex(([, inPath]) => inPath === name);
-    return `path parameter ${position + 1}${encoding}`;
+    const form = (parameter.slashes ? " (slashes kept)" : "") + (parameter.quoted ? " (quotes doubled)" : "");
+    return `path parameter ${position + 1}${encoding}${form}`;
   }
   const { body } = binding;
   if (body?.argument === argument) return "the whole body";
@@ -72,6 +74,7 @@ export function compareHttp([before, after]: BoundPair<HttpBinding>): Change[] {
     );
   }
   if (old.body && now.body) changed("The body's media type", old.body.content_type, now.body.content_type);
+  found.push(...compareXml(old.body?.xml, now.body?.xml));
 
   // Where an argument became required with it, that is the finding.
   const required = ({ input }: Tool): number => input.required?.length ?? 0;

@@ -1,11 +1,9 @@
-import type { SoapBinding, XmlField, XmlType } from "../../../runtime/contract/bindings/soap.js";
+import type { SoapBinding, XmlType } from "../../../runtime/contract/bindings/soap.js";
 import { own } from "../../../runtime/util/json.js";
 import { about, type Change, fromTo, type Unsited, wireChange } from "../change.js";
 import { compareKeys } from "../keys.js";
 import type { Bound, BoundPair } from "./index.js";
-
-const spelled = ({ key, name = key, ns, place }: XmlField): string =>
-  `${place ?? "element"} ${ns ? `{${ns}}` : ""}${name}`;
+import { spelled } from "./xml.js";
 
 const typeOf = ({ api }: Bound, name: string): XmlType | undefined => own(api.protocols?.soap?.xml_types, name);
 

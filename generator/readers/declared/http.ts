@@ -7,7 +7,7 @@ import { endpointSigns } from "../../model/effects/http.js";
 import { parameterSign } from "../../model/effects/parameters.js";
 import type { Parameter } from "../../model/http/input.js";
 import { buildInput } from "../../model/http/input.js";
-import { inferPaging } from "../../model/paging.js";
+import { inferHttpPaging } from "../../model/paging.js";
 import { defined } from "../../support/util.js";
 import type { Bound, Declared } from "./declared.js";
 import type { Declaration } from "./schema.js";
@@ -94,7 +94,7 @@ export function bindHttp(declaration: Declaration<"http">, declared: Declared): 
       evidence,
       input,
       choices,
-      paging: effect === "read" ? inferPaging(input, declared.output, declared.table) : undefined,
+      paging: effect === "read" ? inferHttpPaging(input, wire.parameters, declared.output, declared.table) : undefined,
       repeatable: method === "PUT" || method === "DELETE" || undefined,
       binding: defined<HttpBinding>({ protocol: "http", method, path, ...wire }),
     },

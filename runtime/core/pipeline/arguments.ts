@@ -1,3 +1,5 @@
+import { placeOf } from "../../contract/schema/place.js";
+import { withoutNumerals, withSpelling } from "../arguments/spelling.js";
 import type { Context } from "../../contract/context.js";
 import { Stop } from "../../contract/result.js";
 import type { Fields } from "../../util/json.js";
@@ -23,13 +25,15 @@ export function checkArguments(arrival: Arrival, entry: Entry, taken: Fields): C
   if (problems.length > 0) throw invalid([formatProblems(problems), ...brokenChoices(tool, given)]);
   const broken = brokenChoices(tool, given);
   if (broken.length > 0) throw invalid(broken);
-  const encoded = checker.encode(input, given) as Fields;
-  return callOf(arrival, entry, given, applyRules(tool.arguments, encoded, pinsFrom(entry, arrival.context)));
+  const spell = (checked: unknown) => withSpelling(placeOf(input, api.schemas), checked, taken) as Fields;
+  const args = applyRules(tool.arguments, spell(checker.encode(input, given)), pinsFrom(entry, arrival.context));
+  return callOf(arrival, entry, withoutNumerals(spell(given), String), args);
 }
 
 /** Notes the secrets of a valid call, both as the caller gave them and as they are sent. */
-export function callOf(arrival: Arrival, entry: Entry, given: Fields, args: Fields): Call {
+export function callOf(arrival: Arrival, entry: Entry, given: Fields, spelledArgs: Fields): Call {
   const { trail } = arrival;
+  const args = withoutNumerals(spelledArgs, Number);
   const { masked, values } = maskArguments(entry, args, "operation");
   trail.finalArguments = args;
   trail.sensitive = [
@@ -37,14 +41,16 @@ export function callOf(arrival: Arrival, entry: Entry, given: Fields, args: Fiel
     ...values,
     ...(given === args ? [] : maskArguments(entry, given, "caller").values),
   ];
-  return { ...arrival, ...entry, given, args, maskedArgs: masked };
+  return { ...arrival, ...entry, given, args, spelledArgs, maskedArgs: masked };
 }
 
 export function pinsFrom({ tool, api }: Entry, context: Context): Pins {
   const checker = checkerFor(api.schemas);
   return ({ from, value: constant, schema = {} }) => {
+    const forWire = (checked: unknown, written: unknown) =>
+      withSpelling(placeOf(schema, api.schemas), checker.encode(schema, checked), written);
     // A constant was checked at build time, but bytes and long integers still need their wire form.
-    if (from === undefined) return checker.encode(schema, checker.check(schema, structuredClone(constant)).value);
+    if (from === undefined) return forWire(checker.check(schema, structuredClone(constant)).value, constant);
     const denied = (fault: string) =>
       new Stop(
         "denied",
@@ -55,6 +61,6 @@ export function pinsFrom({ tool, api }: Entry, context: Context): Pins {
     if (Array.isArray(found) && found.length === 0) throw denied("is empty.");
     const { value, problems } = checker.check(schema, takeArguments({ found }).found);
     if (problems[0]) throw denied(problems[0].text);
-    return checker.encode(schema, value);
+    return forWire(value, found);
   };
 }

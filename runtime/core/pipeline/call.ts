@@ -45,6 +45,8 @@ export interface Call extends Arrival, Readonly<Entry> {
   readonly given: Fields;
   /** The operation's arguments. */
   readonly args: Fields;
+  /** The same, with a Numeral for each number that has a spelling of its own. */
+  readonly spelledArgs: Fields;
   /** The same as JSON, with their secrets masked. */
   readonly maskedArgs: Fields;
 }

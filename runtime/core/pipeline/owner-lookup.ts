@@ -1,6 +1,6 @@
 import type { ResourcePolicy } from "../../contract/index.js";
 import { Stop } from "../../contract/result.js";
-import { type Fields, own } from "../../util/json.js";
+import { type Fields, hasMembers, own } from "../../util/json.js";
 import { readPath } from "../../util/path.js";
 import { fieldsOf, stepsOf } from "../../util/steps.js";
 import { withField } from "../../util/values.js";
@@ -38,10 +38,10 @@ export async function lookUpOwner(parent: Call, lookup: Lookup, resource: unknow
     const given = checkerFor(api.schemas).check(input, {}).value as Fields;
     // An issue's number means something only with its repository, so the look-up takes the guarded call's values
     // for whatever both name alike, even over its own pins. An optional list, such as `expand`, names no resource.
-    const shared = Object.entries(parent.args).filter(([name, value]) => {
+    const shared = Object.entries(parent.spelledArgs).filter(([name, value]) => {
       const shown = callerName(tool.arguments, name);
       const isKnown = own(tool.arguments, name) ?? own(input.properties, shown);
-      return isKnown && (typeof value !== "object" || input.required?.includes(shown));
+      return isKnown && ((value !== null && !hasMembers(value)) || input.required?.includes(shown));
     });
     const fixed = applyRules(tool.arguments, given, pinsFrom(entry, parent.context));
     const args = withField({ ...fixed, ...Object.fromEntries(shared) }, fieldsOf(lookup.param), resource);

@@ -1,3 +1,4 @@
+import { withoutNumerals } from "../arguments/spelling.js";
 import { idOf } from "../../contract/context.js";
 import type { DataScope, ResourcePolicy } from "../../contract/index.js";
 import { Stop } from "../../contract/result.js";
@@ -61,7 +62,9 @@ export async function checkOwnership(call: Call, scope: DataScope): Promise<Repl
 
 const flat = (value: unknown): unknown[] => [value].flat(Number.POSITIVE_INFINITY);
 
-function namedResources({ tool, args }: Call, policy: ResourcePolicy, param: string, rule: string): unknown[] {
+function namedResources({ tool, spelledArgs }: Call, policy: ResourcePolicy, param: string, rule: string): unknown[] {
+  // An upstream may take `1.10` and `1.1` for two resources, so the one that is sent is the one to check.
+  const args = withoutNumerals(spelledArgs, String);
   const path = stepsOf(param);
   const resources = flat(readEach(args, path));
   const shown = param.replace(/^\w+/, (name) => callerName(tool.arguments, name));

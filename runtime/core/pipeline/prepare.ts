@@ -18,10 +18,10 @@ export function noteCredentials({ services, registry, toolName, trail }: Arrival
 /** Builds the request, so that one that cannot be sent is refused before anyone is asked to approve it. */
 export async function prepareRequest(call: Call, upstreamKey = call.id): Promise<Send> {
   const { tool, api, services } = call;
-  const args = withUpstreamKey(tool, call.args, upstreamKey);
-  if (isCodeTool(tool)) return prepareCode(tool, args, call);
+  if (isCodeTool(tool)) return prepareCode(tool, withUpstreamKey(tool, call.args, upstreamKey), call);
   const { protocol } = tool.binding;
   const transport = await services.transport(protocol);
+  const args = withUpstreamKey(tool, transport.keepsSpelling ? call.spelledArgs : call.args, upstreamKey);
   const url = (api.url_for ?? protocol) === protocol ? services.urlOf(api, call.context) : undefined;
   try {
     return transport.prepare({ tool, api, args, url, env: services.options.env });

@@ -1,3 +1,4 @@
+import { withoutNumerals, withSpelling } from "../arguments/spelling.js";
 import type { Api, Paging, Schema, Tool } from "../../contract/index.js";
 import { isOffset } from "../../contract/paging.js";
 import { type Place, placeOf } from "../../contract/schema/place.js";
@@ -26,7 +27,9 @@ export function nextPage(
   const place = placeOf(input, api.schemas);
   const changed = byLink ? byTransport(tool, place, given, byLink) : paging && byPaging(paging, place, given, data);
   if (changed === undefined) return {};
-  const next = toJson(checkerFor(api.schemas).check(input, takeArguments(changed)).value as Fields);
+  const taken = takeArguments(changed);
+  const spelled = withSpelling(place, checkerFor(api.schemas).check(input, taken).value, taken);
+  const next = toJson(withoutNumerals(spelled as Fields, String));
   if (canonical(next) !== canonical(toJson(given))) return { next_page: next };
   return byLink ? { error: NO_WAY } : {};
 }

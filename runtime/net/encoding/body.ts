@@ -1,5 +1,5 @@
 import type { HttpBinding, HttpBody } from "../../contract/bindings/http.js";
-import { isRecord, own } from "../../util/json.js";
+import { hasMembers, isRecord, own } from "../../util/json.js";
 import { stringifyJson } from "../../util/lossless.js";
 import { essenceOf, isJsonLinesType, isJsonType } from "../headers.js";
 import { encodeForm, encodeMultipart, type Field } from "./form.js";
@@ -90,7 +90,7 @@ function encodeWhole(value: unknown, body: HttpBody, essence: string, path: read
     return { contentType, body: value.map((item) => `${lead}${stringifyJson(item)}\n`).join("") };
   }
   if (essence.startsWith("multipart/")) refuse("must be an object, with a key for each part.");
-  if (typeof value === "object" && value !== null && !isUpload(value)) {
+  if (hasMembers(value) && !isUpload(value)) {
     // JSON is also YAML.
     if (/yaml$|^text\/plain$/.test(essence)) return { contentType, body: stringifyJson(value) };
     refuse(`must be the ${essence} document itself: text, or an object with exactly one of "text" and "base64".`);

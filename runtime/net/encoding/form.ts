@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { HttpBody } from "../../contract/bindings/http.js";
-import { isRecord, own } from "../../util/json.js";
+import { hasMembers, isRecord, own } from "../../util/json.js";
 import { joinPairs, type Pair } from "../query.js";
 import { contentOf, forArgument, type Place, pairsOf, percentEncode, textOf, verbatim } from "./styles.js";
 import { type Content, readUpload } from "./upload.js";
@@ -89,5 +89,5 @@ function partsOf({ name, value }: Field, encoding: FieldEncoding, claims: Claims
   }
   return listOf(value)
     .filter((item) => item !== null)
-    .map((item) => part(name, textOf(item), typeof item === "object" ? "application/json" : undefined));
+    .map((item) => part(name, textOf(item), hasMembers(item) ? "application/json" : undefined));
 }

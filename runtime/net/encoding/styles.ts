@@ -1,6 +1,6 @@
 import type { Encoding } from "../../contract/bindings/http.js";
 import { Refusal } from "../../contract/transport.js";
-import { isRecord } from "../../util/json.js";
+import { hasMembers, isRecord } from "../../util/json.js";
 import { stringifyJson } from "../../util/lossless.js";
 import { essenceOf, isJsonType } from "../headers.js";
 import type { Pair } from "../query.js";
@@ -40,7 +40,7 @@ const keepReservedInQuery = percentEncodeExcept(":/?@$,");
 /** Styles say nothing of values nested deeper than they reach, so those are written as JSON. */
 export function textOf(value: unknown): string {
   if (value === null) return "";
-  return typeof value === "object" ? stringifyJson(value) : String(value);
+  return hasMembers(value) ? stringifyJson(value) : String(value);
 }
 
 export function contentOf(value: unknown, mediaType: string): string {
@@ -94,7 +94,7 @@ export function pairsOf(name: string, value: unknown, encoding: Encoding, place:
   if (value === null && !place.body) return [];
   if (content_type) return [pair(name, contentOf(value, content_type))];
   if (style === "deepObject") return leavesOf(name, value, place, []).map(([key, leaf]) => pair(key, leaf));
-  if (typeof value !== "object" || value === null) return [pair(name, value)];
+  if (!hasMembers(value)) return [pair(name, value)];
 
   if (encoding.explode ?? (style === "form" || style === "cookie")) {
     if (!isRecord(value)) return itemsOf(value).map((item) => pair(name, item));
@@ -116,7 +116,7 @@ export function pairsOf(name: string, value: unknown, encoding: Encoding, place:
 function leavesOf(name: string, value: unknown, place: Place, leaves: [string, unknown][]): [string, unknown][] {
   if (value === null || (Array.isArray(value) && value.length === 0)) {
     if (place.body) leaves.push([name, ""]);
-  } else if (typeof value === "object") {
+  } else if (hasMembers(value)) {
     for (const [key, member] of Object.entries(value)) {
       if (key === "" || /[[\]]/.test(key)) {
         refuse(`has the key ${JSON.stringify(key)}. Keys here cannot be empty or hold square brackets.`);

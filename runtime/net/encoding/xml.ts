@@ -8,7 +8,7 @@ import {
   XSI,
 } from "../../contract/bindings/soap.js";
 import { Refusal } from "../../contract/transport.js";
-import { isRecord, own } from "../../util/json.js";
+import { hasMembers, isRecord, Numeral, own } from "../../util/json.js";
 import { formatPath, type Step } from "../../util/path.js";
 import { listOf } from "../../util/text.js";
 import { cached } from "../../util/values.js";
@@ -41,7 +41,8 @@ function withoutExponent(value: number): string {
 }
 
 function scalarText(value: unknown, type: string, path: readonly Step[]): string {
-  if (typeof value === "object") refuse(path, "must be a single value.");
+  if (value === null || hasMembers(value)) refuse(path, "must be a single value.");
+  if (value instanceof Numeral && /e/i.test(String(value))) return scalarText(Number(String(value)), type, path);
   const text = typeof value === "number" && type !== "number" ? withoutExponent(value) : String(value);
   return NOT_XML.test(text) ? refuse(path, "holds a control character, which XML cannot carry.") : text;
 }

@@ -21,6 +21,7 @@ const DEFAULT_MAX_OUTPUT_BYTES = 2 ** 20;
 
 export function createCommandTransport({ maxReplyBytes }: TransportOptions): Transport {
   return {
+    keepsSpelling: true,
     prepare({ tool, args, env = process.env }) {
       const { binding } = tool;
       if (binding.protocol !== "command") throw new Refusal("misconfigured", `${tool.name} is not a command.`);

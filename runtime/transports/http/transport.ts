@@ -42,6 +42,7 @@ export function createHttpTransport(options: TransportOptions): Transport {
   }
 
   return {
+    keepsSpelling: true,
     prepare({ tool, api, args, url }) {
       const { binding, build, expected } = planFor(tool, api, url);
       const isWrite = tool.effect !== "read";

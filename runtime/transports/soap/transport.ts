@@ -18,6 +18,7 @@ function headersOf({ version, action }: SoapBinding): [string, string][] {
 export function createSoapTransport(options: TransportOptions): Transport {
   const client = createHttpClient(options);
   return {
+    keepsSpelling: true,
     prepare({ tool, api, args, url }) {
       const { binding } = tool;
       if (binding.protocol !== "soap") throw new Refusal("misconfigured", `${tool.name} is not a SOAP tool.`);

@@ -295,3 +295,30 @@ describe("an acceptance", () => {
     ]);
   });
 });
+
+describe("keys for an upstream's ways", () => {
+  const keyed = (keys) => {
+    const media = { schema: object({ size: { type: "number" } }) };
+    const content = { "application/json": media, "application/merge-patch+json": media };
+    return shop({ "PATCH /a": { operationId: "edit", requestBody: { content } } }, {}, `tools: { edit: { ${keys} } }`);
+  };
+  const xml = (size) => posting(object({ size }, [], { xml: { name: "order" } }), undefined, "application/xml");
+  const staged = (spec) => ({
+    "a.json": shop(getOrder())["shop.json"],
+    "b.json": shop(getOrder())["shop.json"],
+    "reach.overrides.yaml": `apis: { staging: { spec: ${spec} } }`,
+  });
+
+  test.each([
+    ["media_type", keyed(""), keyed("media_type: application/merge-patch+json"), "wire-changed"],
+    ["accept_status", keyed(""), keyed("accept_status: [409]"), "wire-adjusted"],
+    ["result_headers", keyed(""), keyed("result_headers: [ETag]"), "wire-adjusted"],
+    ["type", keyed(""), keyed("params: { size: { type: integer } }"), "input-type-narrowed"],
+    ["default", keyed("params: { size: { default: 1 } }"), keyed("params: { size: { default: 2 } }"), "input-default-changed"],
+    ["spec", staged("a"), staged("b"), "guard-changed"],
+    ["an XML name", xml(string), xml({ ...string, xml: { attribute: true } }), "wire-changed"],
+    ["a new field with one value", posting(object({ a: string })), posting(object({ a: string, v: { enum: [1] } }, ["v"])), "input-field-added"],
+  ])("%s", async (_, before, after, rule) => {
+    expect((await drift(before, after)).rules).toEqual([rule]);
+  });
+});

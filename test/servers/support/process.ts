@@ -14,11 +14,16 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-/** Starts a server and waits until `readyUrl` gives any answer. If it never does, the error shows its last output. */
+async function answers(url: string): Promise<boolean> {
+  await (await fetch(url, { signal: AbortSignal.timeout(5000) })).body?.cancel();
+  return true;
+}
+
+/** Starts a server and waits until `readyUrl` gives any answer, or `isReady` is true. If it never does, the error shows its last output. */
 export async function startServer(
   command: string,
   args: string[],
-  { readyUrl, ...options }: SpawnOptions & { readyUrl: string },
+  { readyUrl, isReady = () => answers(readyUrl), ...options }: SpawnOptions & { readyUrl?: string; isReady?(): Promise<boolean> },
 ): Promise<{ stop(): Promise<void> }> {
   const child = spawn(command, args, { ...options, stdio: ["ignore", "pipe", "pipe"] });
   let output = "";
@@ -41,9 +46,7 @@ export async function startServer(
   };
 
   for (const deadline = Date.now() + START_TIMEOUT_MS; running && Date.now() < deadline; await sleep(100)) {
-    const response = await fetch(readyUrl, { signal: AbortSignal.timeout(5000) }).catch(() => undefined);
-    await response?.body?.cancel();
-    if (response) return { stop };
+    if (await isReady().catch(() => false)) return { stop };
   }
   await stop();
   throw new Error(`${command} did not start:\n${output}`);
