@@ -1,3 +1,4 @@
+export { type BeginOptions, type Connection, ConnectionError, type Connections } from "./auth/connections/index.js";
 export type { CredentialsHook, UserCredentials } from "./auth/index.js";
 export type { SearchHit, SearchOptions } from "./builtins/search/search.js";
 export type * from "./contract/audit-record.js";

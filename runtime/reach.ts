@@ -1,3 +1,4 @@
+import { type Connections, createConnections } from "./auth/connections/index.js";
 import { unwrap } from "./builtins/call-tool.js";
 import { builtinTools } from "./builtins/index.js";
 import type { SearchHit, SearchOptions } from "./builtins/search/search.js";
@@ -59,6 +60,8 @@ export interface Reach extends Upkeep {
   unsettled(operator?: Context): Promise<AuditRecord[]>;
   /** Records what became of a write in doubt. False if that call has no such write in the operator's tenant. */
   settle(callId: string, outcome: Settlement["as"], operator?: Context, options?: SettleOptions): Promise<boolean>;
+  /** Users' own accounts at the APIs. */
+  readonly connections: Connections;
   /** Every tenant's calls. */
   readonly audit: Audit;
   /** The calls in an operator's own tenant. Throws if they lack `reach:operate`. */
@@ -129,6 +132,12 @@ export function createReach(options: ReachOptions = {}): Reach {
     approval: (id, showOptions = {}) => showApproval(services, id, showOptions),
     unsettled: (operator) => listUnsettled(services, operator),
     settle: (id, outcome, operator, settleOptions = {}) => settle(services, id, outcome, operator, settleOptions),
+    connections: createConnections({
+      ...services.authSettings,
+      entries: () => services.registry.all(),
+      urlOf: (api, context) => services.urlOf(api, context),
+      track: (work) => void services.pending.add(work.catch(() => {})),
+    }),
     audit: new Audit(services.store),
     auditFor: (operator) => new Audit(services.store, operatorOf(services.registry.policy, operator).tenant),
     reload(catalog) {

@@ -7,7 +7,7 @@ const endpoint = z.union([url, z.string().regex(/^\/(?![/\\])/)], "Give a whole 
 /** The keys of every scheme. Each scheme in runtime/auth/schemes says which of them it takes. */
 export const authSchema = z
   .strictObject({
-    type: z.enum(["bearer", "api_key", "basic", "oauth2", "none"]).describe("Default: the spec's scheme."),
+    type: z.enum(["bearer", "api_key", "basic", "oauth2", "aws_sigv4", "none"]).describe("Default: the spec's scheme."),
     replaces: z.union([text, z.array(text)]).describe("The ordinary parameters that the credential stands in for."),
 
     token_env: variable,
@@ -20,8 +20,15 @@ export const authSchema = z
     username_env: variable,
     password_env: variable,
 
-    flow: z.enum(["client_credentials", "token_exchange", "jwt_bearer"]).describe("Default: the spec's flow."),
+    flow: z
+      .enum(["client_credentials", "authorization_code", "token_exchange", "jwt_bearer"])
+      .describe("Default: the spec's flow."),
     token_url: endpoint,
+    authorization_url: endpoint.describe("The page where a user consents."),
+    authorization_params: z
+      .record(text, z.union([z.string(), z.int(), z.boolean()]).transform(String))
+      .describe("More for that page, such as access_type: offline."),
+    revocation_url: endpoint.describe("Told when a connection is removed."),
     client_id_env: variable,
     client_secret_env: variable,
     scopes: z.array(text),
@@ -31,5 +38,11 @@ export const authSchema = z
     private_key_env: variable.describe("The PEM key that signs a jwt_bearer assertion."),
     key_id: text,
     subject: text.describe("The account that a jwt_bearer assertion acts for. Default: the client."),
+
+    service: z.string().regex(/^[\w.-]+$/, "Give the service's signing name, such as s3."),
+    region: z.string().regex(/^[\w-]+$/, "Give a region such as us-east-1."),
+    access_key_id_env: variable,
+    secret_access_key_env: variable,
+    session_token_env: variable,
   })
   .partial();

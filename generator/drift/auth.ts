@@ -1,4 +1,5 @@
 import { schemeOf } from "../../runtime/auth/schemes/index.js";
+import { isConnection } from "../../runtime/auth/schemes/oauth2.js";
 import type { Api, Credential, Tool } from "../../runtime/contract/index.js";
 import { own } from "../../runtime/util/json.js";
 import { unique } from "../support/util.js";
@@ -11,8 +12,10 @@ const describeCredential = (credential: Credential | undefined): string =>
 const NONE = "no credential";
 
 /** Each alternative, in words. The names of a spec's schemes play no part. */
-function alternativesOf(tool: Tool, api: Api): string[] {
-  const alternatives = (tool.auth ?? api.auth ?? []).map((names) => {
+function alternativesOf(tool: Tool, api: Api, withConnections = true): string[] {
+  const counts = (names: readonly string[]) =>
+    withConnections || !names.some((name) => isConnection(own(api.credentials, name)));
+  const alternatives = (tool.auth ?? api.auth ?? []).filter(counts).map((names) => {
     const parts = names.map((name) => describeCredential(own(api.credentials, name)));
     return parts.sort().join(" and ") || NONE;
   });
@@ -21,6 +24,9 @@ function alternativesOf(tool: Tool, api: Api): string[] {
 
 export function compareAuth([oldTool, oldApi]: Member, [tool, api]: Member): Change[] {
   const [before, after] = [alternativesOf(oldTool, oldApi), alternativesOf(tool, api)];
+  // Users' own accounts come last, and only once the operator has set a client for them, so no call changes.
+  if (String(before) === String(alternativesOf(tool, api, false)) && before[0] !== NONE)
+    return compareScopes(oldTool, tool);
   if (String(before) === String(after)) return compareScopes(oldTool, tool);
   const lost = before.filter((one) => !after.includes(one));
   const isLost = lost.length > 0 && !after.includes(NONE);

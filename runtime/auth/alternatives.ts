@@ -1,7 +1,7 @@
 import type { Api, AuthChoices, Credential } from "../contract/index.js";
 import { Refusal, type Variables } from "../contract/transport.js";
 import { own } from "../util/json.js";
-import type { UserCredentials } from "./request.js";
+import type { AuthSettings, SecretsRequest, UserCredentials } from "./request.js";
 import { schemeOf } from "./schemes/index.js";
 import type { Values } from "./schemes/scheme.js";
 import { bearerCredential } from "./schemes/token.js";
@@ -77,4 +77,13 @@ export function chooseAlternative(
   if (hasOwn) advice = `What the credentials hook gave does not fit it${variables && `: it needs ${variables}`}.`;
   else if (shared || isAboutClient) advice = `The operator must set ${variables}.`;
   throw new Refusal("misconfigured", `The API "${api.name}" needs a credential. ${advice}`);
+}
+
+/** What to add to a refusal of a call that went without a credential. Undefined if the API takes none. */
+export function adviceFor({ api, tool }: SecretsRequest, { env, credentials }: AuthSettings): string | undefined {
+  const names = (tool.auth ?? api.auth ?? []).find(({ length }) => length > 0);
+  if (!names) return undefined;
+  if (credentials) return "No credential was sent, because the credentials hook gave none that fits.";
+  const missing = names.flatMap((name) => fill(credentialOf(api, name), true, { shared: true }, env).missing);
+  return `No credential was sent. The operator must set ${missing.join(" and ")}.`;
 }

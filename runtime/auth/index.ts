@@ -1,61 +1,57 @@
-import { Refusal, type Secrets, type Variables } from "../contract/transport.js";
-import { chooseAlternative } from "./alternatives.js";
+import type { Failure, Secrets } from "../contract/transport.js";
+import { adviceFor, chooseAlternative } from "./alternatives.js";
+import { askHook } from "./hook.js";
 import type { TokenSource } from "./oauth2/token-source.js";
-import type { CredentialsHook, SecretsRequest, UserCredentials } from "./request.js";
+import type { AuthSettings, CredentialsHook, Rejection, SecretsRequest, UserCredentials } from "./request.js";
 import { schemeOf } from "./schemes/index.js";
 import { mergeSecrets, NO_SECRETS } from "./secrets.js";
 
-export { scrub, scrubError } from "../util/scrub.js";
 export { TokenUnavailable } from "./errors.js";
 export { NO_SECRETS } from "./secrets.js";
-export type { CredentialsHook, SecretsRequest, UserCredentials };
+export type { CredentialsHook, Rejection, UserCredentials };
 
-export interface Authenticator<_Context = unknown> {
-  /** Rejects with a Refusal, which is a `TokenUnavailable` where waiting may help. */
+export interface Authenticator {
+  /** Rejects with a Refusal, which is a `TokenUnavailable` where waiting may help, or with the Stop `auth_required`. */
   secretsFor(request: SecretsRequest): Promise<Secrets>;
-  /** Drops a cached OAuth2 token that the upstream refused. True if a fresh one is worth one more attempt. */
-  forget(secrets: Secrets): boolean;
+  /** After a failed attempt: other secrets that are worth sending, or else the failure to report. Rejects as above. */
+  renew(request: SecretsRequest, rejected: Rejection): Promise<Secrets | Failure>;
   close(): Promise<void>;
 }
 
-export function createAuthenticator(options: { env: Variables; credentials?: CredentialsHook }): Authenticator {
+export function createAuthenticator(settings: AuthSettings): Authenticator {
   let source: Promise<TokenSource> | undefined;
-  let loaded: TokenSource | undefined;
   const tokens = (): Promise<TokenSource> => {
-    source ??= import("./oauth2/token-source.js").then(({ TokenSource }) => {
-      loaded = new TokenSource();
-      return loaded;
-    });
+    source ??= import("./oauth2/token-source.js").then(({ TokenSource }) => new TokenSource(settings));
     return source;
   };
 
-  async function askHook({ api, tool, context, signal, rejected }: SecretsRequest): Promise<UserCredentials> {
-    if (!options.credentials) return { shared: true };
-    try {
-      const call = { api: api.name, tool: tool.name, context, signal };
-      const given = await options.credentials({ ...call, rejected: rejected?.failure.unauthenticated === true });
-      return typeof given === "string" ? { token: given || undefined } : (given ?? {});
-    } catch (cause) {
-      // The host's error may quote the secret that it was handling.
-      const refusal = new Refusal("misconfigured", `The credentials hook failed for the API "${api.name}".`);
-      throw Object.assign(refusal, { cause });
+  async function secretsFor(request: SecretsRequest): Promise<Secrets> {
+    const { api, tool } = request;
+    const alternatives = tool.auth ?? api.auth ?? [];
+    if (alternatives.every((names) => names.length === 0)) return NO_SECRETS;
+    const user = await askHook(settings.credentials, request);
+    const isOptional = alternatives.some((names) => names.length === 0);
+    let secrets = NO_SECRETS;
+    for (const { credential, values, isUsersOwn } of chooseAlternative(api, alternatives, user, settings.env)) {
+      const authorizing = { request, values, isUsersOwn, isOptional, user, tokens };
+      secrets = mergeSecrets(secrets, await schemeOf(credential).authorize(credential, authorizing));
     }
+    return secrets;
   }
 
   return {
-    async secretsFor(request) {
-      const { api, tool } = request;
-      const alternatives = tool.auth ?? api.auth ?? [];
-      if (alternatives.every((names) => names.length === 0)) return NO_SECRETS;
-      const user = await askHook(request);
-      let secrets = NO_SECRETS;
-      for (const { credential, values, isUsersOwn } of chooseAlternative(api, alternatives, user, options.env)) {
-        const part = await schemeOf(credential).authorize(credential, { request, values, isUsersOwn, user, tokens });
-        secrets = mergeSecrets(secrets, part);
+    secretsFor,
+    async renew(request, rejected) {
+      const { secrets, failure } = rejected;
+      if (failure.unauthenticated || failure.missingScopes) {
+        const fresh = await secretsFor({ ...request, rejected });
+        if (fresh.values.some((value) => !secrets.values.includes(value))) return fresh;
       }
-      return secrets;
+      // Kubernetes and others answer an anonymous caller with a 403.
+      const wasRefused = failure.unauthenticated || (failure.status === "403" && !failure.transient);
+      const advice = wasRefused && secrets === NO_SECRETS && adviceFor(request, settings);
+      return advice ? { ...failure, message: `${failure.message} ${advice}` } : failure;
     },
-    forget: (secrets) => loaded?.forget(secrets) ?? false,
     close: async () => (await source)?.close(),
   };
 }

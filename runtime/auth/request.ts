@@ -1,6 +1,7 @@
 import type { Context } from "../contract/context.js";
 import type { Api, Tool } from "../contract/index.js";
 import type { Failure, Secrets, Variables } from "../contract/transport.js";
+import type { Store } from "../store/store.js";
 
 /** One user's credential. A plain string is a `token`. */
 export interface UserCredentials {
@@ -37,13 +38,35 @@ export type CredentialsHook<HostContext = Context> = (call: {
 export interface SecretsRequest {
   api: Api;
   tool: Tool;
-  context: Context;
+  context: Context & Served;
   /** As in a transport's `Request`; a relative `token_url` starts from it. */
   url?: string;
   signal: AbortSignal;
-  /** What this call has sent already, and how the upstream refused it. */
-  rejected?: { secrets: Secrets; failure: Failure };
+  rejected?: Rejection;
 }
 
-/** The key in a context under which a server puts the JWT that the caller came with. No record holds a symbol. */
+/** What a call has sent already, and how the upstream refused it. */
+export interface Rejection {
+  secrets: Secrets;
+  failure: Failure;
+}
+
+export interface AuthSettings {
+  env: Variables;
+  credentials?: CredentialsHook;
+  /** Where users' connections are kept. Without it there are none. */
+  store?: Store;
+  /** The host's own page for connecting an account. */
+  connectUrl?: string;
+}
+
 export const CALLER_TOKEN = Symbol.for("reach.caller.token");
+export const CONNECT_PAGE = Symbol.for("reach.connect.page");
+
+/** What a server adds to a caller's context. No record holds a symbol, and no log shows what a function would give. */
+export interface Served {
+  /** The JWT that the caller came with. */
+  [CALLER_TOKEN]?: () => string;
+  /** The page on which this caller can connect an account. */
+  [CONNECT_PAGE]?: () => Promise<string>;
+}

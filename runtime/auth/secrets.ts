@@ -48,5 +48,6 @@ export function mergeSecrets(first: Secrets, second: Secrets): Secrets {
     query: { ...first.query, ...second.query },
     cookies: { ...first.cookies, ...second.cookies },
     values: [...first.values, ...second.values],
+    sign: first.sign ?? second.sign,
   };
 }

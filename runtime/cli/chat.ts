@@ -5,6 +5,7 @@ import type { ExitStatus } from "../util/command.js";
 import { formatJson, formatRevealed, plain } from "../util/display.js";
 import { readPath } from "../util/path.js";
 import { defineCommand } from "./command.js";
+import { withConnectPages } from "./connect-pages.js";
 import { MODEL_FLAGS, modelOf } from "./model-flags.js";
 import { print } from "./print.js";
 import { withReach } from "./session.js";
@@ -22,7 +23,7 @@ export const chat = defineCommand({
   },
   async run(flags) {
     const model = await modelOf(flags);
-    return withReach(flags, async (reach, context) => {
+    return withReach(flags, async (reach, context, { env }) => {
       const { system, tools, strict, maxSteps } = flags;
       const terminal = new Terminal();
       const options: AgentOptions = {
@@ -37,7 +38,11 @@ export const chat = defineCommand({
         onEvent: (event) => report(event, flags.raw),
       };
       try {
-        return await converse(terminal, options, flags.message);
+        // With one message the command ends before anybody could open a link.
+        if (flags.message !== undefined) return await converse(terminal, options, flags.message);
+        return await withConnectPages(reach, options.context ?? {}, env, (served) =>
+          converse(terminal, { ...options, context: served }),
+        );
       } finally {
         terminal.close();
       }
@@ -45,7 +50,7 @@ export const chat = defineCommand({
   },
 });
 
-async function converse(terminal: Terminal, options: AgentOptions, only: string | undefined): Promise<ExitStatus> {
+async function converse(terminal: Terminal, options: AgentOptions, only?: string): Promise<ExitStatus> {
   const { runAgent } = await import("../integrations/agent/run.js");
   let messages: Message[] = [];
   let status: ExitStatus = 0;

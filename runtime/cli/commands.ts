@@ -3,6 +3,7 @@ import { approvals } from "./approvals.js";
 import { audit } from "./audit.js";
 import { call } from "./call.js";
 import { chat } from "./chat.js";
+import { connect, connections } from "./connect.js";
 import { evaluate } from "./eval.js";
 import { list } from "./list.js";
 import { mcp } from "./mcp.js";
@@ -19,6 +20,8 @@ export const COMMANDS: readonly Command[] = [
   mcp,
   serve,
   chat,
+  connect,
+  connections,
   approvals,
   settle,
   audit,

@@ -16,6 +16,7 @@ const OPTIONS = Object.keys({
   authorize: true,
   allowTool: true,
   credentials: true,
+  connectUrl: true,
   summarize: true,
   transport: true,
   urls: true,

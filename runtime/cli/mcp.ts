@@ -1,5 +1,6 @@
 import { UsageError } from "../util/command.js";
 import { defineCommand } from "./command.js";
+import { withConnectPages } from "./connect-pages.js";
 import { NETWORK_FLAGS, serveUntilStopped, stopSignal } from "./network.js";
 import { noteHiddenTools, withReach } from "./session.js";
 
@@ -19,16 +20,20 @@ export const mcp = defineCommand({
       const { serveMcpHttp } = await import("../integrations/mcp/http.js");
       return serveUntilStopped(flags, (reach, options) => serveMcpHttp(reach, { ...options, tools }));
     }
-    const { host, port, auth, allowHost, allowOrigin, maxBodyBytes } = flags;
-    if ((host ?? port ?? auth ?? allowHost ?? allowOrigin ?? maxBodyBytes) !== undefined)
-      throw new UsageError("--host, --port, --auth, --allow-host, --allow-origin and --max-body-bytes go with --http.");
+    const { host, port, auth, publicUrl, allowHost, allowOrigin, maxBodyBytes } = flags;
+    if ((host ?? port ?? auth ?? publicUrl ?? allowHost ?? allowOrigin ?? maxBodyBytes) !== undefined)
+      throw new UsageError(
+        "--host, --port, --auth, --public-url, --allow-host, --allow-origin and --max-body-bytes go with --http.",
+      );
     // Whatever the config or a tool prints would break the protocol.
     const output = { write: process.stdout.write.bind(process.stdout) };
     process.stdout.write = process.stderr.write.bind(process.stderr);
     const { serveMcpStdio } = await import("../integrations/mcp/stdio.js");
-    return withReach(flags, async (reach, context): Promise<0> => {
+    return withReach(flags, async (reach, context, { env }): Promise<0> => {
       noteHiddenTools(reach, context);
-      await serveMcpStdio(reach, { context, tools, output, signal: stopSignal() });
+      await withConnectPages(reach, context, env, (served) =>
+        serveMcpStdio(reach, { context: served, tools, output, signal: stopSignal() }),
+      );
       return 0;
     });
   },

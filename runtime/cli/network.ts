@@ -4,12 +4,14 @@ import type { AuthOptions, GuardOptions, Listening, ListenOptions } from "../int
 import type { Reach } from "../reach.js";
 import { UsageError, type Values } from "../util/command.js";
 import type { GlobalFlags } from "./command.js";
+import { beginGrace } from "./grace.js";
 import { withReach } from "./session.js";
 
 export const NETWORK_FLAGS = {
   host: { describe: "The address to listen on. Default: 127.0.0.1" },
   port: { type: "number", describe: "Default: 8787" },
   auth: { describe: "A YAML file of API keys and JWT rules. Default: REACH_API_KEY" },
+  "public-url": { describe: "Where clients reach it. With JWT rules, they can then sign in" },
   "allow-host": { describe: "The names by which clients reach it, with commas between" },
   "allow-origin": { describe: "The web origins that may call, with commas between" },
   "max-body-bytes": { type: "number", describe: "Default: 4194304" },
@@ -22,6 +24,7 @@ export function stopSignal(): AbortSignal {
   const stop = new AbortController();
   const abort = () => {
     process.off("SIGINT", abort).off("SIGTERM", abort);
+    beginGrace();
     stop.abort();
   };
   process.on("SIGINT", abort).on("SIGTERM", abort);
@@ -41,6 +44,7 @@ export function serveUntilStopped(flags: GlobalFlags & Values<typeof NETWORK_FLA
       logger,
       host: flags.host,
       port: flags.port,
+      publicUrl: flags.publicUrl,
       allowedHosts: itemsOf(flags.allowHost),
       allowedOrigins: itemsOf(flags.allowOrigin),
       maxBodyBytes: flags.maxBodyBytes,

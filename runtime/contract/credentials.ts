@@ -47,7 +47,17 @@ export interface OAuth2Credential {
   subject?: string;
 }
 
-export type Credential = TokenCredential | BasicCredential | OAuth2Credential;
+/** Each request is signed with AWS Signature Version 4. */
+export interface AwsSigV4Credential {
+  type: "aws_sigv4";
+  service: string;
+  region: string;
+  access_key_id_env: string;
+  secret_access_key_env: string;
+  session_token_env: string;
+}
+
+export type Credential = TokenCredential | BasicCredential | OAuth2Credential | AwsSigV4Credential;
 
 /**
  * Alternatives, best first, each a list of credential names to send together.

@@ -2,6 +2,7 @@ export const ERROR_CODES = [
   "unknown_tool",
   "invalid_arguments",
   "denied",
+  "auth_required",
   "approval_required",
   "repeated_call",
   "redirected",
@@ -27,6 +28,8 @@ export interface CallError {
   /** The upstream's own account. */
   details?: unknown;
   approval_id?: string;
+  /** Where the user connects their own account. It is no credential: whoever opens it must prove to be the caller. */
+  connect_url?: string;
   /** The result of the call that this one repeats. */
   previous?: CallResult;
   retry_after_ms?: number;

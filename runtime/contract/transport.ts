@@ -26,6 +26,19 @@ export interface Secrets {
   cookies: Readonly<Record<string, string>>;
   /** Each secret in each form that is sent, so that it can be scrubbed from replies and errors. */
   values: readonly string[];
+  /** For a credential that signs: gives the request as it is sent. Only protocols over HTTP can use it. */
+  sign?(request: Hop): Hop;
+}
+
+/** One HTTP request, exactly as it goes on the wire. */
+export interface Hop {
+  method: string;
+  origin: string;
+  /** With its query, already encoded. */
+  path: string;
+  /** By lower-case name. */
+  headers: ReadonlyMap<string, string>;
+  body?: string | Buffer;
 }
 
 export type Variables = Readonly<Record<string, string | undefined>>;
@@ -89,6 +102,8 @@ export interface Failure {
   retryAfterMs?: number;
   /** The upstream did not accept the credential. */
   unauthenticated?: true;
+  /** The upstream said that the token lacks a scope. These are the ones that it named, if any. */
+  missingScopes?: readonly string[];
 }
 
 /** The signal fired before anything was sent. */

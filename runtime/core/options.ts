@@ -47,6 +47,8 @@ export interface ReachOptions {
   /** The host's own rules for a tool as a whole: one that it does not allow is unlisted and refused. */
   allowTool?: (tool: Tool, context: Context) => boolean;
   credentials?: CredentialsHook<Context>;
+  /** Your own page on which a user connects an account. A `connect_url` is this URL, a slash and the API's name. */
+  connectUrl?: string;
   /** Writes the summaries of tools with `response_mode: summary`. Without it their results are capped. */
   summarize?: SummarizeHook;
   /** Stands in for the transport of every protocol, as in a replay. Tools written in code still run. */

@@ -55,9 +55,15 @@ export class Services {
     return cached(this.#breakers, key, () => new Breaker(api.name, settings));
   }
 
+  get authSettings() {
+    const { credentials, connectUrl } = this.options;
+    return { env: this.env, store: this.store, credentials, connectUrl };
+  }
+
   authenticator(): Promise<Authenticator> {
-    const settings = { env: this.env, credentials: this.options.credentials };
-    this.#authenticator ??= import("../auth/index.js").then(({ createAuthenticator }) => createAuthenticator(settings));
+    this.#authenticator ??= import("../auth/index.js").then(({ createAuthenticator }) =>
+      createAuthenticator(this.authSettings),
+    );
     return this.#authenticator;
   }
 
@@ -80,8 +86,9 @@ export class Services {
   async close(graceMs: number): Promise<number> {
     const until = performance.now() + graceMs;
     await this.pending.finish();
-    const opened = [...this.#transports.values(), this.#authenticator];
-    const closing = Promise.allSettled(opened.map(async (part) => (await part)?.close()));
+    // A refresh that outlived its call must still save its token.
+    await (await this.#authenticator)?.close();
+    const closing = Promise.allSettled([...this.#transports.values()].map(async (part) => (await part).close()));
     return this.store.close(until - performance.now()).finally(() => closing);
   }
 }

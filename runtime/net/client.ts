@@ -88,7 +88,8 @@ export function createHttpClient({ maxReplyBytes, env }: TransportOptions): Http
     // After a 303 the write lies behind us, and what follows only fetches its result.
     let written = false;
     for (let count = 0; ; count++) {
-      let reply = await sendNext(hop, outgoing, foreign, written ? { ...attempt, mayBegin: undefined } : attempt);
+      const sent = secrets.sign && !foreign ? secrets.sign(hop) : hop;
+      let reply = await sendNext(sent, outgoing, foreign, written ? { ...attempt, mayBegin: undefined } : attempt);
       if (!("ok" in reply) && outgoing.redirects !== "none" && isRedirect(reply)) {
         const writing: boolean = outgoing.redirects === "write" && !written;
         written ||= writing && reply.status === 303;

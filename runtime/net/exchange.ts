@@ -1,20 +1,11 @@
 import { promisify } from "node:util";
 import { brotliDecompress, unzip } from "node:zlib";
 import type { Dispatcher } from "undici";
-import { type Attempt, type Failure, TOO_LATE } from "../contract/transport.js";
+import { type Attempt, type Failure, type Hop, TOO_LATE } from "../contract/transport.js";
 import { type Flaw, flawOf } from "./errors.js";
 import type { ReplyHeaders } from "./headers.js";
 
-/** One request, exactly as it goes on the wire. */
-export interface Hop {
-  method: string;
-  origin: string;
-  /** With its query, already encoded. */
-  path: string;
-  /** By lower-case name. */
-  headers: ReadonlyMap<string, string>;
-  body?: string | Buffer;
-}
+export type { Hop };
 
 export interface Received {
   status: number;

@@ -57,6 +57,11 @@ export function failureOf(received: Received, secrets: Secrets): Failure {
   if (isThrottled) failure.kind = "throttled";
   if (status === 409) failure.kind = "in_progress";
   if (status === 401) failure.unauthenticated = true;
+  const challenge = status === 401 || status === 403 ? String(headers["www-authenticate"]) : "";
+  if (/\berror="?insufficient_scope\b/.test(challenge)) {
+    failure.missingScopes =
+      /\bscope="([^"]{0,1000})"/.exec(scrubError(challenge, secrets))?.[1]?.match(/[!#-[\]-~]+/g) ?? [];
+  }
   return failure;
 }
 

@@ -91,6 +91,18 @@ const MIGRATIONS: readonly string[] = [
     UNION ALL SELECT MAX(created_at) FROM reach_approvals UNION ALL SELECT MAX(created_at) FROM reach_jobs UNION ALL SELECT -1
   ) AS latest;
 
+  CREATE TABLE reach_connections (
+    id TEXT PRIMARY KEY, caller TEXT NOT NULL, tenant_id TEXT, user_id TEXT, api TEXT NOT NULL, version TEXT NOT NULL,
+    state TEXT NOT NULL, holder TEXT NOT NULL, lease_until DOUBLE PRECISION NOT NULL,
+    connected_at DOUBLE PRECISION NOT NULL, sealed BYTES NOT NULL
+  );
+  CREATE INDEX reach_connections_caller ON reach_connections (caller);
+  CREATE TABLE reach_consents (
+    id TEXT PRIMARY KEY, caller TEXT NOT NULL, tenant_id TEXT, user_id TEXT, expires_at DOUBLE PRECISION NOT NULL,
+    sealed BYTES NOT NULL
+  );
+  CREATE INDEX reach_consents_expiry ON reach_consents (expires_at);
+
   ALTER TABLE reach_usage ADD COLUMN tenant_id TEXT`,
 ];
 

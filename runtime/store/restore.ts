@@ -77,6 +77,8 @@ async function prepare(backup: Database): Promise<number> {
   await migrate(backup, async () => {});
   // A job that was running then has ended since, so it must not be resumed.
   await backup.run("UPDATE reach_jobs SET sealed = NULL");
+  // A visit to a provider may have been finished since, and its state works only once.
+  await backup.run("DELETE FROM reach_consents");
   return backup.run(
     "UPDATE reach_approvals SET expires_at = created_at WHERE expires_at > $now AND state IN ('pending', 'approved')",
   );
@@ -94,6 +96,8 @@ async function isLaterStateOf({ db, cipher }: OpenStore, backup: Database): Prom
 const KEPT: Record<string, string> = {
   reach_meta: "TRUE",
   reach_writes: "TRUE",
+  // The backup's refresh tokens are spent, and a provider ends a grant that uses one again.
+  reach_connections: "TRUE",
   reach_calls: `id IN (SELECT id FROM main.reach_writes WHERE ${IS_OPEN})`,
 };
 

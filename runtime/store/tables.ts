@@ -26,4 +26,6 @@ export const PERSONAL_TABLES: readonly PersonalTable[] = [
   },
   { name: "approvals", untenanted: "created_at" },
   { name: "jobs", untenanted: "created_at" },
+  { name: "connections" },
+  { name: "consents" },
 ];

@@ -22,6 +22,8 @@ export interface Scheme {
   hasScopes?: true;
   /** Of its client credentials flow. */
   tokenUrl?: NamedUrl;
+  /** Of its authorization code flow. */
+  consent?: { tokenUrl: NamedUrl; authorizationUrl: string };
   /** The spec has it only as an ordinary parameter. */
   isImplied?: true;
 }
@@ -38,10 +40,19 @@ function readScheme(name: string, raw: RawSecurityScheme, spec: Spec): Scheme | 
     return { name, rank: 0, token: /^bearer$/i.test(word) ? BEARER : { ...BEARER, prefix: `${word} ` } };
   }
   if (type === "oauth2" || type === "openidconnect") {
-    const flow = record(record(scheme.flows).clientCredentials);
-    const url = text(flow.tokenUrl);
-    const locate = () => spec.locate(spec.version === "2.0" ? raw : flow, "tokenUrl");
-    return { name, rank: 0, token: BEARER, hasScopes: true, tokenUrl: url ? { url, locate } : undefined };
+    const { clientCredentials, authorizationCode } = record(scheme.flows);
+    const tokenUrlOf = (flow: unknown): NamedUrl | undefined => {
+      const url = text(record(flow).tokenUrl);
+      return url
+        ? { url, locate: () => spec.locate(spec.version === "2.0" ? raw : record(flow), "tokenUrl") }
+        : undefined;
+    };
+    const [tokenUrl, authorizationUrl] = [
+      tokenUrlOf(authorizationCode),
+      text(record(authorizationCode).authorizationUrl),
+    ];
+    const consent = tokenUrl && authorizationUrl ? { tokenUrl, authorizationUrl } : undefined;
+    return { name, rank: 0, token: BEARER, hasScopes: true, tokenUrl: tokenUrlOf(clientCredentials), consent };
   }
   if (type !== "apikey" || !key) return undefined;
   // A URL ends up in logs, so a header is better.

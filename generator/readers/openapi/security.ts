@@ -48,7 +48,8 @@ export class Security {
     this.#atRoot = spec.root.security;
     this.main = schemes[0]?.name ?? DEFAULT_CREDENTIAL;
     if (schemes.length === 0) this.#define(this.main, bearerCredential(envPrefix));
-    this.auth = [[this.main], []];
+    for (const scheme of schemes) this.#defineConnection(scheme);
+    this.auth = [[this.main], ...this.#withConnection([this.main]), []];
     // At the root, an empty list is what generators write when nobody told them.
     if (list(spec.root.security).length > 0) this.auth = this.#stated(spec.root.security);
   }
@@ -89,7 +90,26 @@ export class Security {
         const names = Object.keys(alternative).sort(compareText);
         return [names, names.map((name) => this.#clientCredential(name, texts(alternative[name])) ?? name)];
       });
-    return distinct(alternatives);
+    // Last of those that send something, so that a token or a client that the operator has set goes on being used.
+    const connections = usable.flatMap((alternative) => this.#withConnection(Object.keys(alternative)));
+    return distinct([...alternatives, ...connections]).toSorted((a, b) => Number(!a.length) - Number(!b.length));
+  }
+
+  /** The alternative with a user's own account in it, if one of its schemes has a flow for that. */
+  #withConnection(names: readonly string[]): string[][] {
+    const connected = names.find((name) => this.#schemes.get(name)?.consent);
+    // Google lists a scheme for each flow, side by side, and one token serves them all.
+    const others = names.filter((name) => !this.#schemes.get(name)?.hasScopes);
+    return connected === undefined ? [] : [[`${connected} user`, ...others].sort(compareText)];
+  }
+
+  #defineConnection({ name, consent }: Scheme): void {
+    if (!consent) return;
+    this.#define(`${name} user`, {
+      ...clientCredential(this.#prefixes.get(name) ?? "", consent.tokenUrl.url),
+      flow: "authorization_code",
+      authorization_url: consent.authorizationUrl,
+    });
   }
 
   /** The sets of OAuth2 scopes that an operation takes. Undefined where it takes no OAuth2 token. */
@@ -110,7 +130,9 @@ export class Security {
   }
 
   get tokenUrls(): NamedUrl[] {
-    return [...this.#schemes.values()].flatMap((scheme) => scheme.tokenUrl ?? []);
+    return [...this.#schemes.values()].flatMap(({ tokenUrl, consent }) =>
+      [tokenUrl ?? [], consent?.tokenUrl ?? []].flat(),
+    );
   }
 
   /** Each set of scopes gets a token of its own, since a client is refused scopes that it wasn't granted. */

@@ -88,5 +88,6 @@ export function upgradeServers(root: RawDocument): RawServer[] {
 
 export function upgradeScheme(scheme: RawSecurityScheme): RawSecurityScheme {
   if (scheme.type === "basic") return { type: "http", scheme: "basic" };
+  if (scheme.flow === "accessCode") return { ...scheme, flows: { authorizationCode: scheme } };
   return scheme.flow === "application" ? { ...scheme, flows: { clientCredentials: scheme } } : scheme;
 }

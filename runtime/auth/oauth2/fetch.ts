@@ -1,4 +1,4 @@
-import type { Failure, Secrets } from "../../contract/transport.js";
+import type { Failure, Secrets, Variables } from "../../contract/transport.js";
 import { createHttpClient, type HttpClient } from "../../net/client.js";
 import type { Received } from "../../net/exchange.js";
 import type { Tls } from "../../net/tls.js";
@@ -16,7 +16,8 @@ export interface FetchInit {
 }
 
 /** For the small documents of providers and issuers. */
-export const createProviderClient = (): HttpClient => createHttpClient({ maxReplyBytes: MAX_REPLY_BYTES });
+export const createProviderClient = (env: Variables): HttpClient =>
+  createHttpClient({ maxReplyBytes: MAX_REPLY_BYTES, env });
 
 /** Sends a library's request through Reach's client, so that proxies and private authorities apply. It follows no redirect. */
 export function sendOver(
@@ -30,7 +31,16 @@ export function sendOver(
   sent.delete("user-agent");
   if (body) sent.set("content-type", "application/x-www-form-urlencoded");
   return http.send(
-    { method, origin, path: pathname + search, headers: sent, body: body?.toString(), tls, redirects: "none" },
+    {
+      method,
+      origin,
+      path: pathname + search,
+      headers: sent,
+      body: body?.toString(),
+      tls,
+      redirects: "none",
+      isWrite: method === "POST",
+    },
     { signal, secrets, headers: {} },
   );
 }

@@ -25,11 +25,6 @@ export class TokenCache {
     return slot.pending;
   }
 
-  forget({ values }: Secrets): void {
-    for (const slot of this.#slots.values())
-      if (slot.token && values.includes(slot.token.access)) slot.token = undefined;
-  }
-
   #slotFor(key: string): Slot {
     const slot = this.#slots.get(key) ?? {};
     // A Map keeps its insertion order, so the first key is the one unused for longest.

@@ -47,7 +47,10 @@ export function partiesOf(client: OAuthClient): [oauth.AuthorizationServer, oaut
 }
 
 /** The library's own Basic header also escapes `-` and `_`, which many providers do not undo. */
-function clientAuthOf({ credential, values }: OAuthClient): oauth.ClientAuth {
+export function clientAuthOf(
+  credential: Pick<OAuth2Credential, "flow" | "client_auth">,
+  values: Values,
+): oauth.ClientAuth {
   const { client_id = "", client_secret } = values;
   // An assertion names its client itself.
   if (client_secret === undefined) return credential.flow === "jwt_bearer" ? () => {} : oauth.None();
@@ -81,7 +84,7 @@ export async function askProvider(client: OAuthClient, lead: string, ask: Ask): 
     const { client_id_env, client_secret_env, private_key_env = client_secret_env } = client.credential;
     throw new TokenRefused(`${message} The operator must check ${client_id_env} and ${private_key_env}.`, reason);
   };
-  await ask(...partiesOf(client), clientAuthOf(client), {
+  await ask(...partiesOf(client), clientAuthOf(client.credential, client.values), {
     [oauth.customFetch]: send,
     [oauth.allowInsecureRequests]: true,
   });

@@ -2,11 +2,14 @@ import { hash } from "node:crypto";
 import { genericTokenEndpointRequest } from "oauth4webapi";
 import type { OAuth2Credential } from "../../contract/index.js";
 import { NOT_BEGUN, Refusal, type Secrets } from "../../contract/transport.js";
+import type { HttpClient } from "../../net/client.js";
 import { unlessAborted } from "../../util/signals.js";
+import { ConnectedTokens } from "../connections/tokens.js";
 import { TokenUnavailable } from "../errors.js";
-import { CALLER_TOKEN } from "../request.js";
-import { flowOf } from "../schemes/oauth2.js";
+import { type AuthSettings, CALLER_TOKEN, type SecretsRequest } from "../request.js";
+import { flowOf, isConnection } from "../schemes/oauth2.js";
 import type { Authorizing } from "../schemes/scheme.js";
+import { NO_SECRETS } from "../secrets.js";
 import { createProviderClient } from "./fetch.js";
 import { TokenCache } from "./token-cache.js";
 import { bearerSecrets, type OAuthClient, requestToken, type Token, targetOf } from "./token-endpoint.js";
@@ -18,37 +21,49 @@ const gaveUp = () =>
 
 /** Gets the access token for a call, by the credential's flow. */
 export class TokenSource {
-  readonly #http = createProviderClient();
+  readonly #http: HttpClient;
   readonly #cache = new TokenCache();
-  readonly #issued = new WeakSet<Secrets>();
+  readonly #connected?: ConnectedTokens;
+
+  constructor(settings: AuthSettings) {
+    this.#http = createProviderClient(settings.env);
+    this.#connected = settings.store && new ConnectedTokens(settings.store, settings);
+  }
 
   async secretsFor(credential: OAuth2Credential, authorizing: Authorizing): Promise<Secrets> {
     const { request, values } = authorizing;
-    const { api, url, tool, rejected, signal } = request;
-    const client = { http: this.#http, api, url, credential, values };
+    const client = { http: this.#http, api: request.api, url: request.url, credential, values };
     const subjectToken = credential.flow === "token_exchange" ? subjectTokenOf(authorizing) : undefined;
+    const coming = isConnection(credential)
+      ? this.#usersToken(client, authorizing)
+      : this.#cachedToken(client, request, subjectToken);
+    // Other calls may be waiting for this token, so no one caller's signal ends the request.
+    const token = await unlessAborted(coming, request.signal, gaveUp);
+    return token ? bearerSecrets(token, values.client_secret, subjectToken) : NO_SECRETS;
+  }
+
+  #usersToken(client: OAuthClient, authorizing: Authorizing): Promise<Token | undefined> {
+    if (this.#connected) return this.#connected.tokenFor(client, authorizing);
+    throw new Refusal("misconfigured", `The API "${client.api.name}" takes only users' own accounts.`);
+  }
+
+  #cachedToken(client: OAuthClient, { tool, rejected }: SecretsRequest, subjectToken?: string): Token | Promise<Token> {
+    const { api, url, credential, values } = client;
     // The reader makes a client credential for each set of scopes.
     const scopes = credential.scopes ?? (flowOf(credential) === "client_credentials" ? [] : tool.scopes?.[0]) ?? [];
     const key = hash("sha256", JSON.stringify([api.name, url, credential, scopes, values, subjectToken]));
-    // Other calls may be waiting for this token, so no one caller's signal ends the request.
-    const token = this.#cache.get(key, () => requestGrant(client, scopes.join(" "), subjectToken), rejected?.secrets);
-    const secrets = bearerSecrets(await unlessAborted(token, signal, gaveUp), values.client_secret, subjectToken);
-    this.#issued.add(secrets);
-    return secrets;
+    const refused = rejected?.failure.unauthenticated && rejected.secrets;
+    return this.#cache.get(key, () => requestGrant(client, scopes.join(" "), subjectToken), refused);
   }
 
-  forget(secrets: Secrets): boolean {
-    this.#cache.forget(secrets);
-    return this.#issued.has(secrets);
-  }
-
-  close(): Promise<void> {
-    return this.#http.close();
+  async close(): Promise<void> {
+    await this.#connected?.close();
+    await this.#http.close();
   }
 }
 
 function subjectTokenOf({ user, request: { api, context } }: Authorizing): string {
-  const token: unknown = user.subject_token ?? Reflect.get(context, CALLER_TOKEN);
+  const token = user.subject_token ?? context[CALLER_TOKEN]?.();
   if (typeof token === "string" && token !== "") return token;
   throw new Refusal(
     "misconfigured",

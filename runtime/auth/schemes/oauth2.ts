@@ -12,6 +12,10 @@ const FLOW_KEYS: Readonly<Record<OAuth2Flow, readonly string[]>> = {
 
 export const flowOf = ({ flow }: Pick<OAuth2Credential, "flow">): OAuth2Flow => flow ?? "client_credentials";
 
+/** Each user connects an account of their own. */
+export const isConnection = (credential?: Credential): credential is OAuth2Credential =>
+  credential?.type === "oauth2" && credential.flow === "authorization_code";
+
 export function clientCredential(envPrefix: string, tokenUrl: string): OAuth2Credential {
   return {
     type: "oauth2",

@@ -21,6 +21,8 @@ export interface Authorizing {
   values: Values;
   /** Some value came from the `credentials` hook. */
   isUsersOwn: boolean;
+  /** The operation also takes anonymous calls. */
+  isOptional: boolean;
   /** All that the hook gave. */
   user: UserCredentials;
   tokens(): Promise<TokenSource>;

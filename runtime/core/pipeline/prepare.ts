@@ -1,4 +1,4 @@
-import { NO_SECRETS, TokenUnavailable } from "../../auth/index.js";
+import { NO_SECRETS, type Rejection, TokenUnavailable } from "../../auth/index.js";
 import { secretValues } from "../../auth/schemes/index.js";
 import { Stop } from "../../contract/result.js";
 import { type Failure, Refusal, type Secrets, type Send } from "../../contract/transport.js";
@@ -30,17 +30,21 @@ export async function prepareRequest(call: Call, upstreamKey = call.id): Promise
   }
 }
 
-/** The credentials for one attempt, or the failure that stands for it while they cannot be had. */
-export async function fetchSecrets(call: Call): Promise<Secrets | Failure> {
+/**
+ * The credentials for one attempt, or the failure that stands for it while they cannot be had. After an attempt that
+ * was `rejected`, its failure stands unless there are better ones.
+ */
+export async function fetchSecrets(call: Call, rejected?: Rejection): Promise<Secrets | Failure> {
   const { tool, api, context, services } = call;
-  if ((tool.auth ?? api.auth) === undefined) return NO_SECRETS;
+  if ((tool.auth ?? api.auth) === undefined) return rejected?.failure ?? NO_SECRETS;
   const authenticator = await services.authenticator();
   try {
     const secrets = await withDeadline(timeoutOf(tool), call.signal, (signal) => {
-      const asked = authenticator.secretsFor({ api, tool, context, url: services.urlOf(api, call.context), signal });
+      const request = { api, tool, context, url: services.urlOf(api, context), signal };
+      const asked = rejected ? authenticator.renew(request, rejected) : authenticator.secretsFor(request);
       return unlessAborted(asked, signal, () => new TokenUnavailable(LATE));
     });
-    call.trail.credentials.push(...secrets.values);
+    if ("values" in secrets) call.trail.credentials.push(...secrets.values);
     return secrets;
   } catch (error) {
     if (call.signal?.aborted) throw cancelled();

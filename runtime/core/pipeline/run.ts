@@ -103,6 +103,8 @@ async function clear({ call, send, history: first }: Admitted): Promise<Sending 
 
     trail.enter("approval");
     const question = questionFor(call, history, verdict.concern);
+    // Nobody is asked to approve a call that has no credential.
+    if (question && !grant && !storedAnswer(question, history)) await fetchSecrets(call);
     grant = question && (await obtainApproval(call, question, history, grant));
 
     trail.enter("limits");
@@ -157,6 +159,7 @@ export async function askAhead(arrival: Arrival): Promise<string | undefined> {
     const verdict = judge(call, history);
     const question = verdict.action === "send" ? questionFor(call, history, verdict.concern) : undefined;
     if (question?.kind !== "confirm" || storedAnswer(question, history)) return undefined;
+    await fetchSecrets(call);
     call.trail.enter("approval");
     const stop = await requestApproval(call, question, call.toolCallId);
     await record(call, failed(call, stop));

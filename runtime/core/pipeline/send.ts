@@ -34,10 +34,12 @@ export async function sendRequest(call: Call, sending: Sending): Promise<Answer>
   const { report, claim } = sending;
   const { attempts, delayMs } = retryOf(call);
   let failure: Failure | undefined;
-  let mayRenewToken = true;
+  let next = sending.secrets;
+  let mayRenew = true;
 
-  for (let made = 0, given = sending.secrets; ; given = undefined) {
-    const secrets = given ?? (await fetchSecrets(call));
+  for (let made = 0; ; ) {
+    const secrets = next ?? (await fetchSecrets(call));
+    next = undefined;
     if (signal?.aborted) throw cancelled();
     // Once the lease may have run out, an operator may have settled the write.
     if (claim && (failure || !claim.lease.isHeld) && !(await claim.lease.renew(timeoutOf(call.tool)))) {
@@ -51,12 +53,15 @@ export async function sendRequest(call: Call, sending: Sending): Promise<Answer>
     }
     failure = reply;
     if (signal?.aborted) break;
-    if (mayRenewToken && !("ok" in secrets) && (await isStaleToken(call, reply, secrets))) {
-      mayRenewToken = false;
+    const renewed: Secrets | Failure =
+      mayRenew && !("ok" in secrets) ? await fetchSecrets(call, { secrets, failure: reply }) : reply;
+    if ("ok" in renewed) failure = renewed;
+    else if (reply.applied === "no") {
+      [next, mayRenew] = [renewed, false];
       continue;
     }
-    if (++made >= attempts || !isWorthRepeating(call, claim, reply)) break;
-    const { retryAfterMs = 0 } = reply;
+    if (++made >= attempts || !isWorthRepeating(call, claim, failure)) break;
+    const { retryAfterMs = 0 } = failure;
     if (retryAfterMs > Math.max(timeoutOf(call.tool), MAX_RETRY_AFTER_MS)) break;
     const backoff = delayMs * 3 ** (made - 1) * (0.8 + Math.random() * 0.4);
     await pause(Math.max(backoff, retryAfterMs * (1 + Math.random() * 0.1)), signal);
@@ -69,14 +74,6 @@ function isWorthRepeating({ tool }: Call, claim: Claim | undefined, failure: Fai
   if (!claim?.inDoubt) return failure.transient;
   if (claim.write.upstreamKey !== null && tool.idempotency) return failure.transient || failure.kind === "in_progress";
   return tool.repeatable === true && failure.transient;
-}
-
-async function isStaleToken(call: Call, failure: Failure, secrets: Secrets): Promise<boolean> {
-  return (
-    failure.unauthenticated === true &&
-    (await call.services.authenticator()).forget(secrets) &&
-    failure.applied === "no"
-  );
 }
 
 async function attempt(call: Call, { send, claim }: Sending, secrets: Secrets): Promise<Reply> {

@@ -4,6 +4,7 @@ import type { Reach } from "../../reach.js";
 import { callIn } from "./call-request.js";
 import { bodyOf, callerOf, type Guarded } from "./guard.js";
 import { checked, HttpRefusal } from "./refusal.js";
+import { requireConfirmScope } from "./signin/scopes.js";
 
 const answer = z.strictObject({ context: z.unknown().optional() }).default({});
 const listing = z.object({
@@ -33,7 +34,11 @@ export function approvalRoutes(reach: Reach, admit: MiddlewareHandler<Guarded>):
   for (const action of ["approve", "reject"] as const) {
     routes.post(`/:id/${action}`, admit, async (exchange) => {
       const { context } = checked(answer, bodyOf(exchange), "The body");
-      const decision = await reach[action](exchange.req.param("id"), callerOf(exchange, context));
+      const [id, approver] = [exchange.req.param("id"), callerOf(exchange, context)];
+      const { principal } = exchange.var;
+      const isOwn = action === "approve" && principal.token && (await reach.approval(id))?.user_id === approver.user_id;
+      if (isOwn) requireConfirmScope(principal);
+      const decision = await reach[action](id, approver);
       if (decision.ok) return exchange.json(decision);
       throw new HttpRefusal(STATUS[decision.error.code] ?? 503, decision.error.message);
     });

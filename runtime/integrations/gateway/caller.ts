@@ -5,6 +5,7 @@ import { takeArguments } from "../../core/arguments/intake.js";
 import { isRecord, own, setOwn } from "../../util/json.js";
 import { clip } from "../../util/text.js";
 import { toJson } from "../../util/values.js";
+import type { JwtOptions } from "./auth-options.js";
 import { checked, HttpRefusal } from "./refusal.js";
 
 const id = z.union([z.string().min(1).max(256), z.int().transform(String)], "must be a text of 1 to 256 characters");
@@ -30,6 +31,8 @@ export interface Principal {
   context: Context;
   kind: "key" | "jwt";
   trusted: boolean;
+  /** Of a JWT: its scopes, and the settings that it was checked by. */
+  token?: { scopes: readonly string[]; settings: JwtOptions };
 }
 
 /** They tell the occasion, and give no right. */

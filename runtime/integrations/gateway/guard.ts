@@ -13,10 +13,15 @@ import { contextFor, type Principal } from "./caller.js";
 import { createAuthentication } from "./credentials.js";
 import { defaultLogger, type Log, neverFailing } from "./log.js";
 import { HttpRefusal } from "./refusal.js";
+import { browserSignIn } from "./signin/browser.js";
+import { signedInConnectRoutes, withConnectPage } from "./signin/connect-signed-in.js";
+import { challengeOf, METADATA_PATH, Resource } from "./signin/resource.js";
 
 /** The rules of every integration that listens on a network. */
 export interface GuardOptions {
   auth: AuthOptions;
+  /** Where clients reach this server, such as `https://reach.example`. With `auth.jwt` they can then find its issuer. */
+  publicUrl?: string;
   /** The names by which clients reach this server, beside `localhost` and IP addresses. */
   allowedHosts?: readonly string[];
   /** The origins of the web pages that may call, such as `https://app.example`. */
@@ -42,16 +47,25 @@ export interface Guarded {
 /** Told of each answered request. `route` is a pattern, never the path that was sent. */
 type Observer = (route: string, status: number, seconds: number) => void;
 
+interface Endpoint {
+  /** Where under the public URL the protected resource is. */
+  path?: string;
+  observe?: Observer;
+}
+
 const DEFAULT_MAX_BODY_BYTES = 4 * 2 ** 20;
 
 /** An app that logs, checks Host and Origin, and has `/health`. `admit` checks the credential and reads the body, and goes before a route. */
-export function guardedApp(reach: Reach, options: GuardOptions, observe?: Observer) {
+export function guardedApp(reach: Reach, options: GuardOptions, { path = "", observe }: Endpoint = {}) {
   const { maxBodyBytes: maxSize = DEFAULT_MAX_BODY_BYTES } = options;
   const logger = neverFailing(options.logger ?? defaultLogger());
   if (!Number.isInteger(maxSize) || maxSize < 1) throw new TypeError("The body limit must be a whole number of bytes.");
-  const authenticate = createAuthentication(options.auth, options.env ?? process.env);
+  const env = options.env ?? process.env;
+  const resource = options.publicUrl === undefined ? undefined : new Resource(options.publicUrl, path);
+  const { authenticate, issuer } = createAuthentication(options.auth, env, resource);
   const hosts = new Set([
     "localhost",
+    ...(resource ? [new URL(resource.base).hostname] : []),
     ...(options.allowedHosts ?? []).map((host) => webUrl(`http://${host}`, host).hostname),
   ]);
   const origins = (options.allowedOrigins ?? []).map((origin) => webUrl(origin).origin);
@@ -72,29 +86,35 @@ export function guardedApp(reach: Reach, options: GuardOptions, observe?: Observ
     checkAddress(exchange.req.raw, hosts, origins);
     return next();
   });
-  if (origins.length > 0) app.use(cors({ origin: origins, exposeHeaders: ["mcp-session-id"] }));
+  if (origins.length > 0) app.use(cors({ origin: origins, exposeHeaders: ["mcp-session-id", "www-authenticate"] }));
 
   app.get("/health", async (exchange) => {
     await reach.ping();
     return exchange.json({ ok: true });
   });
+  if (resource && issuer)
+    app.get(`${METADATA_PATH}/*`, (exchange) => exchange.json(resource.metadata(issuer.settings)));
+  const signIn = issuer && browserSignIn(reach, issuer, resource, env);
+  if (signIn) app.route("/", signIn.routes).route("/", signedInConnectRoutes(reach, signIn));
   app.notFound(() => {
     throw new HttpRefusal(404, "There is no such route.");
   });
   app.onError((error, exchange) => {
     if (!(error instanceof HttpRefusal)) logger.error({ fault: messageOf(error) }, "request failed");
     const refusal = refusalOf(error);
-    if (refusal.status === 401) exchange.header("www-authenticate", "Bearer");
+    const hadToken = exchange.req.header("authorization") !== undefined;
+    exchange.header("www-authenticate", challengeOf(refusal, hadToken, issuer && resource?.metadataUrl));
     return exchange.json(refusal.body, refusal.status);
   });
 
   const admit: MiddlewareHandler<Guarded> = async (exchange, next) => {
-    exchange.set("principal", await authenticate(exchange.req.raw.headers));
+    const principal = await authenticate(exchange.req.raw.headers);
+    exchange.set("principal", signIn ? withConnectPage(reach, signIn, principal) : principal);
     exchange.header("cache-control", "no-store");
     exchange.set("body", await readBody(exchange.req.raw, maxSize));
     return next();
   };
-  return { app, admit, logger };
+  return { app, admit, logger, signIn };
 }
 
 function refusalOf(error: Error): HttpRefusal {

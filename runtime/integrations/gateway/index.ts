@@ -13,9 +13,9 @@ export type { GuardOptions, Listening, ListenOptions };
 /** The gateway as a function from a request to its response, for a server of your own. */
 export function createGateway(reach: Reach, options: GuardOptions): (request: Request) => Promise<Response> {
   const metrics = createMetrics();
-  const { app, admit } = guardedApp(reach, options, (route, status, seconds) =>
-    metrics.requests.observe({ route, status }, seconds),
-  );
+  const { app, admit } = guardedApp(reach, options, {
+    observe: (route, status, seconds) => metrics.requests.observe({ route, status }, seconds),
+  });
   app.get("/openapi.json", (exchange) => exchange.json(openapi));
   app.get("/metrics", admit, async (exchange) => {
     if (exchange.var.principal.kind !== "key") throw new HttpRefusal(403, "The metrics are for API keys only.");

@@ -17,6 +17,8 @@ export class HttpRefusal extends Error {
   constructor(
     readonly status: keyof typeof CODES,
     message: string,
+    /** A token with these scopes would be let through. */
+    readonly scopes?: readonly string[],
   ) {
     super(message);
   }

@@ -10,6 +10,7 @@ import { callIn } from "./call-request.js";
 import { callerOf, type Guarded } from "./guard.js";
 import type { Metrics } from "./metrics.js";
 import { checked, HttpRefusal } from "./refusal.js";
+import { whyNoTools } from "./signin/scopes.js";
 
 const listing = z.object({ offer: z.enum(["auto", "all", "search"]).optional() });
 const searching = z.object({
@@ -45,7 +46,7 @@ export function toolRoutes(reach: Reach, admit: MiddlewareHandler<Guarded>, metr
       const { offer } = checked(listing, exchange.req.query(), "The query");
       const context = callerOf(exchange);
       const tools = offer ? reach.offer(context, offer === "auto" ? {} : { tools: offer }) : reach.list(context);
-      return exchange.json({ tools });
+      return exchange.json({ tools, notice: whyNoTools(reach, exchange.var.principal, context)?.message });
     })
     .get("/search", admit, async (exchange) => {
       const { query, limit } = checked(searching, exchange.req.query(), "The query");

@@ -7,7 +7,8 @@ import { readPath } from "../../util/path.js";
 import { bodyOf, callerOf, type GuardOptions, guardedApp } from "../gateway/guard.js";
 import { type Listening, type ListenOptions, listen } from "../gateway/listen.js";
 import { Listeners } from "./listeners.js";
-import { createMcpServer, takesForms } from "./server.js";
+import { checkScopes } from "./scopes.js";
+import { createMcpServer } from "./server.js";
 import { Sessions } from "./sessions.js";
 import { isStatelessId, StatelessClients } from "./stateless.js";
 import { SUBSCRIBE } from "./streams.js";
@@ -25,7 +26,7 @@ function contextOf({ http }: ServerContext): Context {
 
 /** Serves Streamable HTTP under the gateway's rules. `url` is the endpoint. */
 export async function serveMcpHttp(reach: Reach, options: HttpOptions): Promise<Listening> {
-  const { app, admit } = guardedApp(reach, options);
+  const { app, admit } = guardedApp(reach, options, { path: PATH });
   const createServer = () => createMcpServer(reach, { tools: options.tools, context: contextOf });
   const stateless = new StatelessClients(createServer);
   const sessions = new Sessions(createServer);
@@ -36,13 +37,14 @@ export async function serveMcpHttp(reach: Reach, options: HttpOptions): Promise<
     if (!METHODS.includes(method)) return exchange.body(null, 405, { allow: METHODS.join(", ") });
     const context = callerOf(exchange);
     const parsedBody = method === "POST" ? (bodyOf(exchange) ?? null) : undefined;
+    if (exchange.var.principal.token) checkScopes(reach, exchange.var.principal, context, parsedBody);
     // The credential itself goes no further.
     const given = { parsedBody, authInfo: { token: "", clientId: String(context.app_id), scopes: [], extra: context } };
     if (method === "GET" || readPath(parsedBody, ["method"]) === SUBSCRIBE) return listeners.add(request, given);
     const owner = JSON.stringify(whoCalls(context));
     const session = exchange.req.header("mcp-session-id");
     if (session !== undefined && !isStatelessId(session)) return sessions.resume(session, owner, request, given);
-    const canBeAsked = isInitializeRequest(parsedBody) && takesForms(parsedBody.params.capabilities);
+    const canBeAsked = isInitializeRequest(parsedBody) && parsedBody.params.capabilities.elicitation !== undefined;
     return canBeAsked ? sessions.begin(owner, request, given) : stateless.serve(owner, request, given);
   });
 

@@ -12,6 +12,7 @@ import type { OfferOptions } from "../../core/listing.js";
 import type { Reach } from "../../reach.js";
 import { packageVersion } from "../../util/package.js";
 import { questionFor, takeAnswer, withAdvice } from "./approvals.js";
+import { awaitConnection, followsLink, linkFor } from "./connections.js";
 import { mcpResult } from "./results.js";
 import { mcpTool } from "./tools.js";
 
@@ -57,16 +58,20 @@ export function createMcpServer(reach: Reach, { context = {}, tools }: McpOption
       tool_call_id: String(mcpReq.id),
       context: { ...callerOf(served), [REQUEST]: mcpReq },
     };
-    const wasAnswered = await takeAnswer(reach, request, served);
+    const hadLink = followsLink(served);
+    const wasAnswered = !hadLink && (await takeAnswer(reach, request, served));
     const stopReporting = reportProgress(served);
-    const result = await reach.invoke(request, { withdraw: mcpReq.signal }).finally(stopReporting);
+    const result = await awaitConnection(reach, request.context, served)
+      .then(() => reach.invoke(request, { withdraw: mcpReq.signal }))
+      .finally(stopReporting);
     if (result.ok) return mcpResult(result);
     if (result.error.code === "unknown_tool" && reach.unwrap(request) === request) {
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, result.error.message);
     }
     const declared = Reflect.get(mcpReq.envelope ?? {}, CLIENT_CAPABILITIES_META_KEY) ?? server.getClientCapabilities();
     const question = !wasAnswered && takesForms(declared) ? await questionFor(reach, request, result) : undefined;
-    return question ?? mcpResult(withAdvice(result));
+    const link = !hadLink && takesLinks(declared) ? await linkFor(reach, request.context, result) : undefined;
+    return link ?? question ?? mcpResult(withAdvice(result));
   });
   return server;
 }
@@ -75,8 +80,10 @@ export function createMcpServer(reach: Reach, { context = {}, tools }: McpOption
 export const tellOfNewTools = (server: Server): void => void server.sendToolListChanged().catch(() => {});
 
 /** An empty `elicitation` means forms. */
-export const takesForms = ({ elicitation }: ClientCapabilities = {}): boolean =>
+const takesForms = ({ elicitation }: ClientCapabilities = {}): boolean =>
   Boolean(elicitation && (elicitation.form || !elicitation.url));
+
+const takesLinks = ({ elicitation }: ClientCapabilities = {}): boolean => Boolean(elicitation?.url);
 
 /** Counts the seconds of a long call, which keeps a client from giving up on it. */
 function reportProgress({ mcpReq }: ServerContext): () => void {

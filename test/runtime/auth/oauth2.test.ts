@@ -22,7 +22,10 @@ async function setUp({ handler, credential, credentials } = {}) {
   const secrets = (context = {}, signal = new AbortController().signal) =>
     auth.secretsFor({ api, tool: toolOf(), context, signal });
   const token = async (...args) => (await secrets(...args)).headers.authorization;
-  return { issuer, auth, secrets, token };
+  const failure = { status: "401", unauthenticated: true };
+  const renew = (refused, context = {}) =>
+    auth.renew({ api, tool: toolOf(), context, signal: new AbortController().signal }, { secrets: refused, failure });
+  return { issuer, renew, secrets, token };
 }
 
 test("concurrent calls share one token request", async () => {
@@ -62,23 +65,23 @@ test("a token is renewed before it expires, and used until then if that fails", 
 });
 
 test("many 401s for one token renew it once", async () => {
-  const { auth, secrets, token } = await setUp();
+  const { renew, secrets, token } = await setUp();
   const [first, second] = [await secrets(), await secrets()];
-  expect(auth.forget(first)).toBe(true);
+  expect((await renew(first)).headers.authorization).toBe("Bearer token-2");
   expect(await token()).toBe("Bearer token-2");
-  expect(auth.forget(second)).toBe(true);
+  expect((await renew(second)).headers.authorization).toBe("Bearer token-2");
   expect(await token()).toBe("Bearer token-2");
 });
 
 test("each user's client has its own token, and a user's own token cannot be renewed", async () => {
-  const { auth, secrets, token } = await setUp({ credentials: ({ context }) => context });
+  const { renew, secrets, token } = await setUp({ credentials: ({ context }) => context });
   const [a, b] = ["a", "b"].map((client_secret) => ({ client_id: "same", client_secret }));
   expect([await token(a), await token(b), await token(a)]).toEqual([
     "Bearer token-1",
     "Bearer token-2",
     "Bearer token-1",
   ]);
-  expect(auth.forget(await secrets({ token: "own" }))).toBe(false);
+  expect(await renew(await secrets({ token: "own" }), { token: "own" })).toMatchObject({ status: "401" });
 });
 
 test("one caller giving up does not end the request for the others", async () => {

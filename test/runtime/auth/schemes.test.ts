@@ -1,10 +1,10 @@
-import { generateKeyPairSync } from "node:crypto";
+import { createHash, createHmac, generateKeyPairSync } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { jwtVerify } from "jose";
 import { describe, expect, test } from "vitest";
 import { drift } from "../../generator/drift/support.js";
-import { shop } from "../../generator/specs.js";
+import { body, parameter, shop, string } from "../../generator/specs.js";
 import { built, connected } from "../../helpers/project.js";
 import { serve } from "../../helpers/upstream.js";
 import { scratch, status } from "../support.js";
@@ -153,12 +153,71 @@ describe("OAuth2 for machines", () => {
   });
 });
 
+describe("AWS signatures", () => {
+  const auth = { type: "aws_sigv4", service: "execute-api", region: "eu-west-1" };
+  const env = {
+    AWS_ACCESS_KEY_ID: "AKIDEXAMPLE",
+    AWS_SECRET_ACCESS_KEY: "test/only+key",
+    AWS_SESSION_TOKEN: "test-session",
+  };
+  const operations = {
+    "POST /notes/{id}": {
+      operationId: "createNote",
+      parameters: [
+        parameter("id", "path", string, { required: true }),
+        parameter("tag", "query"),
+        parameter("X-Amz-Date", "header"),
+      ],
+      requestBody: body({ type: "object", properties: { text: string } }),
+    },
+  };
+
+  /** As AWS documents it, for a service other than S3. */
+  function signatureOf({ method, url, headers, body }) {
+    const sha = (data) => createHash("sha256").update(data).digest("hex");
+    const [path, query = ""] = url.split("?");
+    const names = /SignedHeaders=([^,]+)/.exec(headers.authorization)[1];
+    const lines = names.split(";").map((name) => `${name}:${headers[name]}\n`);
+    const canonical = [method, path.replaceAll("%", "%25"), query, lines.join(""), names, sha(body)].join("\n");
+    const scope = [headers["x-amz-date"].slice(0, 8), auth.region, auth.service, "aws4_request"];
+    const text = ["AWS4-HMAC-SHA256", headers["x-amz-date"], scope.join("/"), sha(canonical)].join("\n");
+    const sign = (key, part) => createHmac("sha256", key).update(part).digest();
+    const signature = [...scope, text].reduce(sign, `AWS4${env.AWS_SECRET_ACCESS_KEY}`).toString("hex");
+    return `AWS4-HMAC-SHA256 Credential=AKIDEXAMPLE/${scope.join("/")}, SignedHeaders=${names}, Signature=${signature}`;
+  }
+
+  test("cover the path, the query and the body, and are made again after a redirect", async () => {
+    const { sent, requests, input } = await connected(withAuth(auth, operations), {
+      env,
+      handler: ({ url }, response) => (url === "/moved" ? {} : response.writeHead(307, { location: "/moved" }).end()),
+    });
+    expect(Object.keys(input("create_note").properties)).toEqual(["id", "tag", "text"]);
+    await sent("create_note", { id: "a b+é", tag: "x y+z", text: "héllo" });
+    expect(requests.map(({ url }) => url)).toEqual(["/notes/a%20b%2B%C3%A9?tag=x%20y%2Bz", "/moved"]);
+    for (const request of requests) {
+      expect(request.headers.authorization).toBe(signatureOf(request));
+      expect(request.headers["x-amz-security-token"]).toBe("test-session");
+    }
+  });
+
+  test("do not follow a redirect to another origin", async () => {
+    const other = await serve();
+    const { sent } = await connected(withAuth(auth), {
+      env,
+      handler: (_, response) => response.writeHead(302, { location: other.url }).end(),
+    });
+    await sent("list_orders");
+    expect(Object.keys(other.requests[0].headers).filter((name) => /amz|auth/.test(name))).toEqual([]);
+  });
+});
+
 test.each([
+  [{ type: "aws_sigv4", service: "s3" }, 'A signature needs "service" and "region", such as s3 and us-east-1.'],
   [{ flow: "token_exchange" }, 'The spec has no token exchange flow. Give "token_url".'],
   [{ token_env: "A", token_file: "a" }, 'Give only one of "token_env" and "token_file".'],
   [
-    { type: "basic", query: "x" },
-    '"query" does not apply to this kind of auth. Use username_env, password_env, or set "type".',
+    { type: "basic", region: "x" },
+    '"region" does not apply to this kind of auth. Use username_env, password_env, or set "type".',
   ],
 ])("the overrides %j are refused", async (auth, message) => {
   expect((await built(withAuth(auth))).errors).toEqual([expect.stringContaining(message)]);

@@ -28,9 +28,9 @@ export async function send(url, { body, method = body === undefined ? "GET" : "P
   return { status: response.statusCode, headers: response.headers, body: isJson ? JSON.parse(said) : said };
 }
 
-/** Starts `reach serve` or `reach mcp --http` on a free port. `stop` gives the exit status. */
-export async function startServing(args, options) {
-  const child = spawn(process.execPath, [REACH, ...args, "--port", "0"], options);
+/** Starts `reach serve` or `reach mcp --http` on a free port, or the one given. `stop` gives the exit status. */
+export async function startServing(args, options, port = "0") {
+  const child = spawn(process.execPath, [REACH, ...args, "--port", port], options);
   const kill = () => child.kill("SIGKILL");
   process.once("exit", kill);
   const closed = once(child, "close").finally(() => process.off("exit", kill));
