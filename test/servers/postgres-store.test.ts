@@ -1,6 +1,8 @@
+import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { ann, codeOf, collect, KEY } from "../runtime/store/suite/harness.js";
 import { storeSuite } from "../runtime/store/suite/index.js";
+import { releasedStatements, upgradeSuite } from "../runtime/store/suite/upgrade.js";
 import { integer, read, setUp, write } from "../runtime/support.js";
 import { startPostgres } from "./postgres.js";
 
@@ -11,6 +13,15 @@ beforeAll(async () => {
 afterAll(() => postgres?.stop());
 
 storeSuite(() => postgres.createDatabase());
+
+upgradeSuite(async () => {
+  const connectionString = await postgres.createDatabase();
+  const client = new pg.Client({ connectionString });
+  await client.connect();
+  for (const [sql, values] of releasedStatements()) await client.query(sql, values);
+  await client.end();
+  return connectionString;
+});
 
 const tools = [read("get"), write("pay", { amount: integer })];
 

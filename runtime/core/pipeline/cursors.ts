@@ -1,9 +1,13 @@
+import type { Tool } from "../../contract/index.js";
 import { Stop } from "../../contract/result.js";
 import type { Cipher } from "../../store/cipher.js";
 import { callerDigest } from "../../store/digests.js";
 import { type Fields, isRecord, own } from "../../util/json.js";
-import { canonical, mapMembers, toJson } from "../../util/values.js";
+import { readPath } from "../../util/path.js";
+import { stepsOf } from "../../util/steps.js";
+import { canonical, mapMembers, toJson, withField } from "../../util/values.js";
 import type { Entry } from "../registry.js";
+import { MASK } from "../secrets/mask.js";
 import type { Arrival, Call } from "./call.js";
 
 // Where a filter has removed others' items, the way to the next page may be the id of one. The caller gets it sealed.
@@ -48,4 +52,11 @@ export async function openCursors(arrival: Arrival, { tool }: Entry, taken: Fiel
   } catch {
     throw new Stop("invalid_arguments", "This cursor is not one that next_page gave. Copy it exactly, or start again.");
   }
+}
+
+/** A field beside the list, such as `last_id`, may hold the same value. */
+export function withoutPagingValue({ paging }: Tool, reply: unknown): unknown {
+  const path = paging?.next === undefined ? [] : stepsOf(paging.next);
+  const isField = path.length > 0 && path.every((step) => typeof step === "string");
+  return isField && readPath(reply, path) ? withField(reply, path, MASK) : reply;
 }

@@ -2,9 +2,10 @@ import { type CallError, Stop } from "../../contract/result.js";
 import { shapeOf } from "../../contract/shape.js";
 import type { Failure } from "../../contract/transport.js";
 import { StoreError } from "../../store/database.js";
+import { stepsOf } from "../../util/steps.js";
 import { messageOf } from "../../util/text.js";
 import { evidentSecrets } from "../secrets/arguments.js";
-import { maskerFor } from "../secrets/mask.js";
+import { leavesOf, maskerFor } from "../secrets/mask.js";
 import { visibleReply } from "../secrets/reply.js";
 import { type Arrival, type Call, cancelled, timeoutOf } from "./call.js";
 import type { Claim } from "./claim.js";
@@ -23,9 +24,15 @@ const sentence = (text: string): string => (/[.!?。]$/.test(text) ? text : `${t
 
 /** What a caller may learn of a failure. An upstream's account may quote all that a `result_shape` would leave out. */
 function accountOf(call: Call, { message, details }: Failure): Pick<CallError, "message" | "details"> {
-  const visible = details === undefined || shapeOf(call.tool) ? undefined : visibleReply(call, details).data;
-  const account = { message: sentence(message), ...(visible !== undefined && { details: visible }) };
-  return maskerFor([...evidentSecrets(details), ...evidentSecrets(call.args)])(account);
+  const { secret_fields = [] } = call.tool;
+  const { data, secrets } = visibleReply(call, details, undefined);
+  // Details that were cut are text, in which a field cannot be found by its path.
+  const isKept =
+    details !== undefined && !shapeOf(call.tool) && (typeof details !== "string" || secret_fields.length === 0);
+  // An error may wrap the object that it quotes, so a secret field is also found by its name alone.
+  const names = secret_fields.map((path) => stepsOf(path).findLast((step) => typeof step === "string"));
+  const mask = maskerFor([...leavesOf(secrets), ...evidentSecrets(call.args)], names);
+  return { message: mask(sentence(message)), ...(isKept && { details: mask(data) }) };
 }
 
 /** The error for the last attempt, as if nothing could have been applied. */

@@ -46,10 +46,10 @@ export async function fallBack(
   const whole = await allowed(result.data);
   // What either tool keeps from a model stays masked.
   const masked = result.masked_data === undefined ? whole : await allowed(result.masked_data);
-  const visible = isShaped ? { data: masked, hasSecrets: false } : visibleReply(call, masked);
+  const visible = isShaped ? { data: masked, secrets: [] } : visibleReply(call, masked, shape);
   return {
     data: shaped(whole),
-    ...((masked !== whole || visible.hasSecrets) && { masked_data: shaped(visible.data) }),
+    ...((masked !== whole || visible.secrets.length > 0) && { masked_data: shaped(visible.data) }),
     ...(errors.length > 0 && { errors }),
     fallback: { tool: fallback.tool, reason },
   };

@@ -65,9 +65,15 @@ export async function historyIn(sql: Sql, { caller }: Call, lookup: Lookup): Pro
 export async function readHistory(call: Call): Promise<History | undefined> {
   const isNeeded = call.tool.effect !== "read" || approvalOf(call.tool) !== "none" || call.job !== undefined;
   if (!isNeeded && (!call.fromModel || call.builtin)) return undefined;
-  const history = call.store.use(
-    ({ db, cipher }, signal) => db.read((sql) => historyIn(sql, call, lookupFor(cipher, call)), { signal }),
-    call.signal,
-  );
-  return isNeeded ? history : history.catch((error) => void unlessOutage(error));
+  const read = () =>
+    call.store.use(
+      ({ db, cipher }, signal) => db.read((sql) => historyIn(sql, call, lookupFor(cipher, call)), { signal }),
+      call.signal,
+    );
+  if (!isNeeded) return read().catch((error) => void unlessOutage(error));
+  const history = await read();
+  if (!history.writes.some(({ state }) => state === "unknown")) return history;
+  // This process may know how that write ended, and not have recorded it yet.
+  await call.store.catchUp(call.signal);
+  return read();
 }

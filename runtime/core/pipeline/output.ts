@@ -8,7 +8,7 @@ import { nextPage } from "../results/paging.js";
 import { applyShape, shapeMisses } from "../results/shape.js";
 import { visibleReply } from "../secrets/reply.js";
 import type { Call } from "./call.js";
-import { sealCursors } from "./cursors.js";
+import { sealCursors, withoutPagingValue } from "./cursors.js";
 import type { ReplyFilter } from "./ownership.js";
 import { withSummary } from "./summary.js";
 
@@ -20,7 +20,7 @@ export async function outputOf(call: Call, answer: Answer, filter: ReplyFilter |
     const drift = schema ? findDrift(placeOf(schema, api.schemas), answer.data) : [];
     if (drift.length > 0) trail.drift = drift;
     const { data, removed } = filter ? await filter(answer.data) : { data: answer.data, removed: 0 };
-    const { errors: misses = [], ...views } = viewsOf(call, data);
+    const { errors: misses = [], ...views } = viewsOf(call, removed > 0 ? withoutPagingValue(tool, data) : data);
     const output: Output = { ...views, ...answer.beside };
     const { next_page, error } = nextPage(call, call.given, answer);
     const errors = [...(answer.errors ?? []), ...misses, ...(error ? [error] : [])];
@@ -45,13 +45,13 @@ function viewsOf(call: Call, reply: unknown): Pick<Output, "data" | "masked_data
   const decode = (data: unknown) => (place ? trail.withoutCredentials(decodeReply(place, data)) : data);
   const shaped = (data: unknown) => (shape ? applyShape(shape, data) : data);
   // A built-in tool gives only what a model may see.
-  const visible = call.builtin ? { data: reply, hasSecrets: false } : visibleReply(call, reply);
+  const visible = call.builtin ? { data: reply, secrets: [] } : visibleReply(call, reply, shape);
   trail.visibleReply = visible.data;
   const decoded = decode(reply);
   const miss = shape && shapeMisses(shape, decoded);
   return {
     data: shaped(decoded),
-    ...(visible.hasSecrets && { masked_data: shaped(decode(visible.data)) }),
+    ...(visible.secrets.length > 0 && { masked_data: shaped(decode(visible.data)) }),
     ...(miss && { errors: [miss] }),
   };
 }

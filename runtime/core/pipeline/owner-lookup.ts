@@ -52,10 +52,7 @@ export async function lookUpOwner(parent: Call, lookup: Lookup, resource: unknow
     const { data } = await sendRequest(call, { send, report });
     owner = readPath(data, stepsOf(lookup.path));
     // The caller never sees this reply. Its record shows the owner, on which the decision rested.
-    call.trail.visibleReply = visibleReply(
-      { ...entry, tool: { ...tool, response_mode: undefined, result_shape: { owner: lookup.path } } },
-      data,
-    ).data;
+    call.trail.visibleReply = visibleReply(entry, data, { owner: lookup.path }).data;
     return { result: { ok: true, data: null, call_id: call.id } };
   };
   const result = await inSpan(arrival, async () =>

@@ -24,6 +24,11 @@ export class StoreAccess {
     return this.#wait(async (signal) => work(await this.store.connect(signal), signal), cancel);
   }
 
+  /** Waits for the records that this process has kept while the store was down. */
+  async catchUp(cancel?: AbortSignal): Promise<void> {
+    await this.#wait((signal) => this.store.open(signal), cancel);
+  }
+
   requireRoom(cancel?: AbortSignal): Promise<void> {
     return this.#wait((signal) => this.store.requireRoom(signal), cancel);
   }

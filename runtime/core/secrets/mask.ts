@@ -16,8 +16,8 @@ const DISTINCTIVE_LENGTH = 6;
 const MAX_MATCHED_LENGTH = 64;
 const MAX_SEARCHED_VALUES = 500;
 
-/** Gives a function that masks these values, also inside texts and keys, and whatever is secret by its name. */
-export function maskerFor(values: readonly string[]): <T>(value: T) => T {
+/** Gives a function that masks these values, also inside texts and keys, and whatever is secret by its name or has one of `names`. */
+export function maskerFor(values: readonly string[], names: readonly unknown[] = []): <T>(value: T) => T {
   const exact = new Set(values);
   const searched = [...exact].flatMap(formsOf).sort((a, b) => b.length - a.length);
   const maskText = (text: string): string => {
@@ -33,7 +33,7 @@ export function maskerFor(values: readonly string[]): <T>(value: T) => T {
     return Object.fromEntries(
       Object.entries(value).map(([key, member]) => [
         exact.has(key) ? MASK : key,
-        isEvidentSecret(value, key) ? MASK : mask(member),
+        isEvidentSecret(value, key) || names.includes(key) ? MASK : mask(member),
       ]),
     );
   };

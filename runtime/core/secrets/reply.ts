@@ -1,6 +1,5 @@
 import type { ResultShape, Tool } from "../../contract/index.js";
 import { type Place, placeOf } from "../../contract/schema/place.js";
-import { shapeOf } from "../../contract/shape.js";
 import { isRecord, setOwn } from "../../util/json.js";
 import { EACH, type Step } from "../../util/path.js";
 import { stepsOf } from "../../util/steps.js";
@@ -15,16 +14,17 @@ interface Marks {
   named?: true;
   /** The `result_shape` names something at it or below it. */
   shaped?: true;
-  /** The pipeline reads it, so a replay needs it, if it is no object or list. */
+  /** The pipeline reads it or something below it, so a replay needs it. */
   read?: true;
   /** It is in `secret_fields`. */
   secret?: true;
   below: Map<Step, Marks>;
 }
 
-const marksOfTools = new WeakMap<Tool, Marks>();
+const ANY = {};
+const marksOfTools = new WeakMap<Tool, WeakMap<object, Marks>>();
 
-function marksOf(tool: Tool): Marks {
+function marksOf(tool: Tool, shape: ResultShape | undefined): Marks {
   const root: Marks = { below: new Map() };
   const at = (from: Marks, path: string, passed?: Partial<Marks>) =>
     stepsOf(path).reduce(
@@ -41,11 +41,10 @@ function marksOf(tool: Tool): Marks {
       else addShape(at(from, entry.path, { shaped: true }), entry.fields);
     }
   };
-  const shape = shapeOf(tool);
   if (shape) addShape(root, shape);
   const { success, paging, resource_policy, secret_fields = [] } = tool;
   for (const path of [success?.path, paging?.next, paging?.more, resource_policy?.result]) {
-    if (path !== undefined) at(root, path).read = true;
+    if (path !== undefined) at(root, path, { read: true });
   }
   for (const path of secret_fields) at(root, path).secret = true;
   return root;
@@ -62,11 +61,15 @@ const isDeclaredSecret = ({ facets }: Place): boolean =>
   facets.some(({ writeOnly, format }) => writeOnly === true || format === "password");
 
 /**
- * As much of a reply as a model may get, in the reply's own layout: what the `result_shape` reaches, with each secret
+ * As much of a reply as a model may get, in the reply's own layout: what the shape reaches, with each secret
  * masked that the shape does not name. `data` is the reply itself where nothing is left out.
  */
-export function visibleReply({ tool, api }: Entry, reply: unknown): { data: unknown; hasSecrets: boolean } {
-  let hasSecrets = false;
+export function visibleReply(
+  { tool, api }: Entry,
+  reply: unknown,
+  shape: ResultShape | undefined,
+): { data: unknown; secrets: unknown[] } {
+  const secrets: unknown[] = [];
 
   /** `isGiven`: the model gets all of the value. `isSecret`: the value lies in a secret field. */
   const visit = (
@@ -81,7 +84,7 @@ export function visibleReply({ tool, api }: Entry, reply: unknown): { data: unkn
     const secret = !isNamed && (isSecret || isDeclaredSecret(place) || marks.some((each) => each.secret));
     const isLeaf = typeof value !== "object" || value === null;
     if (secret && given && value !== null && (isLeaf || !marks.some(({ shaped }) => shaped))) {
-      hasSecrets = true;
+      secrets.push(value);
       return MASK;
     }
     if (isLeaf) return given || value === null || (!secret && marks.some(({ read }) => read)) ? value : undefined;
@@ -94,16 +97,18 @@ export function visibleReply({ tool, api }: Entry, reply: unknown): { data: unkn
     if (Array.isArray(value)) return value.map((item, index) => member(item, index) ?? null);
     const kept: Record<string, unknown> = {};
     for (const [key, item] of Object.entries(value)) {
-      const visible = marks.some(({ below }) => below.has(key)) ? member(item, key) : undefined;
+      const visible = marksBelow(marks, key).some(({ shaped, read }) => shaped || read) ? member(item, key) : undefined;
       if (visible !== undefined) setOwn(kept, key, visible);
     }
     return kept;
   };
 
-  const marks = cached(marksOfTools, tool, () => marksOf(tool));
+  const marks = cached(
+    cached(marksOfTools, tool, () => new WeakMap<object, Marks>()),
+    shape ?? ANY,
+    () => marksOf(tool, shape),
+  );
   const place = placeOf(tool.output ?? ANY, api.schemas);
-  const data = visit(reply, place, marks.below.size > 0 ? [marks] : [], shapeOf(tool) === undefined, false);
-  return { data: data ?? null, hasSecrets };
+  const data = visit(reply, place, marks.below.size > 0 ? [marks] : [], shape === undefined, false);
+  return { data: data ?? null, secrets };
 }
-
-const ANY = {};

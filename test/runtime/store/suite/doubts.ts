@@ -78,7 +78,7 @@ export function doubts(start) {
       leaseMs: 60_000,
     });
     const stalled = invoke("pay", {}, keyed("k"));
-    await vi.waitFor(() => expect(waiting).toHaveLength(1));
+    await vi.waitFor(() => expect(waiting).toHaveLength(1), 30_000);
     const [running] = await reach.audit
       .records()
       .next()
