@@ -1,7 +1,6 @@
 import { fork } from "node:child_process";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
 import { type Attempt, type Failure, NOT_BEGUN, type Reply, TOO_LATE } from "../../contract/transport.js";
+import { packageFile } from "../../util/package.js";
 import { unlessAborted } from "../../util/signals.js";
 import type { Engine, Statement } from "./statement.js";
 
@@ -14,8 +13,7 @@ export interface SqliteTask extends Statement {
 export type SqliteReport = Reply | "ready";
 
 const MAX_PROCESSES = 8;
-const PACKAGE = dirname(createRequire(import.meta.url).resolve("reach-gen/package.json"));
-const WORKER = join(PACKAGE, "dist/runtime/transports/sql/sqlite-worker.js");
+const WORKER = "dist/runtime/transports/sql/sqlite-worker.js";
 
 /** Each statement runs in a process of its own: the driver blocks its thread, and nothing less can stop it. */
 export function openSqliteEngine(file: string): Engine {
@@ -35,7 +33,7 @@ export function openSqliteEngine(file: string): Engine {
 }
 
 function runApart(task: SqliteTask, { signal, mayBegin }: Pick<Attempt, "signal" | "mayBegin">): Promise<Reply> {
-  const child = fork(WORKER, {
+  const child = fork(packageFile(WORKER), {
     execArgv: [],
     env: {},
     serialization: "advanced",
