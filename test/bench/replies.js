@@ -43,8 +43,9 @@ const many = (count, item) => Array.from({ length: count }, (_, index) => item(i
 const repeated = (count, item) => `[${`${item},`.repeat(count - 1)}${item}]`;
 const records = (count) =>
   `[${many(count, (n) => `{"id":${n},"name":"Customer number ${n}","note":"${"x".repeat(70)}","tags":["a"]}`)}]`;
-const envelope = (count) =>
-  `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body><PlaceOrderResponse>${"<line><sku>a-long-article-number-of-ordinary-length</sku></line>".repeat(count)}</PlaceOrderResponse></s:Body></s:Envelope>`;
+const lines = (count) => "<line><sku>a-long-article-number-of-ordinary-length</sku></line>".repeat(count);
+const envelope = (content) =>
+  `<s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/"><s:Body><PlaceOrderResponse>${content}</PlaceOrderResponse></s:Body></s:Envelope>`;
 const rpcResult = (result) => `{"jsonrpc":"2.0","id":1,"result":${result}}`;
 const [JSON_TYPE, EVENTS] = ["application/json", "text/event-stream"];
 
@@ -73,6 +74,8 @@ const CASES = [
   ],
   ["the same, to a write", "create_item", JSON_TYPE, () => records(166e3), true],
   ["GraphQL", "get_items", JSON_TYPE, () => `{"data":{"items":${records(166e3)}}}`, true],
+  ["GraphQL, one long error", "get_items", JSON_TYPE, () => `{"errors":[{"message":"${"a ".repeat(15e6)}"}]}`, true],
+  ["one event of many lines", "list_items", EVENTS, () => `${"data:\r".repeat(5e6)}\n\n`, true],
   ["GraphQL errors", "get_items", JSON_TYPE, () => `{"errors":${repeated(499e3, '{"message":"No."}')}}`, true],
   ["MCP", "box_items", JSON_TYPE, () => rpcResult(`{"content":[],"structuredContent":{"a":${records(166e3)}}}`), true],
   [
@@ -82,8 +85,17 @@ const CASES = [
     () => rpcResult(`{"content":${repeated(330e3, '{"type":"text","text":"{}"}')}}`),
     true,
   ],
-  ["SOAP", "place_order", "text/xml", () => envelope(249e3), true],
-  ["SOAP, past", "place_order", "text/xml", () => envelope(450e3), false],
+  ["SOAP", "place_order", "text/xml", () => envelope(lines(249e3)), true],
+  [
+    "SOAP, one CDATA",
+    "place_order",
+    "text/xml",
+    () => envelope(`<note><![CDATA[${"a]\r\n".repeat(8e6)}]]></note>`),
+    true,
+  ],
+  ["SOAP, entities", "place_order", "text/xml", () => envelope(`<note>${"a&lt;".repeat(6e6)}</note>`), true],
+  ["SOAP, one attribute", "place_order", "text/xml", () => envelope(`<note a="${"a".repeat(30e6)}"/>`), true],
+  ["SOAP, past", "place_order", "text/xml", () => envelope(lines(450e3)), false],
   ["gRPC", "get_page", "grpc", () => Buffer.from("0a00".repeat(330e3), "hex"), true],
   ["gRPC, past", "get_page", "grpc", () => Buffer.from("0a00".repeat(15e6), "hex"), false],
 ];

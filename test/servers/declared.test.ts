@@ -26,6 +26,17 @@ describe("PostgreSQL", () => {
   sqlSuite(open, { bytes: "BYTEA", runaway: "SELECT pg_sleep(600)" });
   describe("as the store of jobs", () => jobsSuite(() => postgres.createDatabase()));
 
+  test.each(["'{}'::json", "0"])(
+    "rows end before the one whose list of %s passes the limit on values",
+    async (item) => {
+      const query = `SELECT n, (SELECT ${item === "0" ? "array_agg" : "json_agg"}(${item}) FROM generate_series(1, n)) AS items
+      FROM unnest(ARRAY[1, 1000000, 2]) AS n`;
+      const { call } = await database(await open("SELECT 1"), sql("lists", query, {}, READ));
+      const { data, errors } = await call("lists");
+      expect([data.map(({ n }) => n), errors]).toEqual([[1], [expect.stringContaining("only the first 1 rows")]]);
+    },
+  );
+
   test("decimals, times, JSON and arrays keep what they hold", async () => {
     const query = `SELECT :price::numeric(30, 10) AS price, :day::date AS day, :at::timestamp AS at,
       :at::timestamp AT TIME ZONE 'UTC' AS zoned, :doc::jsonb AS doc, :list::jsonb AS list, :ids::bigint[] AS ids,

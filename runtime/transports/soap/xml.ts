@@ -2,6 +2,8 @@ import { createRequire } from "node:module";
 
 const XMLNS = "http://www.w3.org/2000/xmlns/";
 const MAX_XML_DEPTH = 200;
+const MAX_MARKUP_LENGTH = 2 ** 20;
+const PART_LENGTH = 65_536;
 
 export interface QName {
   /** Empty for no namespace. */
@@ -38,6 +40,8 @@ interface SaxName {
 interface SaxParser {
   position: number;
   startTagPosition: number;
+  bufferCheckPosition: number;
+  onattribute(attribute: { value: string }): void;
   onopentag(tag: SaxName & { attributes: Record<string, SaxName & { value: string }>; ns: XmlElement["scope"] }): void;
   onclosetag(): void;
   ontext(text: string): void;
@@ -45,12 +49,20 @@ interface SaxParser {
   ondoctype(): void;
   onerror(error: Error): void;
   write(text: string): SaxParser;
+  /** Hands over the text that it has gathered. */
+  flush(): void;
   close(): void;
 }
 
 const sax = createRequire(import.meta.url)("sax") as { parser(strict: boolean, options: object): SaxParser };
 
 export const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, "\n");
+
+/** `sax` adds one character at a time, which costs 32 bytes each until something reads the text, as `trim` does. */
+function compacted(text: string): string {
+  text.trim();
+  return text;
+}
 
 /** The root element. With no DOCTYPE there are no entities to expand or fetch. Throws an XmlError. */
 export function parseXml(source: string): XmlElement {
@@ -60,6 +72,10 @@ export function parseXml(source: string): XmlElement {
   };
   const open: XmlElement[] = [];
   let root: XmlElement | undefined;
+  let lastProgress = 0;
+  // Its own limit of 64 kB is too low for an attribute.
+  parser.bufferCheckPosition = Number.POSITIVE_INFINITY;
+  parser.onattribute = ({ value }) => void compacted(value);
   parser.onerror = (error) => fail(`Invalid XML: ${error.message.split("\n", 1)[0]?.replace(/\.$/, "")}.`);
   parser.ondoctype = () => fail("This XML has a DOCTYPE, which SOAP does not allow.");
   parser.onopentag = ({ uri, local, attributes, ns }) => {
@@ -76,6 +92,7 @@ export function parseXml(source: string): XmlElement {
       scope: ns,
       offset: parser.startTagPosition - 1,
     };
+    lastProgress = parser.position;
     root ??= element;
     open.at(-1)?.children.push(element);
     open.push(element);
@@ -83,10 +100,18 @@ export function parseXml(source: string): XmlElement {
   parser.onclosetag = () => void open.pop();
   parser.ontext = (text) => {
     const element = open.at(-1);
-    if (element) element.text += text;
+    lastProgress = parser.position;
+    if (element) element.text += compacted(text);
   };
   parser.oncdata = parser.ontext;
-  parser.write(withPlainLineEnds(source)).close();
+  for (let start = 0, end = 0; start < source.length; start = end) {
+    end = start + PART_LENGTH;
+    if (source[end - 1] === "\r" && source[end] === "\n") end++;
+    parser.write(withPlainLineEnds(source.slice(start, end))).flush();
+    if (parser.position - lastProgress > MAX_MARKUP_LENGTH)
+      fail(`This XML has a tag or comment of more than ${MAX_MARKUP_LENGTH} characters.`);
+  }
+  parser.close();
   return root ?? fail("There is no XML here.");
 }
 

@@ -1,13 +1,18 @@
 import pg from "pg";
+import { readJson, type ValueBudget } from "../../net/values.js";
 import { isRecord } from "../../util/json.js";
-import { parseJson, stringifyJson } from "../../util/lossless.js";
+import { stringifyJson } from "../../util/lossless.js";
 import { finiteOrText, integerOrText } from "../../util/numbers.js";
+import type { Rows } from "./statement.js";
 
-type Read = (text: string) => unknown;
+type Read = (text: string, budget: ValueBudget) => unknown;
 
 const asText: Read = (text) => text;
 const asFloat: Read = (text) => finiteOrText(Number(text));
-const asJson: Read = (text) => parseJson(text, "string");
+const asJson: Read = (text, budget) => {
+  const json = readJson(text, budget);
+  return json === undefined ? text : json;
+};
 /** A Date would lose microseconds, and give a time without a zone this machine's. */
 const asTime: Read = (text) => text.replace(/^(\S+) (?=\d)/, "$1T").replace(/(T.*[+-]\d\d)$/, "$1:00");
 
@@ -35,17 +40,27 @@ const TYPES: readonly [type: number, array: number, read: Read][] = [
   [2950, 2951, asText],
 ];
 
-const splitArray: Read = pg.types.getTypeParser(1009 as number);
-const eachItem = (value: unknown, read: Read): unknown =>
+const parseArray: (text: string) => unknown = pg.types.getTypeParser(1009 as number);
+
+function splitArray(text: string, budget: ValueBudget): unknown {
+  // A comma inside an item counts too, which errs on the safe side.
+  for (let at = text.indexOf(","); at !== -1; at = text.indexOf(",", at + 1)) budget.spend(1);
+  return parseArray(text);
+}
+
+const eachItem = (value: unknown, read: (text: string) => unknown): unknown =>
   Array.isArray(value) ? value.map((item) => eachItem(item, read)) : value === null ? null : read(String(value));
 const READERS = new Map(
   TYPES.flatMap(([type, array, read]): [number, Read][] => [
     [type, read],
-    [array, (text) => eachItem(splitArray(text), read)],
+    [array, (text, budget) => eachItem(splitArray(text, budget), (item) => read(item, budget))],
   ]),
 );
 
-export const LOSSLESS_TYPES = { getTypeParser: (id: number): Read => READERS.get(id) ?? asText };
+/** The driver's `types`, for a query whose result goes to `rows`. */
+export const losslessTypes = (rows: Rows) => ({
+  getTypeParser: (id: number) => (text: string) => rows.build((budget) => (READERS.get(id) ?? asText)(text, budget)),
+});
 
 /** The text of these depends on settings that a server may have changed. */
 export const PLAIN_OUTPUT =

@@ -3,7 +3,7 @@ import { type Answer, type Failure, TOO_LATE } from "../../contract/transport.js
 import { cancelQuery, PostgresPool } from "../../net/postgres.js";
 import { unlessAborted } from "../../util/signals.js";
 import { clip } from "../../util/text.js";
-import { LOSSLESS_TYPES, PLAIN_OUTPUT, toParameter } from "./postgres-values.js";
+import { losslessTypes, PLAIN_OUTPUT, toParameter } from "./postgres-values.js";
 import { type Engine, Rows, type Statement } from "./statement.js";
 
 /** SQLSTATEs: a lost connection, a conflict between transactions, no room, a lock that is held, a shutdown. */
@@ -78,7 +78,7 @@ function execute(client: pg.PoolClient, statement: Statement, types: readonly nu
     // The extended protocol takes one statement only.
     queryMode: "extended",
     rowMode: "array",
-    types: LOSSLESS_TYPES,
+    types: losslessTypes(rows),
     // A read stops at the limit. A write must run to its end, or only part of it would be committed.
     rows: statement.readOnly ? statement.maxRows + 1 : undefined,
   };

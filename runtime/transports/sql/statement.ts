@@ -1,4 +1,5 @@
 import type { Answer, Attempt, Reply } from "../../contract/transport.js";
+import { TooManyValues, ValueBudget } from "../../net/values.js";
 import { setOwn } from "../../util/json.js";
 import { jsonBytes } from "../../util/values.js";
 
@@ -21,6 +22,7 @@ export interface Engine {
 /** Gathers a statement's rows up to its limits. */
 export class Rows {
   readonly #rows: (readonly unknown[])[] = [];
+  readonly #budget = new ValueBudget();
   #room: number;
   #isCut = false;
 
@@ -28,9 +30,21 @@ export class Rows {
     this.#room = statement.maxBytes;
   }
 
+  /** Builds a part of the next row, within the limit on values. Past it, that row and all later ones are left out. */
+  build(make: (budget: ValueBudget) => unknown): unknown {
+    try {
+      return this.#isCut ? null : make(this.#budget);
+    } catch (error) {
+      if (!(error instanceof TooManyValues)) throw error;
+      this.#isCut = true;
+      return null;
+    }
+  }
+
   /** False once no more are kept. */
   add(row: readonly unknown[]): boolean {
     this.#isCut ||= this.#rows.length === this.statement.maxRows;
+    this.build((budget) => budget.spend(1 + row.length));
     if (!this.#isCut) this.#room -= jsonBytes(row);
     this.#isCut ||= this.#room < 0;
     if (!this.#isCut) this.#rows.push(row);

@@ -242,3 +242,19 @@ test("a reply with too many elements is refused", async () => {
     "The reply has more than the limit of 500000 XML elements and attributes.",
   );
 });
+
+test("a long reply keeps every character, and a tag without end is refused", async () => {
+  const text = "a\r\n😀]".repeat(100_000);
+  const handler = ({ body }, response) => {
+    const note = body.includes("tag")
+      ? `<note a="${"a".repeat(2 ** 21)}"/>`
+      : `<note><![CDATA[${text}]]>${text}&lt;</note>`;
+    return xml(response, envelope(`<PlaceOrderResponse>${note}</PlaceOrderResponse>`));
+  };
+  const { reach, invoke } = await connected(specs(), { handler });
+  const { data } = await reach.call({ name: "place_order" }, { id: 1, note: "" });
+  expect(data.note === `${text}${text}<`.replaceAll("\r", "")).toBe(true);
+  expect((await invoke("place_order", { id: 1, note: "tag" })).error.message).toContain(
+    "a tag or comment of more than",
+  );
+});
