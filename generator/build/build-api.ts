@@ -12,6 +12,8 @@ import { checkerIfNeeded } from "../overrides/slot-defaults.js";
 import { applyOverrides, ToolSettings } from "../overrides/tool.js";
 import { envPrefixOf, type NamedSource } from "../readers/discover.js";
 import { checkOrigins } from "../readers/origins.js";
+import type { ReadApi } from "../readers/reader.js";
+import type { SpecFlaw } from "../support/faults.js";
 import type { Problem } from "../support/problems.js";
 import { defined, unlessEmpty } from "../support/util.js";
 import { completeApi } from "./complete.js";
@@ -21,13 +23,15 @@ export interface SkippedOperation {
   reason: Problem;
 }
 
-export interface BuiltApi {
+export interface BuiltApi extends Pick<ReadApi, "validate"> {
   api: Api;
   slug: string;
   /** Its tools, still without their names. */
   builtTools: BuiltTool[];
   skipped: SkippedOperation[];
   excluded: number;
+  /** They are among the warnings too. */
+  misspelt: SpecFlaw[];
   /** Finishes its tools and fills its tables, once `all` tools have their names. Throws BadInput. */
   complete(all: readonly BuiltTool[]): void;
 }
@@ -70,6 +74,9 @@ export async function buildApi({
   // With nothing left to generate, the faults are the spec's as a whole.
   if (selection.selected.length === 0)
     problems.push(...skipped.filter(({ faulty }) => faulty).map(({ reason }) => reason));
+
+  const misspelt = read.misspelt?.(new Set(selection.selected.map(({ operation }) => operation.operation))) ?? [];
+  misspelt.forEach(warn);
 
   const table = read.api.schemas;
   const auth = new Auth(read, overrides, envPrefix, scope);
@@ -118,5 +125,14 @@ export async function buildApi({
     Reflect.deleteProperty(api, "schemas");
     Object.assign(api, tables, { schemas });
   };
-  return { api, complete, slug: source.slug, builtTools, skipped, excluded: selection.excluded };
+  return {
+    api,
+    complete,
+    slug: source.slug,
+    builtTools,
+    skipped,
+    excluded: selection.excluded,
+    misspelt,
+    validate: read.validate,
+  };
 }

@@ -12,6 +12,8 @@ export const LINT_RULES = {
   "result-large": { level: "warning", cost: 15 },
   "user-id-unguarded": { level: "error", cost: 30 },
   "bound-on-optional": { level: "error", cost: 30 },
+  "key-misspelt": { level: "error", cost: 30 },
+  "spec-invalid": { level: "warning", cost: 5 },
   "operation-skipped": { level: "warning", cost: 0 },
   "spec-warning": { level: "warning", cost: 0 },
 } as const satisfies Record<string, { level: (typeof LINT_LEVELS)[number]; cost: number }>;

@@ -12,6 +12,7 @@ import type { Check, Flaw } from "./check.js";
 import { checkDescription, lookAlikes } from "./descriptions.js";
 import { checkFreeText, checkOptionalBounds, checkUndescribed, checkUserIds } from "./parameters.js";
 import { checkInputSize, checkResultSize } from "./sizes.js";
+import type { SpecFinding } from "./spec.js";
 
 const CHECKS: readonly Check[] = [
   checkDescription,
@@ -69,12 +70,16 @@ function lintApi(
   return [...flaws, ...lost];
 }
 
-/** Grades the tools of a build, and says what its readers had to skip or guess. */
-export function lintReport({ apis, catalog, overrides, warnings }: Build): Report {
+/** Grades the tools of a build, and says what its readers had to skip or guess, and what `inSpecs` has. */
+export function lintReport({ apis, catalog, overrides, warnings }: Build, inSpecs: SpecFinding[] = []): Report {
+  const misspelt = new Set(apis.flatMap((api) => api.misspelt));
   const alike = lookAlikes(apis.flatMap(({ builtTools }) => builtTools));
   const all = [
     ...apis.flatMap((api) => lintApi(api, own(overrides.apis, api.api.name) ?? {}, alike)),
-    ...warnings.map(({ message, at, api }) => finding("spec-warning", { message, at, api, places: [] })),
+    ...inSpecs.map(({ rule, ...rest }) => finding(rule, rest)),
+    ...warnings
+      .filter((warning) => !misspelt.has(warning))
+      .map(({ message, at, api }) => finding("spec-warning", { message, at, api, places: [] })),
   ];
   const sorted = applyAcceptances(all.sort(worstFirst(LINT_LEVELS)), overrides.accept ?? [], LINT_RULES);
 

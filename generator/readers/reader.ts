@@ -2,6 +2,7 @@ import type { Api, Tool } from "../../runtime/contract/index.js";
 import type { KeyPath } from "../../runtime/util/files/positions.js";
 import type { ApiOverrides, ToolOverrides } from "../config/schema.js";
 import type { ArgumentSource } from "../model/http/input.js";
+import type { SpecFlaw } from "../support/faults.js";
 import type { Location, Problem } from "../support/problems.js";
 import type { Workspace } from "../support/source/workspace.js";
 
@@ -69,6 +70,10 @@ export interface ReadApi {
   tokenUrls?: readonly NamedUrl[];
   /** The credential that an `auth` override without a `type` adjusts. */
   mainCredential?: string;
+  /** The keys that were probably meant to be others, in these operations and in the spec as a whole. */
+  misspelt?(operations: ReadonlySet<string>): SpecFlaw[];
+  /** Checks the spec against its format's schema, which is slow. */
+  validate?(): Promise<SpecFlaw[]>;
   /** For a format whose requests depend on the overrides. It may add to the schema table, and throw BadInput. */
   complete?(drafts: readonly Draft[]): Completed;
 }

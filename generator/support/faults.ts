@@ -1,4 +1,4 @@
-import { BadInput, type Location, type Problem } from "./problems.js";
+import { attempt, BadInput, type Location, type Problem } from "./problems.js";
 
 /** A fault in one part of a spec. Only the operations that need that part are lost. */
 export class SpecFault extends Error {
@@ -29,3 +29,12 @@ export const orBadInput = <T>(step: () => T): T =>
   catchFault(step, (fault) => {
     throw new BadInput(fault.problem());
   });
+
+/** Runs a step of a check that leaves broken references and files to the reader, which reports those that matter. */
+export const unlessBroken = <T>(step: () => T): T | undefined => attempt([], () => orBadInput(step));
+
+/** A place where a spec breaks the rules of its format, but can still be read. */
+export interface SpecFlaw extends Problem {
+  /** The operation that it lies in, if any. */
+  operation?: string;
+}

@@ -6,6 +6,7 @@ import type { Spec } from "../../model/json-schema/spec.js";
 import { record, text, texts } from "../../support/source/raw.js";
 import { compareText, defined, unlessEmpty } from "../../support/util.js";
 import type { OperationLabel, ReadContext } from "../reader.js";
+import { isMisspeltInPath } from "./misspelt.js";
 import { declaredParameters } from "./parameters.js";
 
 export interface DeclaredOperation extends Endpoint {
@@ -63,7 +64,7 @@ function methodsOf(
   const found = [];
   for (const [key, value] of Object.entries(pathItem)) {
     if (METHODS.includes(key.toLowerCase())) found.push({ method: key.toUpperCase(), value, key });
-    else if (!PATH_ITEM_KEY.test(key)) {
+    else if (!PATH_ITEM_KEY.test(key) && !isMisspeltInPath(key)) {
       const message = `"${key}" is not a method, so it is ignored.${didYouMean(key, METHODS)}`;
       context.warn({ at: spec.locate(pathItem, key), message });
     }

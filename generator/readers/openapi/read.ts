@@ -9,6 +9,7 @@ import type { Workspace } from "../../support/source/workspace.js";
 import { compareText, defined, memoised } from "../../support/util.js";
 import type { Operation, ReadApi, ReadContext, Skipped } from "../reader.js";
 import { traitsOf } from "./conventions.js";
+import { misspeltKeys } from "./misspelt.js";
 import { operationOf, readReply, readRequest } from "./operation.js";
 import { readParameter } from "./parameters.js";
 import { declaredOperations, type Guard } from "./paths.js";
@@ -82,6 +83,12 @@ function readSpec(spec: Spec, context: ReadContext): ReadApi {
     baseUrl: servers.baseUrl,
     tokenUrls: security.tokenUrls,
     mainCredential: security.main,
+    misspelt: (chosen) =>
+      misspeltKeys(
+        spec,
+        declared.filter(({ label }) => chosen.has(label.operation)),
+      ),
+    validate: async () => (await import("./validation/validate.js")).validate(spec),
   };
 }
 

@@ -87,7 +87,8 @@ test("tools that read alike need an avoid_when each", async () => {
 });
 
 test("the command grades tools, reports the reader's warnings, and fails from a level", async () => {
-  const spec = "openapi: 3.0.3\ninfo: {}\ninfo: {}\npaths: { /orders: { get: { summary: Orders } } }\n";
+  const spec =
+    "openapi: 3.1.0\ninfo: {}\ninfo: { title: Shop, version: a }\npaths: { /orders: { get: { summary: Orders } } }\n";
   const { reachGen } = project(inFolder({ "shop.yaml": spec }));
   const { status, stdout } = await reachGen("lint", "specs", "--format", "json");
   expect([status, JSON.parse(stdout)]).toMatchObject([
