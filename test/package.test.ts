@@ -1,0 +1,24 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { expect, test } from "vitest";
+import { repository } from "./helpers/project.js";
+
+const { exports, typesVersions } = JSON.parse(readFileSync(repository("package.json"), "utf8"));
+const entries = Object.entries(exports).filter(([, entry]) => entry.types);
+
+test('TypeScript\'s "module": "commonjs", which does not read exports, finds the same types', () => {
+  expect(typesVersions["*"]).toEqual(Object.fromEntries(entries.map(([name, { types }]) => [name.slice(2), [types]])));
+});
+
+test.each(["runtime", "client", "providers", "agent", "gateway", "mcp"])(
+  "CommonJS can require reach-gen/%s",
+  (name) => {
+    expect(Object.keys(createRequire(import.meta.url)(`reach-gen/${name}`))).not.toEqual([]);
+  },
+);
+
+test("all the JavaScript of both halves is of the one build, with its source map", () => {
+  const files = readdirSync(repository("dist"), { recursive: true }).filter((file) => file.endsWith(".js"));
+  expect(files.length).toBeGreaterThan(entries.length);
+  expect(files.filter((file) => !existsSync(repository(`dist/${file}.map`)))).toEqual([]);
+});
