@@ -1,26 +1,13 @@
-import { execFile } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { promisify } from "node:util";
 import { build } from "esbuild";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { repository } from "../helpers/project.js";
 import { startUpstream } from "../helpers/upstream.js";
 import { installNpm } from "./support/install.js";
-
-// Without the variables of the `npm run` that started this, as in a user's own shell.
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_local)/.test(name)),
-);
-
-async function run(cwd, command, args, more = {}) {
-  const { stdout } = await promisify(execFile)(command, args, { cwd, env: { ...env, ...more } }).catch((error) => {
-    throw new Error(`${error.message}\n${error.stdout}`);
-  });
-  return stdout;
-}
+import { npmInstall, run } from "./support/pack.js";
 
 const root = mkdtempSync(join(tmpdir(), "reach-install-"));
 afterAll(() => rmSync(root, { recursive: true, force: true }));
@@ -52,7 +39,7 @@ test.each([
   cpSync(repository("specs/shop.openapi.yaml"), join(cwd, "specs/shop.openapi.yaml"));
   writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
   writeFileSync(join(cwd, "app.ts"), APP);
-  await run(cwd, "npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", source(), "@types/node@20"]);
+  await npmInstall(cwd, [source(), "@types/node@20"]);
   expect(await run(cwd, "node_modules/.bin/reach-gen", ["specs", "--verify"])).toContain("5 tools in generated");
 
   const tsc = repository("node_modules/.bin/tsc");

@@ -23,7 +23,11 @@ async function answers(url: string): Promise<boolean> {
 export async function startServer(
   command: string,
   args: string[],
-  { readyUrl, isReady = () => answers(readyUrl), ...options }: SpawnOptions & { readyUrl?: string; isReady?(): Promise<boolean> },
+  {
+    readyUrl,
+    isReady = () => answers(readyUrl),
+    ...options
+  }: SpawnOptions & { readyUrl?: string; isReady?(): Promise<boolean> },
 ): Promise<{ stop(): Promise<void> }> {
   const child = spawn(command, args, { ...options, stdio: ["ignore", "pipe", "pipe"] });
   let output = "";
@@ -37,7 +41,8 @@ export async function startServer(
   const closed = new Promise((resolve) => child.once("close", resolve)).then(() => {
     running = false;
   });
-  const kill = () => child.kill("SIGKILL");
+  // With `detached`, the programs that it started end too.
+  const kill = () => (options.detached && running ? process.kill(-child.pid, "SIGKILL") : child.kill("SIGKILL"));
   process.once("exit", kill);
   const stop = async () => {
     process.off("exit", kill);
