@@ -16,7 +16,13 @@ function findPrograms(): string | undefined {
 }
 
 /** A private, empty cluster on loopback, which trusts the user `postgres`. Only a benchmark needs it to sync. */
-export async function startPostgres({ fsync = false } = {}) {
+export async function startPostgres({
+  fsync = false,
+  standbyOf,
+}: {
+  fsync?: boolean;
+  standbyOf?: { port: number };
+} = {}) {
   const settings = ["-c", `fsync=${fsync}`];
   const bin = installDebian("postgresql", findPrograms);
   const data = mkdtempSync(join(tmpdir(), "reach-postgres-"));
@@ -25,7 +31,10 @@ export async function startPostgres({ fsync = false } = {}) {
   const { uid, gid } = userInfo().uid === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : userInfo();
   chownSync(data, uid, gid);
   const options = { cwd: data, uid, gid, env: { PATH: process.env.PATH } };
-  execFileSync(join(bin, "initdb"), ["-D", data, "-A", "trust", "-U", "postgres", "-E", "UTF8", "--no-sync"], options);
+  const [program, flags] = standbyOf
+    ? ["pg_basebackup", `-h 127.0.0.1 -p ${standbyOf.port} --write-recovery-conf --checkpoint=fast`]
+    : ["initdb", "-A trust -E UTF8"];
+  execFileSync(join(bin, program), ["-D", data, "-U", "postgres", "--no-sync", ...flags.split(" ")], { ...options, stdio: "pipe" });
   const port = await freePort();
   const urlOf = (database: string) => `postgres://postgres@127.0.0.1:${port}/${database}`;
 
