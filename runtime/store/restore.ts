@@ -92,12 +92,12 @@ async function isLaterStateOf({ db, cipher }: OpenStore, backup: Database): Prom
   return rows.every(({ id, sealed }) => cipher.openWithOtherKeys(id, sealed));
 }
 
-/** What the store keeps of today. A write that has happened cannot be taken back, so it must still be known. */
+/** Tables that stay as they are. A backup's connection may have been removed since, or its token used up. */
+const UNTOUCHED = ["reach_meta", "reach_connections", "reach_consents"];
+
+/** Rows that stay beside the backup's. A write that has happened cannot be taken back, so it must still be known. */
 const KEPT: Record<string, string> = {
-  reach_meta: "TRUE",
   reach_writes: "TRUE",
-  // The backup's refresh tokens are spent, and a provider ends a grant that uses one again.
-  reach_connections: "TRUE",
   reach_calls: `id IN (SELECT id FROM main.reach_writes WHERE ${IS_OPEN})`,
 };
 
@@ -108,6 +108,7 @@ async function restoreInPlace(live: OpenStore, copy: string): Promise<void> {
   await db.transaction({ durable: true }, async (tx) => {
     const tables = "SELECT name FROM backup.sqlite_master WHERE type = 'table' AND name LIKE 'reach%'";
     for (const { name } of await tx.all<{ name: string }>(tables)) {
+      if (UNTOUCHED.includes(name)) continue;
       tx.queue(`DELETE FROM main.${name} WHERE NOT (${KEPT[name] ?? "FALSE"})`);
       tx.queue(`INSERT OR IGNORE INTO main.${name} SELECT * FROM backup.${name}`);
     }

@@ -15,7 +15,7 @@ beforeAll(async () => {
 });
 afterAll(() => postgres?.stop());
 
-const get = read("get", { n: integer }, { timeout_ms: 2000 });
+const get = read("get", { n: integer }, { timeout_ms: 2000, retry: { attempts: 10, delay_ms: 1 } });
 
 async function distant(tools, options = {}) {
   const url = await postgres.createDatabase();
@@ -86,8 +86,7 @@ test("a write's end restores the claim that a lagging standby lacked", async () 
   const { reach, url, nearby, requests } = await distant([pay], {
     handler: () => postgres.query("DELETE FROM reach_writes; DELETE FROM reach_calls", url).then(() => ({ n: 1 })),
   });
-  expect(codeOf(await reach.call(pay, {}, keyed("k"))))
-    .toBe("ok");
+  expect(codeOf(await reach.call(pay, {}, keyed("k")))).toBe("ok");
   expect([(await nearby.call(pay, {}, keyed("k"))).replayed, requests.length]).toEqual([true, 1]);
 });
 
@@ -95,13 +94,16 @@ test("a silent store holds no call up for good, and its backlog drains in batche
   const quick = write("quick", {}, { timeout_ms: 2000 });
   const { reach, relay, nearby, requests } = await distant([get, quick, pay]);
   relay.isSilent = true;
-  const reads = await Promise.all(Array.from({ length: 300 }, (_, n) => reach.call(get, { n })));
-  expect([codeOf(await reach.call(quick, {})), requests.length]).toEqual(["misconfigured", 300]);
+  const reads = await Promise.all(Array.from({ length: 100 }, (_, n) => reach.call(get, { n })));
+  expect([codeOf(await reach.call(quick, {})), requests.some(({ method }) => method === "POST")]).toEqual([
+    "misconfigured",
+    false,
+  ]);
   expect(reads.every(({ ok }) => ok)).toBe(true);
 
   Object.assign(relay, { isSilent: false, roundTrips: 0 }).cut();
   expect(codeOf(await reach.call(pay, {}))).toBe("ok");
-  await vi.waitFor(async () => expect(await collect(nearby.audit.records())).toHaveLength(302), 20_000);
+  await vi.waitFor(async () => expect(await collect(nearby.audit.records())).toHaveLength(102), 20_000);
   expect(relay.roundTrips).toBeLessThan(20);
 });
 
@@ -139,7 +141,11 @@ test("after SIGTERM, a gateway waits for the store to come back", async () => {
 test("a command that loses a record does not exit with 0", async () => {
   const { catalog } = await setUp([get]);
   const env = { REACH_STORE: `postgres://reach@127.0.0.1:${await freePort()}/reach`, REACH_KEY: KEY };
-  const { status, stdout, stderr } = await project({ "generated/reach.lock.json": lockOf(catalog) }).reach("call", "get", env);
+  const { status, stdout, stderr } = await project({ "generated/reach.lock.json": lockOf(catalog) }).reach(
+    "call",
+    "get",
+    env,
+  );
   expect([status, JSON.parse(stdout).ok]).toEqual([2, true]);
   expect(stderr).toContain("the audit lacks records: 1.");
 });

@@ -34,7 +34,10 @@ export async function startPostgres({
   const [program, flags] = standbyOf
     ? ["pg_basebackup", `-h 127.0.0.1 -p ${standbyOf.port} --write-recovery-conf --checkpoint=fast`]
     : ["initdb", "-A trust -E UTF8"];
-  execFileSync(join(bin, program), ["-D", data, "-U", "postgres", "--no-sync", ...flags.split(" ")], { ...options, stdio: "pipe" });
+  execFileSync(join(bin, program), ["-D", data, "-U", "postgres", "--no-sync", ...flags.split(" ")], {
+    ...options,
+    stdio: "pipe",
+  });
   const port = await freePort();
   const urlOf = (database: string) => `postgres://postgres@127.0.0.1:${port}/${database}`;
 
