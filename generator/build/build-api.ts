@@ -115,6 +115,7 @@ export async function buildApi({
     ),
     headers: overrides.headers && mapValues(overrides.headers, String),
     tls: overrides.tls,
+    propagate_trace: overrides.propagate_trace || undefined,
     credentials,
     auth: choices,
     schemas: {},

@@ -61,6 +61,7 @@ const api = z
     variables: z.record(text, z.union([z.string(), z.number()])).describe("Values for the spec's server variables."),
     headers: z.record(headerName, z.union([headerValue, z.int(), z.boolean()])).describe("Sent with every request."),
     tls: z.strictObject({ ca: text, cert: text, key: text }).partial(),
+    propagate_trace: z.boolean().describe("Send traceparent and tracestate to this API. Default: false."),
     auth: authSchema,
     scalars: z
       .record(text, z.union([z.enum(["string", "number", "integer", "boolean", "object"]), z.record(text, z.json())]))

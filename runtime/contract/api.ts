@@ -20,6 +20,8 @@ export interface Api {
   headers?: Readonly<Record<string, string>>;
   /** PEM files, relative to the working directory. */
   tls?: { ca?: string; cert?: string; key?: string };
+  /** It is sent `traceparent` and `tracestate`. */
+  propagate_trace?: boolean;
   credentials?: Readonly<Record<string, Credential>>;
   /** For tools without an `auth` of their own. Default: nothing is sent. */
   auth?: AuthChoices;

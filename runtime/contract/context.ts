@@ -6,6 +6,9 @@ export interface Context {
   roles?: readonly string[];
   session_id?: string;
   trace_id?: string;
+  /** W3C Trace Context. The call joins that trace. */
+  traceparent?: string;
+  tracestate?: string;
   /** Names one write, so that it happens once however often it is asked for. */
   idempotency_key?: string;
   /** What the user last said, for `redirect`. */

@@ -1,5 +1,6 @@
 import {
   type Attributes,
+  context as activity,
   type Histogram,
   INVALID_TRACEID,
   type MeterProvider,
@@ -10,6 +11,7 @@ import {
 } from "@opentelemetry/api";
 import { idOf } from "../../contract/context.js";
 import type { CallResult } from "../../contract/result.js";
+import { parseTraceContext } from "../../util/trace-context.js";
 import { cached } from "../../util/values.js";
 import type { Arrival } from "../pipeline/call.js";
 
@@ -31,6 +33,15 @@ function durations(): Histogram {
   );
 }
 
+/** The caller's span is the parent, unless the host has already begun one of its own in that trace. */
+function parentOf({ traceparent, tracestate }: Arrival["context"]) {
+  const active = activity.active();
+  const remote = parseTraceContext(traceparent, tracestate);
+  return remote && remote.traceId !== trace.getSpanContext(active)?.traceId
+    ? trace.setSpanContext(active, remote)
+    : active;
+}
+
 /** Runs a call in an `execute_tool` span. No argument, result or message enters the span or the metric. */
 export function inSpan(arrival: Arrival, work: () => Promise<CallResult>): Promise<CallResult> {
   const { context, registry, toolName } = arrival;
@@ -47,20 +58,26 @@ export function inSpan(arrival: Arrival, work: () => Promise<CallResult>): Promi
     "gen_ai.conversation.id": idOf(context.session_id),
     "reach.call.id": arrival.id,
   };
-  return tracer().startActiveSpan(`execute_tool ${name}`, { kind: SpanKind.INTERNAL, attributes }, async (span) => {
-    try {
-      const { traceId } = span.spanContext();
-      context.trace_id ||= traceId === INVALID_TRACEID ? arrival.id : traceId;
-      const result = await work();
-      if (!result.ok) {
-        series["error.type"] = result.error.code;
-        span.setAttribute("error.type", result.error.code).setStatus({ code: SpanStatusCode.ERROR });
+  return tracer().startActiveSpan(
+    `execute_tool ${name}`,
+    { kind: SpanKind.INTERNAL, attributes },
+    parentOf(context),
+    async (span) => {
+      try {
+        arrival.trail.span = span.spanContext();
+        const { traceId } = arrival.trail.span;
+        context.trace_id ||= traceId === INVALID_TRACEID ? arrival.id : traceId;
+        const result = await work();
+        if (!result.ok) {
+          series["error.type"] = result.error.code;
+          span.setAttribute("error.type", result.error.code).setStatus({ code: SpanStatusCode.ERROR });
+        }
+        span.setAttribute("reach.attempts", arrival.trail.attempts.length);
+        durations().record(arrival.trail.elapsedMs / 1000, series);
+        return result;
+      } finally {
+        span.end();
       }
-      span.setAttribute("reach.attempts", arrival.trail.attempts.length);
-      durations().record(arrival.trail.elapsedMs / 1000, series);
-      return result;
-    } finally {
-      span.end();
-    }
-  });
+    },
+  );
 }

@@ -2,6 +2,7 @@ import { Stop } from "../../contract/result.js";
 import type { Answer, Failure, Reply, Secrets, Send } from "../../contract/transport.js";
 import { scrub, scrubError } from "../../util/scrub.js";
 import { pause, withDeadline } from "../../util/signals.js";
+import { traceHeadersOf } from "../../util/trace-context.js";
 import { judgeAnswer } from "../results/success.js";
 import { type Call, cancelled, timeoutOf } from "./call.js";
 import type { Claim } from "./claim.js";
@@ -79,7 +80,8 @@ function isWorthRepeating({ tool }: Call, claim: Claim | undefined, failure: Fai
 async function attempt(call: Call, { send, claim }: Sending, secrets: Secrets): Promise<Reply> {
   const { tool, trail } = call;
   const key = claim?.write.upstreamKey;
-  const headers = key && tool.idempotency && "header" in tool.idempotency ? { [tool.idempotency.header]: key } : {};
+  const keyed = key && tool.idempotency && "header" in tool.idempotency ? { [tool.idempotency.header]: key } : {};
+  const headers = call.api.propagate_trace ? { ...traceHeadersOf(trail.span), ...keyed } : keyed;
   const mayBegin = claim && (() => claim.lease.isHeld);
   const timeoutMs = timeoutOf(tool);
   const start_ms = trail.elapsedMs;

@@ -1,3 +1,4 @@
+import type { SpanContext } from "@opentelemetry/api";
 import type { AttemptRecord, CallDetail, Drift } from "../../contract/audit-record.js";
 import type { Reply } from "../../contract/transport.js";
 import { scrub } from "../../util/scrub.js";
@@ -23,6 +24,7 @@ export class Trail {
   sensitive: readonly string[] = [];
   /** Never recorded at all. */
   readonly credentials: string[] = [];
+  span?: SpanContext;
   finalArguments?: unknown;
   /** The fingerprint under which a model's later call finds this one. */
   rememberAs?: string;

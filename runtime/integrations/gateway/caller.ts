@@ -36,7 +36,7 @@ export interface Principal {
 }
 
 /** They tell the occasion, and give no right. */
-const OPEN_KEYS = new Set(["session_id", "trace_id", "idempotency_key", "user_message"]);
+const OPEN_KEYS = new Set(["session_id", "trace_id", "traceparent", "tracestate", "idempotency_key", "user_message"]);
 
 /** The credential's context, with what the request may add. A claim beyond that is refused, never dropped. */
 export function contextFor({ context, trusted }: Principal, ...claims: readonly unknown[]): Context {

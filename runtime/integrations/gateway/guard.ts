@@ -7,6 +7,7 @@ import type { Reach } from "../../reach.js";
 import { StoreError } from "../../store/database.js";
 import { parseJson } from "../../util/lossless.js";
 import { clip, messageOf } from "../../util/text.js";
+import { traceIn } from "../../util/trace-context.js";
 import type { AuthOptions } from "./auth-options.js";
 import { readBody } from "./body.js";
 import { contextFor, type Principal } from "./caller.js";
@@ -166,5 +167,6 @@ export function callerOf(exchange: Exchange<Guarded>, ...claims: readonly unknow
   const claimed = header === undefined ? undefined : jsonOf(Buffer.from(header, "latin1"), "X-Reach-Context");
   const context = contextFor(exchange.var.principal, claimed, ...claims);
   Object.assign(exchange.var.noted, { tenant_id: context.tenant_id, app_id: context.app_id, user_id: context.user_id });
-  return context;
+  const [traceparent, tracestate] = [exchange.req.header("traceparent"), exchange.req.header("tracestate")];
+  return context.traceparent === undefined ? { ...context, ...traceIn({ traceparent, tracestate }) } : context;
 }

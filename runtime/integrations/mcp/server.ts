@@ -11,6 +11,7 @@ import type { Context } from "../../contract/context.js";
 import type { OfferOptions } from "../../core/listing.js";
 import type { Reach } from "../../reach.js";
 import { packageVersion } from "../../util/package.js";
+import { traceIn } from "../../util/trace-context.js";
 import { questionFor, takeAnswer, withAdvice } from "./approvals.js";
 import { awaitConnection, followsLink, linkFor } from "./connections.js";
 import { mcpResult } from "./results.js";
@@ -56,7 +57,7 @@ export function createMcpServer(reach: Reach, { context = {}, tools }: McpOption
       tool_name: params.name,
       arguments: params.arguments,
       tool_call_id: String(mcpReq.id),
-      context: { ...callerOf(served), [REQUEST]: mcpReq },
+      context: { ...callerOf(served), ...traceIn(mcpReq._meta), [REQUEST]: mcpReq },
     };
     const hadLink = followsLink(served);
     const wasAnswered = !hadLink && (await takeAnswer(reach, request, served));

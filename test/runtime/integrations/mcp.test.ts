@@ -128,6 +128,15 @@ describe.each([2026, 2025])("a client of %i", (era) => {
     expect([(await kept).ok, bodies()]).toEqual([true, ['{"note":"b"}']]);
   });
 
+  test("joins the trace in its _meta", async () => {
+    const { url, reach } = await served();
+    const { client } = await connect(http(url), era);
+    const trace = "4bf92f3577b34da6a3ce929d0e0e4736";
+    const _meta = { traceparent: `00-${trace}-00f067aa0ba902b7-01` };
+    const { structuredContent } = await client.callTool({ name: "get_order", _meta });
+    expect((await reach.audit.record(structuredContent.call_id)).trace_id).toBe(trace);
+  });
+
   test("is told of a reload, and does not hold up the server's end", async () => {
     const { reach, catalog } = await setUp(TOOLS);
     const server = await serveMcpHttp(reach, { auth: AUTH, port: 0, logger: SILENT, graceMs: 600_000 });
