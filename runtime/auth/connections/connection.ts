@@ -49,6 +49,8 @@ export function scopesToAsk(
  * `public_repo`. The first is worth asking for again, and the second would never end. So each is asked for twice.
  */
 export function grantOf(token: Token, asked: readonly string[], earlier?: Grant): Grant {
+  // With nothing to refresh it by, `expires_in: 0` is some providers' word for never.
+  const isLasting = token.refresh === undefined && token.renewAt === token.expiresAt;
   const granted = token.scopes ?? asked;
   const known = [
     ...(earlier?.withheld ?? []),
@@ -56,7 +58,7 @@ export function grantOf(token: Token, asked: readonly string[], earlier?: Grant)
   ];
   const left = asked.filter((scope) => !granted.includes(scope));
   return {
-    token: { ...token, scopes: [...granted] },
+    token: { ...(isLasting ? { access: token.access } : token), scopes: [...granted] },
     scopes: [...granted, ...left.filter((scope) => known.includes(scope))],
     withheld: left.filter((scope) => !known.includes(scope)),
   };

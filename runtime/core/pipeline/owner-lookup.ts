@@ -59,9 +59,10 @@ export async function lookUpOwner(parent: Call, lookup: Lookup, resource: unknow
     record(arrival, await ask().catch((thrown) => failed(arrival, thrown))),
   );
   if (result.ok) return owner;
-  const { code, retryable, retry_after_ms, message } = result.error;
+  const { code, retryable, retry_after_ms, message, connect_url } = result.error;
   if (code === "cancelled") throw cancelled();
   if (code === "misconfigured") throw new Stop(code, message, { retryable });
+  if (code === "auth_required") throw new Stop(code, message, { connect_url });
   // A missing resource and another's look the same, and the upstream's words may be about the other's.
   if (!retryable) return undefined;
   const why = "The owner could not be checked just now, so nothing was done. Try again later.";

@@ -127,7 +127,10 @@ function answerOf({ stop, text, error, calls }: AgentResult, { services }: Call)
   }
   // As a failure, so that the same task can be handed over again once the approval is given.
   const needsApproval = waiting.length > 0 && "The agent needs approvals. Ask for them, then make the same call again.";
-  const failure = unfinished || needsApproval;
+  const [link] = calls.flatMap(({ result }) => (result.ok ? [] : (result.error.connect_url ?? [])));
+  const needsAccount =
+    link && `The agent needs the user's own account. Have them open ${link}, then make the same call again.`;
+  const failure = unfinished || needsAccount || needsApproval;
   if (failure) throw new ToolError(`${failure} It changed nothing.`, { details: answer });
   return answer;
 }

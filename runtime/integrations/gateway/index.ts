@@ -1,5 +1,6 @@
 import type { Reach } from "../../reach.js";
 import { approvalRoutes } from "./approval-routes.js";
+import { connectionRoutes } from "./connection-routes.js";
 import { type GuardOptions, guardedApp } from "./guard.js";
 import { type Listening, type ListenOptions, listen } from "./listen.js";
 import { createMetrics } from "./metrics.js";
@@ -23,6 +24,7 @@ export function createGateway(reach: Reach, options: GuardOptions): (request: Re
   });
   app.route("/api/v1/tools", toolRoutes(reach, admit, metrics));
   app.route("/api/v1/approvals", approvalRoutes(reach, admit));
+  app.route("/api/v1/connections", connectionRoutes(reach, admit));
   return async (request) => app.fetch(request);
 }
 

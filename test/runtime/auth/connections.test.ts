@@ -65,6 +65,23 @@ test("each user is asked to connect before any approval, and then calls as thems
   expect(provider.grants.map(({ ended }) => ended)).not.toContain(true);
 });
 
+test("an owner's look-up asks to connect, and does not deny", async () => {
+  const provider = await startProvider();
+  const { catalog } = await builtSoundly(shop(...provider.spec));
+  const owner = { tool: "list_orders", param: "id", path: "user" };
+  Object.assign(
+    catalog.tools.find(({ name }) => name === "create_order"),
+    {
+      input: { type: "object", properties: { id: { type: "string" } } },
+      binding: { protocol: "http", method: "POST", path: "/orders", parameters: { id: { in: "query" } } },
+      resource_policy: { param: "id", owner },
+    },
+  );
+  catalog.tools.find(({ name }) => name === "list_orders").binding.parameters = { id: { in: "query" } };
+  const { error } = await opened(catalog, { env: CLIENT }).invoke("create_order", { id: "7" }, ANN);
+  expect(error).toMatchObject({ code: "auth_required", connect_url: expect.stringContaining("tool=list_orders") });
+});
+
 describe("nothing is connected by", () => {
   test("another user's link, or a changed one", async () => {
     const { call, begin } = await setUp();
@@ -141,6 +158,28 @@ describe("a token", () => {
     expect((await call("list_orders", ANN, open().reach)).data.user).toBe("ann");
   });
 
+  test("is refreshed by another process once a silent one's lease has run out", async () => {
+    const { open, call, connect, provider } = await setUp({
+      provider: { expires_in: 0 },
+      overrides: "defaults: { retry: false }",
+    });
+    await connect(ANN);
+    // No heartbeat extends the lease.
+    vi.useFakeTimers({ toFake: ["Date", "setInterval", "clearInterval"] });
+    const held = new Promise((resolve) => {
+      provider.settings.before = (_, response) =>
+        new Promise((release) => resolve(() => release(status(response, 503))));
+    });
+    const first = call("list_orders", ANN);
+    const fail = await held;
+    provider.settings.before = undefined;
+    vi.setSystemTime(Date.now() + 60_000);
+    expect((await call("list_orders", ANN, open().reach)).data.user).toBe("ann");
+    fail();
+    await first;
+    expect((await call("list_orders", ANN)).data.user).toBe("ann");
+  });
+
   test("outlives a wrong client secret", async () => {
     const { open, call, connect } = await setUp({ provider: { expires_in: 0 } });
     await connect(ANN);
@@ -155,6 +194,7 @@ describe("a token", () => {
       "as Slack and Notion send it",
       ({ access_token, scope }) => ({ access_token, token_type: "bot", refresh_token: null, scope: scope.split(" ") }),
     ],
+    ["that never expires", ({ access_token }) => ({ access_token, expires_in: 0 })],
   ])("%s, once revoked, has the user connect again", async (_, reply) => {
     const { call, connect, provider, stateOf, reach } = await setUp({ provider: { reply } });
     await connect(ANN);

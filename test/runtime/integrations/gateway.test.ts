@@ -268,7 +268,10 @@ test("Reach makes working tools of the gateway's own description", async () => {
   );
   expect((await call("request_approval", { tool_name: "add_note" })).approval).toBe(null);
   expect(bodies()).toHaveLength(2);
-  expect(used.size).toBe(catalog.tools.length);
+  expect(await call("list_connections")).toEqual({ connections: [] });
+  // These need a provider, and are called in signin.test.ts.
+  const unused = catalog.tools.filter(({ name }) => !used.has(name)).map(({ operation_id }) => operation_id);
+  expect(unused.sort()).toEqual(["beginConnection", "deleteConnection", "finishConnection"]);
   expect(await outer.audit.drift()).toEqual([]);
 });
 

@@ -9,7 +9,7 @@ import { CLIENT, startProvider } from "../../helpers/oauth-provider.js";
 import { builtSoundly, opened } from "../../helpers/project.js";
 import { serve } from "../../helpers/upstream.js";
 import { read, setUp, write } from "../support.js";
-import { KEYS, SILENT, send } from "./support.js";
+import { AUTH, KEYS, SILENT, send } from "./support.js";
 
 const PUBLIC = "https://reach.example";
 const METADATA = `resource_metadata="${PUBLIC}/.well-known/oauth-protected-resource`;
@@ -271,6 +271,37 @@ describe("a link", () => {
     expect(origin).not.toBe(PUBLIC);
     expect(await browser({ sub: "ann" }).open(PUBLIC + pathname + search)).toMatch(/^403/);
   });
+});
+
+test("only a trusted application connects its users through the gateway's routes", async () => {
+  const provider = await startProvider();
+  const { reach } = opened((await builtSoundly(shop(...provider.spec))).catalog, { env: CLIENT });
+  const gateway = createGateway(reach, { auth: AUTH, logger: SILENT });
+  const post = async (who, path, body) =>
+    (
+      await gateway(
+        new Request(`http://localhost/api/v1${path}`, {
+          method: "POST",
+          headers: { "x-api-key": KEYS[who] },
+          body: JSON.stringify(body),
+        }),
+      )
+    ).json();
+  const [context, redirect_uri] = [{ user_id: "cat" }, "https://app.example/back"];
+  expect((await post("ann", "/connections/shop/begin", { redirect_uri })).error.code).toBe("forbidden");
+  expect((await post("app", "/connections/shpo/begin", { redirect_uri, context })).error.message).toContain(
+    'Did you mean "shop"?',
+  );
+  const { authorization_url } = await post("app", "/connections/shop/begin", { redirect_uri, context });
+  const callback_url = provider.consent(authorization_url, "cat");
+  expect(await post("app", "/connections", { callback_url, context })).toMatchObject({
+    api: "shop",
+    state: "connected",
+  });
+  expect((await post("app", "/tools/invoke", { tool_name: "list_orders", context })).data.user).toBe("cat");
+  const headers = { "x-api-key": KEYS.app, "x-reach-context": JSON.stringify(context) };
+  const removal = await gateway(new Request("http://localhost/api/v1/connections/shop", { method: "DELETE", headers }));
+  expect(await removal.json()).toEqual({ removed: true, revoked: true });
 });
 
 describe.each([{ pin: "2026-07-28" }, "legacy"])("an MCP client in the mode %j", (mode) => {
