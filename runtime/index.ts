@@ -10,7 +10,14 @@ export type { Audit, DriftSummary, ReadOptions } from "./core/audit/audit.js";
 export { type CodeTool, defineTool, type Invocation, type ToolDefinition, ToolError } from "./core/code/define.js";
 export type { ListedTool, ListOptions, OfferOptions } from "./core/listing.js";
 export { asOperator } from "./core/operator/actor.js";
-export type { ApprovalListOptions, ApprovalOptions, ApprovalRequest, Decision } from "./core/operator/approvals.js";
+export type {
+  ApprovalListOptions,
+  ApprovalOptions,
+  ApprovalRequest,
+  ApproveOptions,
+  Decision,
+  WaitingWrite,
+} from "./core/operator/approvals.js";
 export type { SettleOptions } from "./core/operator/settle.js";
 export type * from "./core/options.js";
 export { createReach, type Reach } from "./reach.js";

@@ -13,6 +13,7 @@ import {
   type ApprovalListOptions,
   type ApprovalOptions,
   type ApprovalRequest,
+  type ApproveOptions,
   type Decision,
   decide,
   listApprovals,
@@ -46,7 +47,7 @@ export interface Reach extends Upkeep {
   /** The call that a `call_tool` stands for, which is what `invoke` runs. Any other call is itself. */
   unwrap(request: InvokeRequest): InvokeRequest;
   /** Says yes to an approval, as the person in `approver`. The same call then goes through once. */
-  approve(approvalId: string, approver: Context): Promise<Decision>;
+  approve(approvalId: string, approver: Context, options?: ApproveOptions): Promise<Decision>;
   reject(approvalId: string, approver: Context): Promise<Decision>;
   /**
    * For a framework that asks its user before it executes: the approval that this call would wait for, if that is its
@@ -121,7 +122,7 @@ export function createReach(options: ReachOptions = {}): Reach {
       return search(services, text, context, searchOptions);
     },
     unwrap: (request) => unwrap(services.registry, request),
-    approve: (id, approver) => decide(services, id, approver, "approved"),
+    approve: (id, approver, approveOptions) => decide(services, id, approver, "approved", approveOptions),
     reject: (id, approver) => decide(services, id, approver, "rejected"),
     async requestApproval(request, { signal } = {}) {
       const arrival = arrive(services, unwrap(services.registry, request), true, { signal });

@@ -1,5 +1,6 @@
 import type { Effect, ObjectSchema, ToolSettings } from "../contract/index.js";
 import { Stop } from "../contract/result.js";
+import { readJsonText } from "../core/arguments/intake.js";
 import type { CodeTool } from "../core/code/define.js";
 import type { Call } from "../core/pipeline/call.js";
 import { parsePath, type Step } from "../util/path.js";
@@ -30,11 +31,31 @@ export function builtin<Args>({ run, ...settings }: Builtin<Args>): CodeTool {
   };
 }
 
+const MAX_SELECTED = 100;
+
+export const SELECT = {
+  type: "array",
+  items: { type: "string" },
+  description: "Only these fields of the result, such as title or items[].user.name.",
+} as const;
+
+/** The paths of a `select`. Undefined selects everything. */
+export function selectArgument(given: unknown): string[] | undefined {
+  // Some models send a list as its JSON, or as one text.
+  const listed = typeof given === "string" ? (readJsonText(given) ?? given.split(/\s*,\s*/).filter(Boolean)) : given;
+  const paths = listed ?? [];
+  const isPath = (path: unknown): path is string => typeof path === "string" && path !== "" && path.length <= 1000;
+  if (!Array.isArray(paths) || paths.length > MAX_SELECTED || !paths.every(isPath))
+    throw new Stop("invalid_arguments", `select must be a list of up to ${MAX_SELECTED} paths, such as items[].name.`);
+  for (const path of paths) pathArgument(path, "select");
+  return paths.length > 0 ? paths : undefined;
+}
+
 /** A path that a model gave. None is the root. */
-export function pathArgument(path: string | undefined): Step[] {
+export function pathArgument(path: string | undefined, name = "path"): Step[] {
   try {
     return path ? parsePath(path) : [];
   } catch (error) {
-    throw new Stop("invalid_arguments", `path: ${messageOf(error)}`);
+    throw new Stop("invalid_arguments", `${name}: ${messageOf(error)}`);
   }
 }

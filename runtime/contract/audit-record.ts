@@ -26,6 +26,10 @@ export interface CallDetail {
   tool_call_id?: string;
   /** The call on whose behalf this one was made, such as the look-up of an owner. */
   parent_id?: string;
+  /** The run of the script that made it. */
+  run_id?: string;
+  /** The paths of the result that the model asked for. */
+  select?: readonly string[];
   api?: string;
   operation?: string;
   effect?: Effect;

@@ -48,6 +48,8 @@ export interface Cut {
 export interface Truncation {
   message: string;
   cuts: Cut[];
+  /** The fields of the items of the first list that was cut, as `select` takes them. */
+  fields?: string[];
 }
 
 /** What a successful call gives. */

@@ -14,6 +14,8 @@ export interface CallRequest {
   context: Context;
   call_id: string;
   tool_call_id?: string;
+  /** The run of the script that makes this call. */
+  run_id?: string;
   signal?: AbortSignal;
 }
 
@@ -94,4 +96,8 @@ export interface InvokeRequest {
   arguments?: unknown;
   tool_call_id?: string;
   context?: Context;
+  /** The paths of the result to keep. `unwrap` takes them from a `call_tool`. */
+  select?: readonly string[];
+  /** How the model was offered its tools. With `script`, `describe_tool` gives TypeScript declarations. */
+  tools?: "all" | "search" | "script";
 }

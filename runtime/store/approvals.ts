@@ -1,6 +1,6 @@
 import { label, labelOrNull } from "./calls.js";
 import type { Sealed } from "./cipher.js";
-import type { Param, Sql, Statement } from "./database.js";
+import { type Param, placeholders, type Sql, type Statement } from "./database.js";
 
 export type ApprovalState = "pending" | "approved" | "rejected" | "spent";
 
@@ -36,9 +36,26 @@ export interface ApprovalDetail {
   /** The model's call that a framework last put to the user under this approval. */
   tool_call_id?: string;
   decisions: ApprovalDecision[];
+  /** How many further calls of each of its tools were granted with the yes. */
+  times?: number;
+  /** The bindings of the grants that a yes may come with. */
+  grants?: readonly string[];
+  /** The script's run that waits for it. */
+  run_id?: string;
+  /** The calls that a yes to a script lets through, each once. */
+  writes?: readonly SealedWrite[];
   /** In place of `masked_arguments`, version 1 of the store has the values to mask. */
   sensitive?: readonly string[];
 }
+
+/** A script's call that needs a yes: what an approval of its own would hold. */
+export interface AskedWrite extends Pick<ApprovalRow, "binding" | "cause"> {
+  grant?: string;
+  detail: ApprovalDetail;
+}
+
+export type SealedWrite = Pick<ApprovalRow, "binding" | "cause"> &
+  Pick<ApprovalDetail, "reason" | "tool" | "api" | "operation" | "arguments" | "masked_arguments" | "call_id">;
 
 export interface ApprovalRow {
   id: string;
@@ -49,19 +66,24 @@ export interface ApprovalRow {
   state: ApprovalState | "expired";
   created_at: number;
   expires_at: number;
+  /** Set in a row that carries another's answer, to one of a script's writes or as a grant. Nobody is shown it. */
+  parent_id: string | null;
   sealed: Sealed;
 }
 
 const IS_OPEN = "state IN ('pending', 'approved')";
-const SELECT = `SELECT id, binding, cause, created_at, expires_at, sealed,
+const SELECT = `SELECT id, binding, cause, created_at, expires_at, parent_id, sealed,
   CASE WHEN ${IS_OPEN} AND expires_at <= $now THEN 'expired' ELSE state END AS state FROM reach_approvals`;
 
-/** The requests and answers that still hold for one call. */
-export const liveApprovals = (sql: Sql, binding: string) =>
-  sql.all<ApprovalRow>(`${SELECT} WHERE binding = $1 AND expires_at > $now AND state <> 'spent'`, [binding]);
+/** The requests, answers and grants that still hold for one call. */
+export const liveApprovals = (sql: Sql, bindings: readonly string[]) =>
+  sql.all<ApprovalRow>(
+    `${SELECT} WHERE binding IN (${placeholders(bindings.length)}) AND expires_at > $now AND state <> 'spent'`,
+    bindings,
+  );
 
 export const findApproval = async (sql: Sql, id: string): Promise<ApprovalRow | undefined> =>
-  (await sql.all<ApprovalRow>(`${SELECT} WHERE id = $1`, [label(id)]))[0];
+  (await sql.all<ApprovalRow>(`${SELECT} WHERE id = $1 AND parent_id IS NULL`, [label(id)]))[0];
 
 /** Null is a column without a value. */
 export type ApprovalMatch = Partial<Record<"caller" | "tenant_id" | "user_id" | "kind", string | null>>;
@@ -78,7 +100,7 @@ export function openApprovals(
     const conditions = Object.entries(match).map(([column, value]) =>
       value === null ? `AND ${column} IS NULL` : `AND ${column} = $${params.push(label(value))}`,
     );
-    return `SELECT * FROM (${SELECT} WHERE ${IS_OPEN} AND expires_at > $now ${conditions.join(" ")}
+    return `SELECT * FROM (${SELECT} WHERE ${IS_OPEN} AND expires_at > $now AND parent_id IS NULL ${conditions.join(" ")}
       AND created_at >= $1 AND (created_at > $1 OR id > $2) ORDER BY created_at, id LIMIT $3) AS match${at}`;
   });
   return sql.all<ApprovalRow>(`${queries.join(" UNION ")} ORDER BY created_at, id LIMIT $3`, params);
@@ -113,6 +135,29 @@ export const updateApproval = (id: string, state: ApprovalRow["state"], sealed: 
 export const spendApprovals = (binding: string): Statement => ({
   sql: `UPDATE reach_approvals SET state = 'spent' WHERE binding = $1 AND expires_at > $now AND ${IS_OPEN}`,
   params: [binding],
+});
+
+/** Gives an approval's answer to the calls with another binding, for so many uses. */
+export const passOnAnswer = (
+  parentId: string,
+  { id, binding, cause, uses }: Pick<ApprovalRow, "id" | "binding" | "cause"> & { uses: number },
+  sealed: Uint8Array,
+): Statement => ({
+  sql: `INSERT INTO reach_approvals (id, binding, cause, uses, sealed, parent_id, caller, tenant_id, user_id, kind, state,
+    created_at, expires_at) SELECT $2, $3, $4, $5, $6, id, caller, tenant_id, user_id, kind, state, created_at, expires_at
+    FROM reach_approvals WHERE id = $1`,
+  params: [parentId, id, binding, cause, uses, sealed],
+});
+
+export const spendGrant = (id: string): Statement => ({
+  sql: "UPDATE reach_approvals SET uses = uses - 1, state = CASE WHEN uses > 1 THEN state ELSE 'spent' END WHERE id = $1",
+  params: [id],
+});
+
+/** Ends the yeses that an approval has passed on, and that are not used yet. */
+export const withdrawAnswers = (parentId: string): Statement => ({
+  sql: `UPDATE reach_approvals SET state = 'spent' WHERE parent_id = $1 AND ${IS_OPEN}`,
+  params: [parentId],
 });
 
 export async function pruneApprovals(sql: Sql, before: number): Promise<void> {

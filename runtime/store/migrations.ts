@@ -68,6 +68,9 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE reach_approvals ADD COLUMN user_id TEXT;
   ALTER TABLE reach_approvals ADD COLUMN caller TEXT;
   ALTER TABLE reach_approvals ADD COLUMN kind TEXT;
+  ALTER TABLE reach_approvals ADD COLUMN parent_id TEXT;
+  ALTER TABLE reach_approvals ADD COLUMN uses INTEGER NOT NULL DEFAULT 1;
+  CREATE INDEX reach_approvals_parent ON reach_approvals (parent_id) WHERE parent_id IS NOT NULL;
   CREATE INDEX reach_approvals_open ON reach_approvals (created_at) WHERE state IN ('pending', 'approved');
   CREATE INDEX reach_approvals_caller ON reach_approvals (caller, created_at) WHERE state IN ('pending', 'approved');
   CREATE INDEX reach_approvals_tenant ON reach_approvals (tenant_id, created_at) WHERE state IN ('pending', 'approved');

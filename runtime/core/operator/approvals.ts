@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { callerOf, isSameCaller } from "../../contract/caller.js";
 import type { Context } from "../../contract/context.js";
 import type { CallError } from "../../contract/result.js";
@@ -8,9 +9,13 @@ import {
   type ApprovalRow,
   findApproval,
   openApprovals,
+  passOnAnswer,
+  type SealedWrite,
   updateApproval,
+  withdrawAnswers,
 } from "../../store/approvals.js";
-import { StoreError } from "../../store/database.js";
+import type { Cipher } from "../../store/cipher.js";
+import { type Statement, StoreError } from "../../store/database.js";
 import { callerDigest } from "../../store/digests.js";
 import { revealHidden } from "../../util/display.js";
 import { maskerFor } from "../secrets/mask.js";
@@ -19,14 +24,31 @@ import { type Actor, APPROVE, actorOf, OPERATE, reaches } from "./actor.js";
 
 const YESES_NEEDED = { confirm: 1, dual: 2 };
 const PAGE_ROWS = 500;
+export const MAX_TIMES = 1000;
 
-export interface ApprovalRequest extends Omit<ApprovalDetail, "sensitive" | "masked_arguments"> {
+export interface ApprovalRequest extends Omit<ApprovalDetail, "sensitive" | "masked_arguments" | "grants" | "writes"> {
   approval_id: string;
   state: ApprovalRow["state"];
   /** What calls for it: the tool itself, the same write's earlier success, or another write in doubt. */
   cause: "tool" | "repeat" | "doubt";
   created_at: string;
   expires_at: string;
+  /** A yes can come with `times`. */
+  grantable: boolean;
+  /** For a script: the calls that wait together. Its `arguments` has their tools and arguments too. */
+  writes?: WaitingWrite[];
+}
+
+export interface WaitingWrite extends Omit<SealedWrite, "binding" | "cause" | "masked_arguments"> {
+  cause: ApprovalRequest["cause"];
+}
+
+export interface ApproveOptions {
+  /**
+   * Also lets this many further calls of the tool through, in the same run or session, until the approval expires.
+   * It has no effect unless the approval is `grantable`.
+   */
+  times?: number;
 }
 
 export type Decision = { ok: true; approval: ApprovalRequest } | { ok: false; error: CallError };
@@ -47,17 +69,30 @@ export interface ApprovalListOptions extends ApprovalOptions {
   after?: string;
 }
 
-function viewOf(row: ApprovalRow, { sensitive, masked_arguments, ...detail }: ApprovalDetail, reveal = false) {
-  const masked = masked_arguments ?? (sensitive ? maskerFor(sensitive)(detail.arguments) : detail.arguments);
+const causeOf = ({ cause }: Pick<ApprovalRow, "cause">) => cause.split(" ")[0] as ApprovalRequest["cause"];
+
+function viewOf(row: ApprovalRow, sealed: ApprovalDetail, reveal = false): ApprovalRequest {
+  const { sensitive, masked_arguments, grants = [], writes: waiting, ...detail } = sealed;
+  const shown = (whole: unknown, masked: unknown) => (reveal ? whole : revealHidden(masked ?? whole));
+  const writes = waiting?.map(({ binding: _, masked_arguments: masked, ...write }) => ({
+    ...write,
+    cause: causeOf(write),
+    arguments: shown(write.arguments, masked),
+  }));
   return {
     approval_id: row.id,
     state: row.state,
-    cause: row.cause.split(" ")[0] as ApprovalRequest["cause"],
+    cause: causeOf(row),
     created_at: new Date(row.created_at).toISOString(),
     expires_at: new Date(row.expires_at).toISOString(),
     ...detail,
-    arguments: reveal ? detail.arguments : revealHidden(masked),
-  } satisfies ApprovalRequest;
+    grantable: grants.length > 0,
+    // Whoever shows only the arguments still shows all that a yes lets through.
+    arguments: writes
+      ? { writes: writes.map(({ tool, arguments: args }) => ({ tool, arguments: args })) }
+      : shown(detail.arguments, masked_arguments ?? (sensitive && maskerFor(sensitive)(detail.arguments))),
+    ...(writes && { writes }),
+  };
 }
 
 /** A user may answer from outside their app. Another app's user of the same name is someone else. */
@@ -90,12 +125,29 @@ const refuse = (code: CallError["code"], message: string, retryable = false): De
   error: { code, message, retryable },
 });
 
+/** Carries the answer to each of a script's writes, and to the further calls that were granted. */
+function passOn(
+  cipher: Cipher,
+  id: string,
+  { writes = [], grants = [], times, decisions }: ApprovalDetail,
+): Statement[] {
+  const further = times ? grants.map((binding) => ({ binding, cause: "tool", uses: times })) : [];
+  const rows = [...writes.map(({ binding, cause }) => ({ binding, cause, uses: 1 })), ...further];
+  return rows.map((row) => {
+    const child = { ...row, id: randomUUID() };
+    return passOnAnswer(id, child, cipher.seal(child.id, { decisions }));
+  });
+}
+
 export async function decide(
   services: Services,
   id: string,
   approver: Context,
   decision: ApprovalDecision["decision"],
+  { times = 0 }: ApproveOptions = {},
 ): Promise<Decision> {
+  if (!Number.isInteger(times) || times < 0 || times > MAX_TIMES)
+    return refuse("invalid_arguments", `times must be a whole number from 0 to ${MAX_TIMES}.`);
   const actor = actorOf(services.registry.policy, approver ?? {});
   if (actor.fault) return refuse("misconfigured", actor.fault);
   // Another tenant's approval and one that never existed look the same.
@@ -104,21 +156,30 @@ export async function decide(
     const { db, cipher } = await services.store.connect();
     const found = await findApproval(db, String(id));
     if (found === undefined) return unknown;
-    return await db.transaction({ locks: [found.binding], durable: true }, async (tx) => {
+    const { writes = [], grants = [] } = cipher.open<ApprovalDetail>(found.id, found.sealed);
+    const locks = [found.binding, ...writes.map(({ binding }) => binding), ...grants];
+    return await db.transaction({ locks, durable: true }, async (tx) => {
       const [row, now] = await Promise.all([findApproval(tx, found.id), tx.now()]);
       const detail = row && cipher.open<ApprovalDetail>(row.id, row.sealed);
       if (!detail || !reaches(actor, detail.tenant_id)) return unknown;
       const why = objection(actor, detail, decision);
       if (why !== undefined) return refuse("denied", why);
       if (row.state === decision) return { ok: true, approval: viewOf(row, detail) };
-      if (row.state !== "pending" && row.state !== "approved") {
+      // A grant outlives the call that it came with, and a no still ends it.
+      const endsGrant = row.state === "spent" && decision === "rejected" && detail.times;
+      if (row.state !== "pending" && row.state !== "approved" && !endsGrant) {
         return refuse("denied", `This approval is ${row.state}. A new call asks for a new one.`);
       }
       detail.decisions.push({ ...actor.name, decision, at: new Date(now).toISOString() });
       const isDecided = decision === "rejected" || detail.decisions.length >= YESES_NEEDED[detail.kind];
       const state = isDecided ? decision : "pending";
-      const { sql, params } = updateApproval(row.id, state, cipher.seal(row.id, detail));
-      tx.queue(sql, params);
+      detail.times = (state === "approved" && grants.length > 0 && times) || undefined;
+      const statements = [
+        updateApproval(row.id, state, cipher.seal(row.id, detail)),
+        ...(row.state === "pending" ? [] : [withdrawAnswers(row.id)]),
+        ...(isDecided ? passOn(cipher, row.id, detail) : []),
+      ];
+      for (const { sql, params } of statements) tx.queue(sql, params);
       return { ok: true, approval: viewOf({ ...row, state }, detail) };
     });
   } catch (error) {

@@ -14,12 +14,10 @@ import { clip } from "../../util/text.js";
 import { canonical, toJson } from "../../util/values.js";
 import { approvalOf } from "../policy/access.js";
 import { forModel } from "../results/views.js";
-import { type Call, cancelled, requestOf } from "./call.js";
+import { approvalTtlOf, type Call, cancelled, requestOf } from "./call.js";
 import type { History } from "./history.js";
 import { denied } from "./permissions.js";
 import type { Concern } from "./verdict.js";
-
-const DEFAULT_TTL_MS = 3_600_000;
 
 /** Why a call needs a yes. */
 export interface Question {
@@ -29,15 +27,16 @@ export interface Question {
   cause: string;
   rule: string;
   concern?: Concern;
+  /** The binding of the grant of further calls that a yes may come with. */
+  grant?: string;
 }
 
-/** A yes to one call: a stored approval, or with no `id` the answer of the host's `confirm` hook. */
-export interface Grant {
-  id?: string;
-}
+/** A yes to one call: a stored approval or grant, or with neither field the answer of the host's `confirm` hook. */
+export type Consent = Partial<Pick<ApprovalRow, "id" | "binding">>;
 
 /** Undefined for a call that needs no yes. */
-export function questionFor(call: Call, { lookup: { binding } }: History, concern?: Concern): Question | undefined {
+export function questionFor(call: Call, { lookup }: History, concern?: Concern): Question | undefined {
+  const { binding, grants } = lookup;
   const { tool, caller, job } = call;
   if (job?.resumed) {
     if (job.resumed.binding === binding) return undefined;
@@ -51,19 +50,26 @@ export function questionFor(call: Call, { lookup: { binding } }: History, concer
     throw denied(`${tool.name} needs two people other than the caller, and context.user_id is missing.`, rule);
   }
   const cause = concern?.cause === "repeat" ? `repeat ${concern.writeId}` : (concern?.cause ?? "tool");
-  return { kind, binding, cause, rule, concern };
+  return { kind, binding, cause, rule, concern, grant: concern ? undefined : grants[0] };
 }
 
 /** The stored yes that answers the question. Throws after a no. */
-export function storedAnswer({ cause }: Question, { approvals }: History): ApprovalRow | undefined {
+export function storedAnswer({ cause, binding }: Question, { approvals }: History): ApprovalRow | undefined {
   if (approvals.some((row) => row.state === "rejected" && (row.cause === cause || row.cause === "tool"))) {
     throw denied("This call was put up for approval, and was rejected.", "approval:rejected");
   }
-  return approvals.find((row) => row.state === "approved" && (row.cause === cause || cause === "tool"));
+  const yeses = approvals.filter((row) => row.state === "approved" && (row.cause === cause || cause === "tool"));
+  // The call's own yes is spent before a grant, whose cause is always `tool`.
+  return yeses.find((row) => row.binding === binding) ?? yeses[0];
 }
 
 /** Gives the yes, or throws. `held` is what an earlier round gave, so that nobody is asked twice. */
-export async function obtainApproval(call: Call, question: Question, history: History, held?: Grant): Promise<Grant> {
+export async function obtainApproval(
+  call: Call,
+  question: Question,
+  history: History,
+  held?: Consent,
+): Promise<Consent> {
   const { trail, caller } = call;
   const approved = storedAnswer(question, history);
   // A hook may say yes to everything, and knows nothing of the earlier write. Only the approval's own id will do then.
@@ -71,9 +77,12 @@ export async function obtainApproval(call: Call, question: Question, history: Hi
   const isGranted = approved || (mayAsk && ((held && held.id === undefined) || (await askCaller(call))));
   if (!isGranted) throw await requestApproval(call, question);
   const decisions = approved && history.lookup.cipher.open<ApprovalDetail>(approved.id, approved.sealed).decisions;
-  trail.approval = { id: approved?.id, by: decisions?.map(({ user_id }) => user_id) ?? [caller.user] };
+  trail.approval = {
+    id: approved?.parent_id ?? approved?.id,
+    by: decisions?.map(({ user_id }) => user_id) ?? [caller.user],
+  };
   if (!trail.rules.includes(question.rule)) trail.rules.push(question.rule);
-  return { id: approved?.id };
+  return { id: approved?.id, binding: approved?.binding };
 }
 
 async function askCaller(call: Call): Promise<boolean> {
@@ -93,15 +102,23 @@ async function askCaller(call: Call): Promise<boolean> {
 export async function requestApproval(call: Call, question: Question, toolCallId?: string): Promise<Stop> {
   const { kind, binding, cause, rule, concern } = question;
   const reason = reasonOf(call, concern);
+  if (call.script) {
+    call.script.hold({ binding, cause, grant: question.grant, detail: detailOf(call, kind, reason) });
+    return new Stop(concern?.cause === "repeat" ? "repeated_call" : "approval_required", reason).by(rule);
+  }
   const tool_call_id = toolCallId && clip(toolCallId, 256);
   const approval_id = await call.store.use(({ db, cipher }, signal) =>
     db.transaction({ locks: [binding], signal }, async (tx) => {
-      const open = (await liveApprovals(tx, binding)).find((row) => row.cause === cause);
+      const open = (await liveApprovals(tx, [binding])).find((row) => row.cause === cause && !row.parent_id);
       const id = open?.id ?? randomUUID();
       if (open && !tool_call_id) return id;
       const earlier = open && cipher.open<ApprovalDetail>(id, open.sealed);
-      const detail = { ...(earlier ?? detailOf(call, kind, reason)), tool_call_id };
-      const ttlMs = call.services.options.approvalTtlMs ?? DEFAULT_TTL_MS;
+      const detail = {
+        ...(earlier ?? detailOf(call, kind, reason)),
+        grants: question.grant ? [question.grant] : [],
+        tool_call_id,
+      };
+      const ttlMs = approvalTtlOf(call.services);
       const row = { id, binding, cause, caller: callerDigest(cipher, call.caller), ttlMs };
       const sealed = cipher.seal(id, detail);
       const { sql, params } = open ? updateApproval(id, open.state, sealed) : insertApproval(row, detail, sealed);

@@ -41,6 +41,8 @@ export function arrive(
     toolCallId: request.tool_call_id,
     taken,
     unread: taken instanceof Stop && typeof request.arguments === "string" ? clip(request.arguments, 4000) : undefined,
+    select: request.select,
+    mode: request.tools,
     context,
     caller: callerOf(context),
     fromModel,

@@ -2,12 +2,13 @@ import type { Caller } from "../../contract/caller.js";
 import type { Context } from "../../contract/context.js";
 import type { Tool } from "../../contract/index.js";
 import { Stop, type Succeeded } from "../../contract/result.js";
+import type { AskedWrite } from "../../store/approvals.js";
 import type { Cipher } from "../../store/cipher.js";
 import type { Statement } from "../../store/database.js";
 import { revealHidden } from "../../util/display.js";
 import type { Fields } from "../../util/json.js";
 import { toJson } from "../../util/values.js";
-import type { CallOptions, CallRequest } from "../options.js";
+import type { CallOptions, CallRequest, InvokeRequest } from "../options.js";
 import type { Entry, Registry } from "../registry.js";
 import type { Services } from "../services.js";
 import type { StoreAccess } from "./store-access.js";
@@ -22,6 +23,10 @@ export interface Arrival extends Readonly<CallOptions> {
   readonly taken: Fields | Stop;
   /** The start of a text that could not be read. */
   readonly unread?: string;
+  /** The paths of the result that a model asked for. */
+  readonly select?: readonly string[];
+  /** How the tools were offered to the model. */
+  readonly mode?: InvokeRequest["tools"];
   readonly context: Context;
   readonly caller: Caller;
   /** A model's call has its secrets masked, its size capped, and the guards against repeats and loops. */
@@ -37,6 +42,7 @@ export interface Arrival extends Readonly<CallOptions> {
   readonly parent?: Arrival;
   readonly job?: BackgroundJob;
   readonly delegation?: Delegation;
+  readonly script?: ScriptCall;
 }
 
 /** A call whose tool is found and whose arguments are valid. */
@@ -63,6 +69,15 @@ export interface BackgroundJob {
   ticketFor(writeId: string): Promise<Succeeded | undefined>;
 }
 
+/** What the steps need of a call that a script makes. It has a model's masking and write guards, and no size cap. */
+export interface ScriptCall {
+  readonly runId: string;
+  /** Takes the place of an approval of the call's own: the run asks once, for all the writes that wait. */
+  hold(write: AskedWrite): void;
+  /** Whether a write that repeats an earlier one is to be given that one's result. */
+  skipRepeat(): boolean;
+}
+
 /** How an agent that calls for its own caller is held to less than that caller may do. */
 export interface Delegation {
   agent: string;
@@ -72,19 +87,23 @@ export interface Delegation {
 }
 
 /** The call as the host's hooks see it: a copy, so that they cannot change what was checked. */
-export function requestOf({ tool, args, maskedArgs, context, id, toolCallId, signal }: Call): CallRequest {
+export function requestOf({ tool, args, maskedArgs, context, id, toolCallId, script, signal }: Call): CallRequest {
   const masked_arguments = revealHidden(structuredClone(maskedArgs));
   const copy = structuredClone(toJson(args));
-  return { tool, arguments: copy, masked_arguments, context, call_id: id, tool_call_id: toolCallId, signal };
+  const ids = { call_id: id, tool_call_id: toolCallId, run_id: script?.runId };
+  return { tool, arguments: copy, masked_arguments, context, ...ids, signal };
 }
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const DEFAULT_JOB_TIMEOUT_MS = 600_000;
 const DEFAULT_LEASE_MS = 10_000;
+const DEFAULT_APPROVAL_TTL_MS = 3_600_000;
 
 export const timeoutOf = (tool: Tool | undefined): number =>
   tool?.timeout_ms ?? (tool?.background ? DEFAULT_JOB_TIMEOUT_MS : DEFAULT_TIMEOUT_MS);
 
 export const leaseMsOf = ({ options }: Services): number => options.leaseMs ?? DEFAULT_LEASE_MS;
+
+export const approvalTtlOf = ({ options }: Services): number => options.approvalTtlMs ?? DEFAULT_APPROVAL_TTL_MS;
 
 export const cancelled = (): Stop => new Stop("cancelled", "The call was cancelled, and changed nothing.");

@@ -1,8 +1,10 @@
 import type { Tool } from "../../contract/index.js";
 import type { CallResult, Cut, Failed, Succeeded } from "../../contract/result.js";
+import { EACH, formatPath, parsePath, readPath } from "../../util/path.js";
 import { clip } from "../../util/text.js";
 import { jsonBytes } from "../../util/values.js";
 import { fitValue } from "../results/fit.js";
+import { fieldsIn } from "../results/select.js";
 
 const DEFAULT_MAX_RETURN_BYTES = 16_384;
 /** Data keeps this much room, however large the rest of the result is. */
@@ -37,12 +39,27 @@ function capSuccess({ summary, ...whole }: Succeeded, maxBytes: number): Succeed
     const { value, cuts } = fitValue(result.data, Math.max(room, MIN_DATA_BYTES), { tails: true });
     if (cuts.length === 0) return result;
     const unlisted = cuts.length > MAX_CUTS ? `, in ${cuts.length} places` : "";
-    const message = `Cut to fit${unlisted}. For the rest call read_result with this call_id, a path, and kept as offset.${paging}`;
-    const capped = { ...result, data: value, truncated: { message, cuts: mainCuts(cuts) } };
+    const main = mainCuts(cuts);
+    const fields = selectable(result.data, main, maxBytes / 8);
+    const selecting = fields ? " To get more items at once, also give select with the fields that you need." : "";
+    const message = `Cut to fit${unlisted}. For the rest call read_result with this call_id, a path, and kept as offset.${selecting}${paging}`;
+    const capped = { ...result, data: value, truncated: { message, cuts: main, ...(fields && { fields }) } };
     const excess = jsonBytes(capped) - maxBytes;
     if (excess <= 0 || room <= MIN_DATA_BYTES) return capped;
     room = jsonBytes(value) - excess;
   }
+}
+
+/** The paths of the fields in the first list of objects that was cut, unless they take too much room themselves. */
+function selectable(data: unknown, cuts: readonly Cut[], maxBytes: number): string[] | undefined {
+  for (const { path } of cuts) {
+    const steps = path ? parsePath(path) : [];
+    const list = readPath(data, steps);
+    const names = Array.isArray(list) ? fieldsIn(list) : [];
+    const fields = names.map((name) => formatPath(path ? [...steps, EACH, name] : [name]));
+    if (fields.length > 1) return jsonBytes(fields) <= maxBytes ? fields : undefined;
+  }
+  return undefined;
 }
 
 /** The cuts nearest the root, which a reader meets first. */

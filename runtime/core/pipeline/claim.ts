@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { CallResult } from "../../contract/result.js";
-import { spendApprovals } from "../../store/approvals.js";
+import { spendApprovals, spendGrant } from "../../store/approvals.js";
 import { saveCall } from "../../store/calls.js";
 import type { Cipher } from "../../store/cipher.js";
 import type { Statement } from "../../store/database.js";
 import { endWrite, type HeldWrite, resumeWrite, settleWrite, startWrite } from "../../store/writes.js";
-import { type Grant, type Question, questionFor, storedAnswer } from "./approval.js";
+import { type Consent, type Question, questionFor, storedAnswer } from "./approval.js";
 import { type Call, leaseMsOf } from "./call.js";
 import { type History, historyIn } from "./history.js";
 import { Lease, moment } from "./lease.js";
@@ -27,7 +27,7 @@ export interface Clearance {
   history: History;
   verdict: Send;
   question?: Question;
-  grant?: Grant;
+  consent?: Consent;
   upstreamKey: string | null;
 }
 
@@ -39,13 +39,16 @@ export const upstreamKeyFor = ({ tool }: Call, { resume }: Send): string | null 
  * the approval and puts the write, its record and its job on disk, all or nothing. Otherwise it gives what it found.
  */
 export async function takeClaim(call: Call, clearance: Clearance): Promise<{ claim?: Claim; changed?: History }> {
-  const { history, verdict, question, upstreamKey } = clearance;
+  const { history, verdict, question, consent, upstreamKey } = clearance;
   const { cipher, write: identity } = history.lookup;
   const id = verdict.resume?.id ?? call.id;
   const write = identity && { ...identity, id, holder: call.id, owner: call.caller, upstreamKey };
   if (!write && !question && !call.job) return {};
   const leaseMs = leaseMsOf(call.services);
-  const locks = [write?.fingerprint, write?.keyDigest, question?.binding].filter((lock) => typeof lock === "string");
+  const grant = consent?.binding === question?.binding ? undefined : consent;
+  const locks = [write?.fingerprint, write?.keyDigest, question?.binding, grant?.binding].filter(
+    (lock) => typeof lock === "string",
+  );
 
   let askedAt: ReturnType<typeof moment> | undefined;
   const taking = call.store.use(({ db }, signal) =>
@@ -54,6 +57,7 @@ export async function takeClaim(call: Call, clearance: Clearance): Promise<{ cla
       if (!stillHolds(call, clearance, fresh)) return { ...fresh, lookup: history.lookup };
       const statements = [
         ...(question ? [spendApprovals(question.binding)] : []),
+        ...(grant?.id ? [spendGrant(grant.id)] : []),
         ...(write ? [(verdict.resume ? resumeWrite : startWrite)(write, leaseMs)] : []),
         // This record stands if the process dies.
         ...(write ? [saveCall(cipher, draftOf(call, { writer: write.caller }))] : []),
@@ -82,12 +86,12 @@ export async function takeClaim(call: Call, clearance: Clearance): Promise<{ cla
   };
 }
 
-function stillHolds(call: Call, { verdict, question, grant }: Clearance, history: History): boolean {
+function stillHolds(call: Call, { verdict, question, consent }: Clearance, history: History): boolean {
   const fresh = judge(call, history);
   if (fresh.action !== "send" || fresh.resume?.id !== verdict.resume?.id) return false;
   if (questionFor(call, history, fresh.concern)?.cause !== question?.cause) return false;
   const approved = question && storedAnswer(question, history);
-  return grant?.id === undefined || approved?.id === grant.id;
+  return consent?.id === undefined || approved?.id === consent.id;
 }
 
 /** What ends a claim, in the same commit as its call's record. `resultJson` is what a repeat will be given. */

@@ -7,6 +7,7 @@ import { unlessOutage } from "../../store/store.js";
 import { type RelatedWrite, relatedWrites, type WriteIdentity } from "../../store/writes.js";
 import { approvalOf } from "../policy/access.js";
 import type { Call } from "./call.js";
+import { grantBindingsOf } from "./grants.js";
 import { bindingOf, fingerprintOf, writeIdentityOf } from "./identity.js";
 
 const RECENT_MS = 5 * 60_000;
@@ -17,6 +18,8 @@ export interface Lookup {
   cipher: Cipher;
   fingerprint?: string;
   binding?: string;
+  /** The bindings of the grants that could cover it. An approval can give the first. */
+  grants: readonly string[];
   write?: WriteIdentity;
   /** The same write as version 1 of the store knew it, where that differs: without a tenant or a session. */
   formerWrite?: WriteIdentity;
@@ -33,15 +36,20 @@ export interface History {
   formerWrites: readonly RelatedWrite[];
 }
 
+/** Whether a model's earlier tries of the call count. A script may well read the same thing again and again. */
+const watchesLoops = ({ fromModel, builtin, script, tool }: Call): boolean =>
+  fromModel && !builtin && !(script && tool.effect === "read");
+
 function lookupFor(cipher: Cipher, call: Call): Lookup {
-  const { tool, caller, fromModel, builtin, job } = call;
+  const { tool, caller, fromModel, job } = call;
   const isWrite = tool.effect !== "read";
   const mayNeedApproval = approvalOf(tool) !== "none" || (isWrite && fromModel) || job?.resumed;
   const { app, user } = caller;
   return {
     cipher,
-    fingerprint: fromModel && !builtin ? fingerprintOf(cipher, call) : undefined,
+    fingerprint: watchesLoops(call) ? fingerprintOf(cipher, call) : undefined,
     binding: mayNeedApproval ? bindingOf(cipher, call) : undefined,
+    grants: grantBindingsOf(cipher, call),
     write: isWrite ? writeIdentityOf(cipher, call, caller) : undefined,
     formerWrite:
       isWrite && (caller.tenant ?? caller.session) ? writeIdentityOf(cipher, call, { app, user }) : undefined,
@@ -50,11 +58,11 @@ function lookupFor(cipher: Cipher, call: Call): Lookup {
 
 /** Reads it all in one round trip. */
 export async function historyIn(sql: Sql, { caller }: Call, lookup: Lookup): Promise<History> {
-  const { cipher, fingerprint, binding, write, formerWrite } = lookup;
+  const { cipher, fingerprint, binding, grants, write, formerWrite } = lookup;
   const since = Date.now() - RECENT_MS;
   const [recent, approvals, writes, formerWrites] = await Promise.all([
     fingerprint ? recentCalls(sql, fingerprint, callerDigest(cipher, caller), since, MAX_RECENT_CALLS) : [],
-    binding ? liveApprovals(sql, binding) : [],
+    binding ? liveApprovals(sql, [binding, ...grants]) : [],
     write ? relatedWrites(sql, write, "all") : [],
     formerWrite ? relatedWrites(sql, formerWrite, "version1") : [],
   ]);
@@ -64,7 +72,7 @@ export async function historyIn(sql: Sql, { caller }: Call, lookup: Lookup): Pro
 /** Undefined for a read that can do without: one from code, or any while the store is down, unless it needs a yes. */
 export async function readHistory(call: Call): Promise<History | undefined> {
   const isNeeded = call.tool.effect !== "read" || approvalOf(call.tool) !== "none" || call.job !== undefined;
-  if (!isNeeded && (!call.fromModel || call.builtin)) return undefined;
+  if (!isNeeded && !watchesLoops(call)) return undefined;
   const read = () =>
     call.store.use(
       ({ db, cipher }, signal) => db.read((sql) => historyIn(sql, call, lookupFor(cipher, call)), { signal }),

@@ -31,11 +31,9 @@ export function writeIdentityOf(cipher: Cipher, call: Call, caller: Caller): Wri
 
 const definitions = new WeakMap<Cipher, WeakMap<Tool, string>>();
 
-/** What an approval is good for. It changes with the caller, the final arguments, the tool and where it sends. */
-export function bindingOf(cipher: Cipher, call: Call): string {
-  const { tool, caller, args, services } = call;
-  const { schemas, ...api } = call.api;
-  const definition = cached(
+/** A digest of the tool, its API and the schemas of its input. */
+export function definitionOf(cipher: Cipher, { tool, api: { schemas, ...api } }: Call): string {
+  return cached(
     cached(definitions, cipher, () => new WeakMap<Tool, string>()),
     tool,
     () =>
@@ -45,6 +43,12 @@ export function bindingOf(cipher: Cipher, call: Call): string {
         [...reachableNames([tool.input], schemas)].sort().map((name) => schemas[name]),
       ),
   );
+}
+
+/** What an approval is good for. It changes with the caller, the final arguments, the tool and where it sends. */
+export function bindingOf(cipher: Cipher, call: Call): string {
+  const { tool, caller, args, services } = call;
+  const definition = definitionOf(cipher, call);
   const fingerprint = callDigest(cipher, caller, tool.name, lasting(tool, args));
   const url = services.urlOf(call.api, call.context);
   return cipher.digest("approval", fingerprint, definition, url, ...(caller.session ? [caller.session] : []));

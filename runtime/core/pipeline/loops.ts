@@ -35,7 +35,8 @@ export function refuseUnchangedRead(call: Call, { recent, lookup }: History, out
   if (tool.effect !== "read" || tool.polling || session === undefined || lookup.fingerprint === undefined) return;
   // A second try may give what a partial or stand-in result lacked.
   if (output.errors || output.fallback || output.unfinished) return;
-  trail.answer = lookup.cipher.digest(lookup.fingerprint, hash("sha256", JSON.stringify(output), "base64"));
+  const given = hash("sha256", JSON.stringify(output), "base64");
+  trail.answer = lookup.cipher.digest(lookup.fingerprint, given, call.select);
   const last = recent.find(({ session_id }) => session_id === label(session));
   if (last?.answer !== trail.answer || last.ended_at < Date.now() - READ_WINDOW_MS || last.written_since) return;
   // The next repeat is compared with the call that has the result.

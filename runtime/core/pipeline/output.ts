@@ -28,7 +28,9 @@ export async function outputOf(call: Call, answer: Answer, filter: ReplyFilter |
     const isCounted = tool.paging !== undefined && tool.paging.next === undefined;
     if (next_page)
       output.next_page = filter && !isCounted ? await sealCursors(call, next_page, removed > 0) : next_page;
-    return tool.response_mode === "summary" && call.fromModel ? await withSummary(call, output) : output;
+    return tool.response_mode === "summary" && call.fromModel && !call.script && !call.select
+      ? await withSummary(call, output)
+      : output;
   } catch (error) {
     if (tool.effect === "read") throw error;
     // An error here would have the write sent again.

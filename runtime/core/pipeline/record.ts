@@ -5,6 +5,7 @@ import { type CallDraft, type SealedCall, saveCall } from "../../store/calls.js"
 import type { OpenStore } from "../../store/open.js";
 import { clip } from "../../util/text.js";
 import { canonical, jsonBytes, toJson } from "../../util/values.js";
+import { selectIn } from "../results/select.js";
 import { forCode, forModel } from "../results/views.js";
 import { possibleSecrets } from "../secrets/arguments.js";
 import { leavesOf } from "../secrets/mask.js";
@@ -35,8 +36,9 @@ export async function record(arrival: Arrival, { result, rule, claim }: Ending):
     // As text at once: if the record has to wait, the caller may change the result meanwhile.
     const resultJson = JSON.stringify(stored);
     // A call that Reach makes for another hands over both views, for that one to choose.
-    const whole = fromModel ? forModel(result) : parent ? result : forCode(result);
-    const wholeBytes = !fromModel ? 0 : whole === stored ? Buffer.byteLength(resultJson) : jsonBytes(whole);
+    const whole = fromModel ? selectIn(forModel(result), arrival.select) : parent ? result : forCode(result);
+    const wholeBytes =
+      !fromModel || arrival.script ? 0 : whole === stored ? Buffer.byteLength(resultJson) : jsonBytes(whole);
     const given = wholeBytes > maxReturnBytes(tool) ? capResult(whole, maxReturnBytes(tool)) : whole;
     const resultBytes = given === whole ? wholeBytes : jsonBytes(given);
 
@@ -88,6 +90,8 @@ export function draftOf(arrival: Arrival, progress: Progress): CallDraft {
     caller,
     tool_call_id: arrival.toolCallId && clip(String(arrival.toolCallId), 256),
     parent_id: arrival.parent?.id,
+    run_id: arrival.script?.runId,
+    select: arrival.select,
     api: tool?.api,
     operation: tool?.operation,
     effect: tool?.effect,
@@ -100,7 +104,7 @@ export function draftOf(arrival: Arrival, progress: Progress): CallDraft {
     approval: trail.approval,
     attempts: trail.attempts,
     steps: trail.steps,
-    tokens: { arguments: fromModel ? tokensIn(jsonBytes(given)) : 0, result: tokensIn(resultBytes) },
+    tokens: { arguments: fromModel && !arrival.script ? tokensIn(jsonBytes(given)) : 0, result: tokensIn(resultBytes) },
   };
   const outcome: Outcome = result === undefined ? "running" : result.ok ? "ok" : result.error.code;
   const row = {

@@ -20,7 +20,7 @@ function mentions(message: string, keyword: string): boolean {
 export async function redirectOnce(arrival: Arrival, { tool }: Entry): Promise<void> {
   const { services, registry, context, caller, trail } = arrival;
   const said = context.user_message;
-  if (!tool.redirect || !arrival.fromModel || typeof said !== "string") return;
+  if (!tool.redirect || !arrival.fromModel || arrival.script || typeof said !== "string") return;
   const { keywords, to } = tool.redirect;
   const keyword = keywords.find((word) => mentions(said, word));
   const better = registry.get(to);

@@ -24,9 +24,10 @@ import { awaitVerdict, judge } from "./verdict.js";
 
 // Every step of a call, in order: admit, clear, deliver, record.
 
-export function runCall(arrival: Arrival): Promise<CallResult> {
+/** A script's run brings its own `steps`. */
+export function runCall(arrival: Arrival, steps = runSteps): Promise<CallResult> {
   return inSpan(arrival, async () => {
-    const ending = await runSteps(arrival).catch((thrown) => failed(arrival, thrown));
+    const ending = await steps(arrival).catch((thrown) => failed(arrival, thrown));
     return record(arrival, ending);
   });
 }
@@ -46,7 +47,7 @@ async function runSteps(arrival: Arrival): Promise<Ending> {
 type Admitted = Awaited<ReturnType<typeof admit>>;
 
 /** The steps that ask whether this caller may make this call at all. They change nothing. */
-async function admit(arrival: Arrival) {
+export async function admit(arrival: Arrival) {
   const { services, context, taken, trail } = arrival;
   noteCredentials(arrival);
   // A read's record can wait while the store is down. A write stops before its claim.
@@ -91,11 +92,13 @@ async function clear({ call, send, history: first }: Admitted): Promise<Sending 
     trail.enter("limits");
     return { send, report: await passLimits(call) };
   }
-  let grant: Clearance["grant"];
+  let consent: Clearance["consent"];
   let report: Report | undefined;
   for (let latest: History = first; ; trail.enter("repeats")) {
     const { verdict, history } = await awaitVerdict(call, latest);
     if (verdict.action === "replay") return { result: verdict.result, rule: "repeat:replayed" };
+    const previous = verdict.concern?.previous;
+    if (previous && call.script?.skipRepeat()) return { result: previous, rule: "repeat:skipped" };
     // A write that was settled while its job lay abandoned must not be sent as a new one.
     if (job?.resumed && job.resumed.writeId !== (verdict.resume?.id ?? null)) {
       throw new Stop("cancelled", "The job's write is no longer in doubt, so it was not sent again.");
@@ -104,8 +107,8 @@ async function clear({ call, send, history: first }: Admitted): Promise<Sending 
     trail.enter("approval");
     const question = questionFor(call, history, verdict.concern);
     // Nobody is asked to approve a call that has no credential.
-    if (question && !grant && !storedAnswer(question, history)) await fetchSecrets(call);
-    grant = question && (await obtainApproval(call, question, history, grant));
+    if (question && !consent && !storedAnswer(question, history)) await fetchSecrets(call);
+    consent = question && (await obtainApproval(call, question, history, consent));
 
     trail.enter("limits");
     report ??= await passLimits(call);
@@ -116,7 +119,7 @@ async function clear({ call, send, history: first }: Admitted): Promise<Sending 
     const keyed = upstreamKey === null ? send : await prepareRequest(call, upstreamKey);
     const secrets = await fetchSecrets(call);
     if (call.signal?.aborted) throw cancelled();
-    const { claim, changed } = await takeClaim(call, { history, verdict, question, grant, upstreamKey });
+    const { claim, changed } = await takeClaim(call, { history, verdict, question, consent, upstreamKey });
     if (changed === undefined) return { send: keyed, report, secrets, claim };
     latest = changed;
   }

@@ -60,7 +60,8 @@ function judgeAgainst(call: Call, write: WriteIdentity, rows: readonly RelatedWr
   }
 
   const same = related("open").filter(isSame);
-  const guardsRepeats = fromModel && write.keyDigest === null && !tool.repeatable;
+  // A script's keys hold only within its run, so they do not say that a second write is meant.
+  const guardsRepeats = fromModel && (write.keyDigest === null || call.script !== undefined) && !tool.repeatable;
   // A write that is being sent again may still end in doubt.
   const twins = [...keyed, ...same.filter((row) => guardsRepeats || row.holder !== row.id)];
   const running = twins.find(({ state }) => state === "running");

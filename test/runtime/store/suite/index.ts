@@ -3,6 +3,7 @@ import { approvals } from "./approvals.js";
 import { audit } from "./audit.js";
 import { claims } from "./claims.js";
 import { doubts } from "./doubts.js";
+import { grants } from "./grants.js";
 import { harnessFor } from "./harness.js";
 import { limits } from "./limits.js";
 import { repeats } from "./repeats.js";
@@ -14,6 +15,7 @@ import { upkeep } from "./upkeep.js";
 export function storeSuite(newStore) {
   for (const [name, part] of Object.entries({
     approvals,
+    grants,
     repeats,
     doubts,
     limits,
