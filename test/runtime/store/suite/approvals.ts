@@ -135,13 +135,14 @@ export function approvals(start) {
 
   test("an approval outlasts a refusal before the claim, but not a failed send", async () => {
     const api = { credentials: { k: { type: "token", token_env: "TOKEN" } }, auth: [["k"]] };
-    const env = {};
+    const env = { TOKEN: "secret-token" };
     const { reach, invoke } = await start([write("note", { text: string }, { approval: "confirm" })], {
       api,
       env,
       handler: inTurn(422),
     });
     await reach.approve((await invoke("note", {}, ann)).error.approval_id, ann);
+    env.TOKEN = undefined;
     expect(codeOf(await invoke("note", {}, ann))).toBe("misconfigured");
     env.TOKEN = "secret-token";
     expect(codeOf(await invoke("note", {}, ann))).toBe("upstream_error");

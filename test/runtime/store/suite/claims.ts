@@ -50,6 +50,21 @@ export function claims(start) {
     expect([codeOf(await invoke("pay", {}, ann)), requests.length]).toEqual(["ok", 1]);
   });
 
+  test("a doubt stays when the claim that takes it up is never answered", async () => {
+    const tool = { ...pay, repeatable: true, retry: { attempts: 1 } };
+    const { reach } = await start([tool], { handler: inTurn("drop") });
+    const { call_id } = await reach.call(tool, {}, ann);
+    aroundClaim((run) => run().then(() => Promise.reject(new StoreError("The connection was lost."))));
+    await reach.call(tool, {}, ann);
+    expect(await reach.unsettled()).toMatchObject([{ call_id }]);
+  });
+
+  test("a keyed write that succeeds just before the claim is replayed", async () => {
+    const { reach, open, requests } = await start([pay]);
+    aroundClaim((run) => open().call(pay, {}, keyed("k")).then(run));
+    expect([(await reach.call(pay, {}, keyed("k"))).replayed, requests.length]).toEqual([true, 1]);
+  });
+
   test.each([
     ["the same write succeeds", "repeated_call", 1, ({ other }) => other.call(pay, {}, ann)],
     ["the same write ends in doubt", "outcome_unknown", 1, ({ other }) => other.call(pay, {}, ann), "drop"],
