@@ -70,7 +70,7 @@ export async function openSqlite(file: string): Promise<Database> {
   const statements = new Map<string, { statement: ReturnType<typeof db.prepare>; usesClock: boolean }>();
   function execute<Method extends "all" | "run">(method: Method, sql: string, params: readonly Param[] = []) {
     const { statement, usesClock } = cached(statements, sql, () => ({
-      statement: db.prepare(sql.replaceAll("$now", `$${params.length + 1}`).replace(/\$(?=\d)/g, "?")),
+      statement: db.prepare(inDialect(sql, params.length)),
       usesClock: sql.includes("$now"),
     }));
     const values = usesClock ? [...params, Date.now()] : params;
@@ -141,5 +141,12 @@ export async function openSqlite(file: string): Promise<Database> {
       }),
   };
 }
+
+/** The clock is one more parameter. SQLite compiles a statement anew at each run if its LIMIT is a bare parameter. */
+const inDialect = (sql: string, paramCount: number): string =>
+  sql
+    .replaceAll("$now", () => `$${paramCount + 1}`)
+    .replace(/(?<=LIMIT )\$\d+/g, "$& + 0")
+    .replace(/\$(?=\d)/g, "?");
 
 const identityOf = (file: string) => statSync(file, { throwIfNoEntry: false })?.ino;
