@@ -3,6 +3,7 @@ import { mapValues } from "../../runtime/util/json.js";
 import type { ApiOverrides } from "../config/schema.js";
 import type { Scope } from "../config/scope.js";
 import { Auth } from "../overrides/auth.js";
+import { withoutUnacceptedConnections } from "../overrides/connections.js";
 import { Defaults } from "../overrides/defaults.js";
 import { chosenVariant } from "../overrides/http.js";
 import type { BuiltTool } from "../overrides/links.js";
@@ -60,7 +61,8 @@ export async function buildApi({
   const envPrefix = envPrefixOf(name);
   const warn = (problem: Problem): void => void warnings.push(problem);
   const lockedTools = new Map(locked?.tools.filter((tool) => tool.api === name).map((tool) => [tool.operation, tool]));
-  const read = await source.read({
+  const lockedApi = locked?.apis.find((api) => api.name === name);
+  const fromSpec = await source.read({
     lockedTool: (operation) => lockedTools.get(operation),
     envPrefix,
     overrides,
@@ -68,6 +70,7 @@ export async function buildApi({
     stale: (path, message) => scope.at(...path).stale(message),
     progress: (done, total) => progress(`Reading ${name}: ${done} of ${total} operations`),
   });
+  const read = withoutUnacceptedConnections(fromSpec, overrides, lockedApi);
 
   const selection = selectOperations(read, overrides, scope, warn, [...lockedTools.values()]);
   const skipped = selection.skipped.map(({ operation, reason, faulty }) => ({ operation, reason: reason(), faulty }));
@@ -110,9 +113,7 @@ export async function buildApi({
     env_prefix: envPrefix,
     ...described,
     base_url: overrides.base_url ?? read.api.base_url,
-    origins: unlessEmpty(
-      checkOrigins({ name, named, overrides, locked: locked?.apis.find((api) => api.name === name) }, problems),
-    ),
+    origins: unlessEmpty(checkOrigins({ name, named, overrides, locked: lockedApi }, problems)),
     headers: overrides.headers && mapValues(overrides.headers, String),
     tls: overrides.tls,
     propagate_trace: overrides.propagate_trace || undefined,

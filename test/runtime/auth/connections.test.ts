@@ -317,6 +317,7 @@ describe("the spec's flow", () => {
       shop(operations, { components: { securitySchemes: { oauth: { type: "oauth2", flows } } } }, overrides);
     const flows = { authorizationCode: { authorizationUrl: "https://id.example/a", tokenUrl: "https://id.example/t" } };
     const locked = (await built(withFlows({}))).catalog;
+    expect((await built(withFlows(flows), { locked })).catalog).toEqual(locked);
     expect((await built(withFlows(flows, "auth: { type: oauth2 }"), { locked })).errors).toEqual([
       expect.stringContaining("now names https://id.example"),
     ]);
