@@ -8,6 +8,7 @@ import { KILOBYTE, ORDER, rateOf, startSurroundings } from "./calling/index.js";
 import { median, REACH_GEN, scratch } from "./support.js";
 
 const [CALLERS, SECONDS, ROUNDS] = [20, 2, 3];
+const WARM_UP_READS = 1500;
 const FASTMCP = "4.2.12";
 const { freePort, startServer } = await importSource("test/servers/support/process.ts");
 
@@ -81,6 +82,10 @@ try {
     const server = await startServer(command, [...args, String(port)], { cwd, env, readyUrl: url });
     servers.push({ ...server, label, rates: [] });
     servers.at(-1).reads = await Promise.all(Array.from({ length: CALLERS }, () => connect(url)));
+  }
+  // A server's first reads run before its code is compiled.
+  for (let made = 0; made < WARM_UP_READS; made += CALLERS) {
+    for (const { reads } of servers) await Promise.all(reads.map((read) => read()));
   }
   for (let round = 0; round < ROUNDS; round++) {
     for (const { reads, rates } of servers) rates.push(await rateOf(CALLERS, SECONDS, (at) => reads[at]()));

@@ -1,9 +1,11 @@
+import { execFileSync } from "node:child_process";
 import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { blocksOf } from "../helpers/manual.js";
 import { ann, codeOf, collect, KEY } from "../runtime/store/suite/harness.js";
 import { storeSuite } from "../runtime/store/suite/index.js";
 import { releasedStatements, upgradeSuite } from "../runtime/store/suite/upgrade.js";
-import { integer, read, setUp, write } from "../runtime/support.js";
+import { integer, read, scratch, setUp, write } from "../runtime/support.js";
 import { startPostgres } from "./postgres.js";
 
 let postgres: Awaited<ReturnType<typeof startPostgres>>;
@@ -62,4 +64,22 @@ test("while the server is down no write is sent, and afterwards nothing is lost"
   expect(outcomes).toEqual(["ok", "misconfigured", "misconfigured", "ok", "ok", "ok"]);
   expect(reported).toHaveLength(2);
   expect(reported.join()).not.toContain("url-password");
+});
+
+test("the manual's steps back a store up and restore it", async () => {
+  const asking = [write("ask", {}, { approval: "confirm" }), ...tools];
+  const [store, empty] = [await postgres.createDatabase(), await postgres.createDatabase()];
+  const { invoke, open } = await setUp(asking, { store, key: KEY, policy: { rate_limit: { per_user: 9 } } });
+  await Promise.all([invoke("ask"), invoke("pay", {}, { idempotency_key: "k" })]);
+  const [, backUp, restore] = blocksOf("docs/guides/postgresql.md");
+  const cwd = scratch();
+  for (const [{ text }, REACH_STORE] of [
+    [backUp, store],
+    [restore, empty],
+  ])
+    execFileSync("sh", ["-ec", text], { cwd, env: { PATH: `${postgres.bin}:${process.env.PATH}`, REACH_STORE } });
+  const restored = open({ store: empty });
+  expect(await restored.approvals()).toEqual([]);
+  expect((await restored.call(tools[1], {}, { idempotency_key: "k" })).replayed).toBe(true);
+  expect(codeOf(await restored.call(tools[0], {}))).toBe("ok");
 });

@@ -79,6 +79,7 @@ export async function startPostgres({
   const poolers: ChildProcess[] = [];
   let databases = 0;
   return {
+    bin,
     port,
     query,
     /** The URL of a new, empty database. */
