@@ -54,7 +54,7 @@ function unitsOf(workspace: Workspace, problems: Problem[]): Unit[] {
   );
   const groups = groupBy(readable, (file) => topOf(workspace, file));
   const introspections = workspace.files.filter(isIntrospection);
-  // With nothing to tell it from, a large schema need not be scanned.
+  // With only one file there is nothing to choose between, so a large schema need not be scanned.
   const isAlone = groups.size === 1 && introspections.length === 0;
   return [
     ...introspections.map((path): Unit => ({ path, kind: "schema", introspection: path, documents: [] })),

@@ -15,6 +15,7 @@ import { lineFinder } from "../../../runtime/util/files/positions.js";
 import { messageOf } from "../../../runtime/util/text.js";
 import { attempt, BadInput, type Problem } from "../../support/problems.js";
 import type { Workspace } from "../../support/source/workspace.js";
+import { MAY_BE_FEDERATED, publicDefinitions } from "./federation.js";
 import { type GraphqlFiles, introspectedSchema } from "./find.js";
 import { locate } from "./locate.js";
 import { fromDefinitions } from "./sdl.js";
@@ -63,7 +64,11 @@ export function load({ documents, introspection }: GraphqlFiles, workspace: Work
     const scalars = new Set(documents.flatMap((path) => workspace.text(path).match(AWS_SCALAR) ?? []));
     const implied = [...scalars].flatMap((name) => parse(`scalar ${name}`).definitions);
     const located = () => [...documents.flatMap((path) => read(path, false)), ...implied];
-    schema = fromDefinitions([...parsed.flat(), ...implied], located, file);
+    const all = [...parsed.flat(), ...implied];
+    const isFederated = documents.some((path) => MAY_BE_FEDERATED.test(workspace.text(path)));
+    schema = isFederated
+      ? fromDefinitions(publicDefinitions(all), () => publicDefinitions(located()), file)
+      : fromDefinitions(all, located, file);
   } else schema = fromIntrospection(introspection, workspace);
   if (schema.getQueryType() || schema.getMutationType() || schema.getSubscriptionType())
     return { schema, executables, file };

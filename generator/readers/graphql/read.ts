@@ -6,6 +6,7 @@ import { compareText } from "../../support/util.js";
 import type { OperationLabel, ReadApi, ReadContext, Skipped } from "../reader.js";
 import { fieldList } from "./conventions.js";
 import { Documents } from "./documents.js";
+import { PLUMBING_FIELD } from "./federation.js";
 import { labelOf, readField } from "./field.js";
 import type { GraphqlFiles } from "./find.js";
 import { Inputs, isRequired } from "./inputs.js";
@@ -55,6 +56,7 @@ export function readGraphql(files: GraphqlFiles, workspace: Workspace, context: 
   const roots = { Query: schema.getQueryType(), Mutation: schema.getMutationType() };
   for (const root of ["Query", "Mutation"] as const) {
     for (const field of fieldList(roots[root] ?? undefined)) {
+      if (PLUMBING_FIELD.test(field.name)) continue;
       const upload = field.args.find((one) => isRequired(one) && inputs.needsUpload(one));
       if (upload)
         skip(labelOf(root, field), `Its argument "${upload.name}" needs a file upload, which JSON cannot carry.`);

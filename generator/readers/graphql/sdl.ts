@@ -16,7 +16,7 @@ import { BadInput, type Problem } from "../../support/problems.js";
 import { groupBy } from "../../support/util.js";
 import { locate } from "./locate.js";
 
-const isTyped = (node: DefinitionNode) => isTypeDefinitionNode(node) || isTypeExtensionNode(node);
+export const isTyped = (node: DefinitionNode) => isTypeDefinitionNode(node) || isTypeExtensionNode(node);
 
 /** Builds a schema from the definitions of all its files. `located` parses them again, with locations. Throws BadInput. */
 export function fromDefinitions(

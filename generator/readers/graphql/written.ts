@@ -120,7 +120,7 @@ export function readWritten(node: OperationDefinitionNode, fragments: Fragments,
   return {
     operation: {
       ...label,
-      // Asked for in every round, so that it keeps its name against a root field's tool.
+      // The same candidate in every round of naming, so that on a clash the root field's tool is the one renamed.
       names: [name, name, name, [...name, node.operation]],
       group: "operations",
       tool: defined({

@@ -15,6 +15,7 @@ import {
   qualified,
   type Written,
 } from "./model.js";
+import { VALIDATION_OPTIONS } from "./validation.js";
 
 /** The options from `google.api` that Reach reads, by their published numbers. */
 const GOOGLE_OPTIONS = `syntax = "proto2";
@@ -39,6 +40,9 @@ interface Raw {
     ".http"?: Record<string, string>;
     ".behaviors"?: string[];
     ".host"?: string;
+    ".rules"?: Record<string, unknown>;
+    ".choice"?: { required?: boolean };
+    debugRedact?: boolean;
   };
   package?: string;
   syntax?: string;
@@ -72,12 +76,12 @@ interface Raw {
 /** Reads a binary FileDescriptorSet. Throws BadInput. */
 export function readDescriptorSet(path: string): ProtoFile[] {
   const root = protobuf.Root.fromJSON(createRequire(import.meta.url)("protobufjs/google/protobuf/descriptor.json"));
-  protobuf.parse(GOOGLE_OPTIONS, root);
+  for (const options of [GOOGLE_OPTIONS, VALIDATION_OPTIONS]) protobuf.parse(options, root, { keepCase: true });
   const type = root.resolveAll().root.lookupType("google.protobuf.FileDescriptorSet");
   const bytes = readBytes(path);
   let files: Raw[];
   try {
-    files = type.toObject(type.decode(bytes), { enums: String }).file ?? [];
+    files = type.toObject(type.decode(bytes), { enums: String, longs: Number }).file ?? [];
   } catch (error) {
     const message = `This is not a whole descriptor set (${messageOf(error)}). Export it again, in binary.`;
     throw new BadInput({ at: { file: path }, message });
@@ -188,6 +192,9 @@ function readField(field: Raw, declared: Declaration, inherited: Features, paren
     oneof,
     ...encodingOf(written, withFeatures(inherited, field)),
     behaviors: options?.[".behaviors"] ?? [],
+    redacted: options?.debugRedact,
+    rules: options?.[".rules"],
+    inRequiredOneof: parent.oneofDecl?.[oneofIndex ?? -1]?.options?.[".choice"]?.required,
     default: field.defaultValue,
   };
 }

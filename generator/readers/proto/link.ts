@@ -37,7 +37,7 @@ export class Types {
       if (!isBuiltIn(type.name)) this.all.set(type.name, type);
     }
     this.#link(files);
-    // Only now, so that a file which nothing imports cannot change what a name means.
+    // Added after linking, so that a file which nothing imports cannot change what a name refers to.
     const fresh = others.filter((file) => file.types.every(({ name }) => !this.all.has(name) && !isBuiltIn(name)));
     for (const type of fresh.flatMap((file) => file.types)) this.all.set(type.name, type);
     this.#link(fresh);

@@ -57,10 +57,15 @@ function readRequest(method: Method, types: Types, schemas: MessageSchemas): Req
   const byName = (wanted: (field: Field) => boolean) =>
     Object.fromEntries(fields.filter(wanted).map((field) => [nameOf(field), field]));
 
-  // A mask that picks what to return makes no patch.
+  // A field mask that only picks what to return does not make the request a partial update.
   const isPatch = fields.some((field) => field.type === FIELD_MASK && !/read|response/.test(field.name));
   const choices = oneofsOf(fields).map(
-    (members): Choice => ({ options: members.map((field) => [nameOf(field)]), exclusive: true }),
+    (members): Choice =>
+      defined({
+        options: members.map((field) => [nameOf(field)]),
+        required: members[0]?.inRequiredOneof || undefined,
+        exclusive: true,
+      }),
   );
   const renamed = byName((field) => nameOf(field) !== field.jsonName);
   return {

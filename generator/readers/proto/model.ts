@@ -1,5 +1,6 @@
 import type { FieldDescriptor } from "../../../runtime/contract/bindings/grpc.js";
 import type { Location } from "../../support/problems.js";
+import type { Raw } from "../../support/source/raw.js";
 import { defined } from "../../support/util.js";
 
 // What Reach needs of a .proto file, whether it comes as text or in a descriptor set.
@@ -17,6 +18,12 @@ export interface Field extends Declaration, FieldDescriptor {
   jsonName: string;
   /** `google.api.field_behavior`. */
   behaviors: readonly string[];
+  /** `debug_redact`. */
+  redacted?: boolean;
+  /** `buf.validate.field`, as written. */
+  rules?: Raw;
+  /** `buf.validate.oneof` says that one field of its oneof must be set. */
+  inRequiredOneof?: boolean;
   default?: unknown;
 }
 

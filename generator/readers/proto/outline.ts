@@ -21,7 +21,7 @@ export function outlineOf(text: string): Outline {
   return {
     package: /\bpackage\s+([\w.]+)/.exec(code)?.[1] ?? "",
     imports: [...code.matchAll(/\bimport\s*(?:public\s*)?["']([^"'\n]+)["']/g)].map(([, name = ""]) => name),
-    // Its methods give away a service whose first line is mistyped.
+    // Look for methods too, so that a service whose first line is mistyped still gets a syntax error.
     hasService: /\bservice\s+\w+\s*\{|\brpc\s+\w+\s*\(/.test(code),
   };
 }

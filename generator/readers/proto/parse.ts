@@ -3,6 +3,7 @@ import { jsonName } from "../../../runtime/transports/grpc/types.js";
 import { isRecord } from "../../../runtime/util/json.js";
 import { messageOf } from "../../../runtime/util/text.js";
 import { BadInput } from "../../support/problems.js";
+import type { Raw } from "../../support/source/raw.js";
 import {
   type Declaration,
   encodingOf,
@@ -20,9 +21,14 @@ import { syntaxProblem } from "./syntax-error.js";
 type Node = protobuf.ReflectionObject;
 
 /** Each value of an option from `google.api`, however much of its package is written. */
-function googleOption(node: Node, name: string): unknown[] {
-  const spelling = new RegExp(`^\\(\\.?(?:(?:google\\.)?api\\.)${name}\\)$`);
-  const options = (node.parsedOptions ?? []).flatMap((option) => Object.entries(option));
+const googleOption = (node: Node, name: string): unknown[] => optionValues(node, `(?:google\\.)?api\\.${name}`);
+
+const validation = (node: Node | null, name: string): Raw | undefined =>
+  optionValues(node, `buf\\.validate\\.${name}`).find(isRecord);
+
+function optionValues(node: Node | null, name: string): unknown[] {
+  const spelling = new RegExp(`^\\(\\.?${name}\\)$`);
+  const options = (node?.parsedOptions ?? []).flatMap((option) => Object.entries(option));
   return options.filter(([key]) => spelling.test(key)).map(([, value]) => value);
 }
 
@@ -107,6 +113,9 @@ function readField(field: protobuf.Field, declared: Declaration, inherited: Feat
     oneof,
     ...encodingOf(written, { ...inherited, ...options.features }),
     behaviors: googleOption(field, "field_behavior").map(String),
+    redacted: options.debug_redact === true,
+    rules: validation(field, "field"),
+    inRequiredOneof: validation(partOf, "oneof")?.required === true,
     default: options.default,
   };
 }

@@ -11,6 +11,7 @@ import { commentText } from "./comments.js";
 import { defaultOf, keySchema, leafSchema } from "./leaves.js";
 import type { Types } from "./link.js";
 import { type Enum, type Field, type Message, sortedValues } from "./model.js";
+import { isDemanded, withRules } from "./validation.js";
 
 /** A `patch` is a request that a field mask narrows, so it need not be complete, and must say what it is about. */
 type View = "response" | "request" | "patch";
@@ -57,7 +58,8 @@ export class MessageSchemas {
   constructor(private readonly types: Types) {
     this.#names = tableNames(types, this.#taken);
     const differs = (field: Field): boolean =>
-      field.behaviors.includes("REQUIRED") || (isOutputOnly(field) && isIdentity(field));
+      this.#isRequired(field, "request") !== this.#isRequired(field, "patch") ||
+      (isOutputOnly(field) && isIdentity(field));
     this.#differInPatch = types.holdersOf(
       [...types.all.keys()].filter((name) => types.message(name)?.fields.some(differs)),
     );
@@ -104,12 +106,20 @@ export class MessageSchemas {
     return defined({ ...collection, description: text || undefined, ...notes });
   }
 
+  #withOptions(schema: Schema, field: Field, view: View): Schema {
+    if (view === "response")
+      return field.redacted || field.behaviors.includes("INPUT_ONLY") ? { ...schema, writeOnly: true } : schema;
+    const type = this.types.all.get(field.type);
+    const checked = withRules(schema, field, type && "values" in type ? type : undefined);
+    return field.redacted && checked.type === "string" ? { format: "password", ...checked } : checked;
+  }
+
   /** An object with these fields, under the names that `nameOf` gives them. `inside` is the view of their values. */
   fields(fields: readonly Field[], view: View, inside = view, nameOf = (field: Field) => field.jsonName): ObjectSchema {
     const oneofs = new Map(oneofsOf(fields).map((members) => [members[0]?.oneof, members]));
     const properties = fields.map((field) => {
       const rivals = oneofs.get(field.oneof)?.filter((other) => other !== field);
-      return [nameOf(field), this.#field(field, inside, rivals?.map(nameOf))] as const;
+      return [nameOf(field), this.#withOptions(this.#field(field, inside, rivals?.map(nameOf)), field, view)] as const;
     });
     return defined({
       type: "object",
@@ -139,7 +149,12 @@ export class MessageSchemas {
   #isRequired(field: Field, view: View): boolean {
     if (field.presence === "required") return true;
     if (field.oneof !== undefined) return false;
-    if (view !== "response") return view === "request" && field.behaviors.includes("REQUIRED");
+    if (view === "patch") return false;
+    if (view === "request") {
+      const isOptional =
+        Boolean(field.presence) || (this.types.isMessage(field.type) && !(field.repeated ?? field.key));
+      return field.behaviors.includes("REQUIRED") || isDemanded(field, isOptional);
+    }
     const isAlwaysWritten = !field.presence && !this.types.isMessage(field.type) && field.type !== NULL_VALUE;
     return isAlwaysWritten || Boolean(field.repeated ?? field.key);
   }

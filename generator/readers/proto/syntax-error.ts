@@ -14,7 +14,7 @@ export function syntaxProblem(file: string, text: string, said: string): Problem
         : `Invalid proto: ${cause}. Check the semicolons and braces here and on the line before.`;
     return { at: { file, line, column }, message };
   }
-  // A name or a number that is used twice comes without a line, but with its message.
+  // For a repeated name or number the parser gives no line, only the name of the enclosing message type.
   const [, parent] = / in \w+ \.?(?:\w+\.)*(\w+)$/.exec(cause) ?? [];
   const [, number] = /\bid (\d+)/.exec(cause) ?? [];
   const culprit = number ? `=\\s*${number}\\b` : token && `\\b${literally(token)}\\b`;
