@@ -47,6 +47,11 @@ function checkPlaceholders(argv: CommandBinding["argv"], flat: FlatBody, slots: 
       if (first !== undefined) {
         if (code.has(position))
           fail("This would make a value part of a script. Give it to the script as an argument or a variable.");
+        // No list of programs that run their arguments is complete, and nearly every script has a space or a quote.
+        if (/[\s"'`;|]|\$\(/.test(item))
+          fail(
+            `The program may run a text like this as a script. Make "{${first}}" an item of its own, or write "--option={${first}}".`,
+          );
         const lead = item.slice(0, item.indexOf(`{${first}}`));
         const isCount = /^-[A-Za-z]$/.test(lead) && /^(integer|number)$/.test(String(typesOf(first)));
         if (lead.startsWith("-") && !lead.includes("=") && !isCount)

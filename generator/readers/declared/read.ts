@@ -39,7 +39,7 @@ export function readDeclared(file: string, workspace: Workspace, context: ReadCo
       problems.push({ at: entry.locate("name"), message: `Two tools are named "${name}". Rename one.` });
     return attempt(problems, () => ({ ...entry, ...orBadInput(() => schemasOf(entry, schemas)) })) ?? [];
   });
-  // Binding follows references, which may run in circles until the table is finished.
+  // Finish the table first: binding follows references, and only finishing breaks their cycles.
   const faultIn = schemas.finish();
   const operations = typed.flatMap((entry) => {
     const fault = faultIn([...argumentSchemas(entry.body), entry.output ?? {}]);

@@ -55,6 +55,7 @@ const INTERPRETERS: readonly [RegExp, FindCode][] = [
   [/^(fish|su|runuser|flock|script|psql)$/, afterOption(/^(-[a-zA-Z]*c|--command)/)],
   [/^(python|pypy|py)[\d.]*$/, afterOption(/^-[a-zA-Z]*?c/)],
   [/^(node|nodejs|bun|tsx|ts-node)$/, afterOption(/^(-[pe]+|--eval|--print)(?![\w-])/)],
+  [/^(npx|npm|pnpm)$/, afterOption(/^(-c|--call|--shell-mode)(?![\w-])/)],
   [/^deno$/, (items) => (items.includes("eval") ? from(items.indexOf("eval"), items) : [])],
   [/^(perl|ruby|lua|luajit|rscript|julia|osascript)[\d.]*$/, afterOption(/^(-\w*?[eE]|-M|--eval)/)],
   [/^php[\d.]*$/, afterOption(/^(-[a-z]*[rBRE]|--run)/)],

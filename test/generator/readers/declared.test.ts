@@ -95,10 +95,10 @@ test("overrides beat the file's keys, which beat the API's defaults, and a pin s
   const { tool, errors } = await built({
     "db.tools.json": [sql("findRows", "SELECT :tenant", { tenant: "string" }, keys)],
     "reach.overrides.yaml": `apis: { db: { defaults: { timeout_ms: 1, polling: true },
-      tools: { findRows: { approval: dual, params: { tenant: { sensitive: true } } } } } }`,
+      tools: { findRows: { approval: deny, params: { tenant: { sensitive: true } } } } } }`,
   });
   expect(errors).toEqual([]);
-  expect(tool("findRows")).toMatchObject({ timeout_ms: 2, polling: true, approval: "dual", effect: "read" });
+  expect(tool("findRows")).toMatchObject({ timeout_ms: 2, polling: true, approval: "deny", effect: "read" });
   expect(tool("findRows").arguments.tenant).toMatchObject({ from: "tenant", sensitive: true });
 });
 
@@ -114,6 +114,9 @@ test.each([
   ["protocol: command\n  argv: ls {a}", '5:3: "argv" must be a list, not text.'],
   ["protocol: command\n  argv: [{a}]", "5:10: The first item is the program."],
   ["protocol: command\n  argv: [sh, -c, 'echo {a}']", "5:18: This would make a value part of a script."],
+  ["protocol: command\n  argv: [npx, -c, 'echo {a}']", "5:19: This would make a value part of a script."],
+  ["protocol: command\n  argv: [runner, 'echo {a}']", "5:18: The program may run a text like this as a script."],
+  ["protocol: command\n  argv: [runner, '--eval=f(\"{a}\")']", "5:18: The program may run a text like this"],
   ["protocol: command\n  argv: [ls, '--{a}']", "5:14: A value could choose the option here."],
   ["protocol: command\n  argv: [git, commit, -m, {a}, --amend]", '5:27: Without a value, "{a}" is left out'],
   ["protocol: http\n  method: GET\n  endpoint: https://{a}.example/x", "6:3: Give a path such as"],
