@@ -15,6 +15,7 @@ export const authSchema = z
     header: headerName,
     query: text,
     cookie: text,
+    body: text.describe("A top-level field of the request body."),
     prefix: headerValue,
 
     username_env: variable,

@@ -18,8 +18,8 @@ function adjusted(credential: Credential, changes: Adjustments, scope: Scope, ke
     const usable = schemeOf(credential).keys(credential).join(", ");
     scope.at(key).error(`"${key}" does not apply to this kind of auth. Use ${usable}, or set "type".`);
   }
-  const places = [changes.header, changes.query, changes.cookie].filter((place) => place !== undefined);
-  if (places.length > 1) scope.error('Give only one of "header", "query" and "cookie".');
+  const places = [changes.header, changes.query, changes.cookie, changes.body].filter((place) => place !== undefined);
+  if (places.length > 1) scope.error('Give only one of "header", "query", "cookie" and "body".');
   if (changes.token_env && changes.token_file) scope.error('Give only one of "token_env" and "token_file".');
   if (credential.type !== "token" || places.length === 0) return { ...credential, ...changes };
   const isSameHeader =

@@ -5,13 +5,13 @@ import { formsOf } from "../util/scrub.js";
 
 export const NO_SECRETS: Secrets = { headers: {}, query: {}, cookies: {}, values: [] };
 
-type Placement = Pick<TokenCredential, "header" | "query" | "cookie" | "prefix">;
+type Placement = Pick<TokenCredential, "header" | "query" | "cookie" | "body" | "prefix">;
 
 export const BEARER: Placement = { header: "authorization", prefix: "Bearer " };
 
 /** `source` names where the token came from, since a message may not show it. */
 export function tokenSecrets(given: string, placement: Placement, source: string): Secrets {
-  const { header = "authorization", query, cookie, prefix = "" } = placement;
+  const { header = "authorization", query, cookie, body, prefix = "" } = placement;
   // Secrets are often stored with a final line break, or pasted with their prefix.
   const trimmed = given.trim();
   const token = prefix.endsWith(" ") && trimmed.startsWith(prefix) ? trimmed.slice(prefix.length) : trimmed;
@@ -20,6 +20,7 @@ export function tokenSecrets(given: string, placement: Placement, source: string
     throw new Refusal("misconfigured", `${source} holds a character that cannot be sent, such as a line break.`);
   }
   const values = formsOf(token);
+  if (body !== undefined) return { ...NO_SECRETS, fields: { [body]: sent }, values };
   if (query !== undefined) {
     return { ...NO_SECRETS, query: { [query]: sent }, values: [...values, `${query}=${encodeURIComponent(sent)}`] };
   }
@@ -47,6 +48,7 @@ export function mergeSecrets(first: Secrets, second: Secrets): Secrets {
     headers: { ...first.headers, ...second.headers },
     query: { ...first.query, ...second.query },
     cookies: { ...first.cookies, ...second.cookies },
+    ...((first.fields ?? second.fields) && { fields: { ...first.fields, ...second.fields } }),
     values: [...first.values, ...second.values],
     sign: first.sign ?? second.sign,
   };

@@ -1,4 +1,4 @@
-/** A secret that is sent as it is: in one of `header`, `query` and `cookie`, after `prefix`. */
+/** A secret that is sent as it is: in one of `header`, `query`, `cookie` and `body`, after `prefix`. */
 export interface TokenCredential {
   type: "token";
   token_env: string;
@@ -7,6 +7,8 @@ export interface TokenCredential {
   header?: string;
   query?: string;
   cookie?: string;
+  /** A top-level field of an HTTP body. */
+  body?: string;
   prefix?: string;
 }
 

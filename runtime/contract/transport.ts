@@ -24,6 +24,8 @@ export interface Secrets {
   headers: Readonly<Record<string, string>>;
   query: Readonly<Record<string, string>>;
   cookies: Readonly<Record<string, string>>;
+  /** Top-level fields of an HTTP body. */
+  fields?: Readonly<Record<string, string>>;
   /** Each secret in each form that is sent, so that it can be scrubbed from replies and errors. */
   values: readonly string[];
   /** For a credential that signs: gives the request as it is sent. Only protocols over HTTP can use it. */

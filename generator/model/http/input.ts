@@ -18,7 +18,7 @@ export interface ArgumentSource {
   /** As the spec spells it. */
   name: string;
   /** Where it travels, if a credential or a fixed header could travel there too. */
-  place?: "header" | "query" | "cookie";
+  place?: "header" | "query" | "cookie" | "body";
   /** Its fields lie at the top level of the request, beside the other arguments. */
   open?: true;
 }
@@ -74,7 +74,7 @@ export function buildInput(parameters: readonly Parameter[], body: Body | undefi
     // A name in another script is all that some specs say about a field.
     properties[key] =
       key === name || isAscii(name) ? schema : { ...schema, description: sentences(name, schema.description) };
-    const place = wire?.in === "path" || wire?.in === "querystring" ? undefined : wire?.in;
+    const place = wire?.in === "path" || wire?.in === "querystring" ? undefined : role === "field" ? "body" : wire?.in;
     const open = role === "whole" || role === "extra" || wire?.in === "querystring";
     sources[key] = { name, place, open: open || undefined };
     if (isRequired) required.push(key);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { HttpBinding } from "../../../runtime/contract/bindings/http.js";
 import { readBody } from "../../model/http/body.js";
-import type { RawParameter, RawRequestBody } from "../../model/http/document.js";
+import type { RawParameter } from "../../model/http/document.js";
 import { pathPrefix } from "../../model/http/endpoint.js";
 import type { Parameter } from "../../model/http/input.js";
 import { buildInput } from "../../model/http/input.js";
@@ -14,13 +14,13 @@ import { flag, record } from "../../support/source/raw.js";
 import { defined } from "../../support/util.js";
 import type { Operation, ReadContext } from "../reader.js";
 import { azurePaging, byConvention, neededHeaders, type Traits } from "./conventions.js";
+import { keyFields } from "./implied-keys.js";
 import { demandedAccept, isArgument } from "./parameters.js";
-import type { DeclaredOperation } from "./paths.js";
+import { requestBodyOf } from "./request-body.js";
 import { type Result, readResponses } from "./responses.js";
 import { readRoute } from "./route.js";
 import type { Security } from "./security.js";
 import type { Servers } from "./servers.js";
-import { upgradeBody } from "./swagger2.js";
 import type { WordedOperation } from "./wording.js";
 
 /** What all operations of a spec share. */
@@ -36,13 +36,6 @@ export interface Reading extends Pick<ReadContext, "lockedTool"> {
 
 const IDEMPOTENCY_HEADER = /^(x-)?idempotency-key$/i;
 
-function requestBodyOf({ method, raw, parameters }: DeclaredOperation, spec: Spec): RawRequestBody | undefined {
-  const body = spec.version === "2.0" ? upgradeBody(parameters, raw, spec) : spec.follow(raw.requestBody);
-  // OpenAPI 3.0 ignores a body on GET and DELETE, but real APIs need those that they require, and DELETE's.
-  const isIgnored = method === "HEAD" || (method === "GET" && spec.version === "3.0" && !flag(body?.required));
-  return isIgnored ? undefined : body;
-}
-
 type Request = ReturnType<typeof readRequest>;
 
 const hintOf = ({ names }: WordedOperation): string => names[0]?.join(" ") ?? "";
@@ -52,7 +45,7 @@ export function readRequest(worded: WordedOperation, reading: Reading, mediaType
   const { declared, effect } = worded;
   const { spec, schemas, security, traits } = reading;
   const route = readRoute(declared.path, declared.parameters);
-  const auth = security.choices(declared.raw.security, route.parameters);
+  const auth = security.choices(declared.raw.security, route.parameters, () => keyFields(declared, spec));
   const keyHeader = route.parameters.find(
     (one) => effect !== "read" && one.in === "header" && IDEMPOTENCY_HEADER.test(String(one.name)),
   );

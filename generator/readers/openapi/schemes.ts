@@ -8,7 +8,7 @@ import { list, record, text } from "../../support/source/raw.js";
 import { compareText, defined } from "../../support/util.js";
 
 import type { NamedUrl } from "../reader.js";
-import { keyParameters } from "./implied-keys.js";
+import { isNamesake, keyParameters } from "./implied-keys.js";
 import type { DeclaredOperation } from "./paths.js";
 import { upgradeScheme } from "./swagger2.js";
 
@@ -24,8 +24,8 @@ export interface Scheme {
   tokenUrl?: NamedUrl;
   /** Of its authorization code flow. */
   consent?: { tokenUrl: NamedUrl; authorizationUrl: string };
-  /** The spec has it only as an ordinary parameter. */
-  isImplied?: true;
+  /** The spec has it only as an ordinary parameter or body field, of this name. */
+  impliedBy?: string;
 }
 
 const BEARER = { header: "Authorization", prefix: "Bearer " };
@@ -78,26 +78,36 @@ function prefixInProse(name: string, description: string): string | undefined {
 /** Gitea lists these among its ways to sign in, though they only say whom to act as, or add a one-time code. */
 const isCompanion = ({ token }: Scheme): boolean => /^sudo$|-t?otp$/i.test(token?.header ?? token?.query ?? "");
 
-function impliedScheme(parameter: RawParameter): Scheme {
+function impliedScheme(parameter: RawParameter, hasTwin: boolean): Scheme {
   const name = String(parameter.name);
   const rank = /key$/i.test(name) ? 0 : /token$/i.test(name) ? 1 : 2;
-  return { name, rank, token: { [String(parameter.in)]: name }, isImplied: true };
+  return {
+    name: hasTwin ? `${name} in ${parameter.in}` : name,
+    rank,
+    token: { [String(parameter.in)]: name },
+    impliedBy: name,
+  };
 }
 
 const byRank = (a: Scheme, b: Scheme): number => a.rank - b.rank || compareText(a.name, b.name);
 
 /** Whether the parameter lies where the scheme puts its secret. */
-export function fills({ token }: Scheme, { name, in: place }: RawParameter): boolean {
+export function fills({ token, impliedBy }: Scheme, parameter: RawParameter): boolean {
+  const { name, in: place } = parameter;
+  if (impliedBy !== undefined && isNamesake(parameter)) return false;
   if (place === "header") return token?.header?.toLowerCase() === String(name).toLowerCase();
-  return (place === "query" || place === "cookie") && token?.[place] === name;
+  return (place === "query" || place === "cookie" || place === "body") && token?.[place] === name;
 }
 
 /** The spec's ways to authenticate, the main one first. */
 export function readSchemes(spec: Spec, operations: readonly DeclaredOperation[], overrides: ApiOverrides): Scheme[] {
   const declared = declaredSchemes(spec, operations);
-  const implied = keyParameters(operations, overrides)
-    .filter((key) => !declared.some((scheme) => scheme.name === key.name || fills(scheme, key)))
-    .map(impliedScheme)
+  const keys = keyParameters(operations, spec, overrides, declared.length > 0);
+  const hasTwin = (key: RawParameter): boolean =>
+    [...declared, ...keys].some((other) => other !== key && other.name === key.name);
+  const implied = keys
+    .filter((key) => !declared.some((scheme) => fills(scheme, key) || (scheme.name === key.name && key.in !== "body")))
+    .map((key) => impliedScheme(key, hasTwin(key)))
     .sort(byRank);
   const needsBearer =
     declared.length === 0 &&
@@ -122,4 +132,14 @@ function declaredSchemes(spec: Spec, operations: readonly DeclaredOperation[]): 
     .flatMap(([name, raw]) => readScheme(name, spec.follow(raw), spec) ?? [])
     .filter((scheme) => !(isCompanion(scheme) && standsAlone(scheme)))
     .sort((a, b) => standing(a) - standing(b) || byRank(a, b));
+}
+
+const keyName = ({ token }: Scheme): string | undefined => token?.header ?? token?.query ?? token?.body;
+
+/** The first scheme that takes the same secret: the same key in another place, or the bearer token for a `token`. */
+export function firstTwin(scheme: Scheme, schemes: readonly Scheme[]): Scheme {
+  const { impliedBy } = scheme;
+  const isTwin = (other: Scheme): boolean =>
+    keyName(other) === impliedBy || (impliedBy === "token" && other.token === BEARER);
+  return (impliedBy !== undefined && schemes.find(isTwin)) || scheme;
 }

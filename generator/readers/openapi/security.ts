@@ -8,7 +8,7 @@ import { flag, list, type Raw, record, texts } from "../../support/source/raw.js
 import { claim, compareText, digest, distinct, unique } from "../../support/util.js";
 import type { NamedUrl, ReadContext } from "../reader.js";
 import type { DeclaredOperation } from "./paths.js";
-import { fills, readSchemes, type Scheme } from "./schemes.js";
+import { fills, firstTwin, readSchemes, type Scheme } from "./schemes.js";
 
 /** Turns a spec's security schemes into credentials that are read from the environment. */
 export class Security {
@@ -28,9 +28,9 @@ export class Security {
     const taken = new Set<string>();
     const firstToken = schemes.find((scheme) => scheme.token);
     for (const scheme of schemes) {
-      const form = JSON.stringify(scheme.token ?? "basic");
+      const form = JSON.stringify(firstTwin(scheme, schemes).token ?? "basic");
       const suffix =
-        words(scheme.name)
+        words(scheme.impliedBy ?? scheme.name)
           .join("_")
           .replace(/_?token$/, "") || digest(scheme.name, 6);
       const isPlain = !scheme.token || scheme === firstToken;
@@ -54,21 +54,27 @@ export class Security {
     if (list(spec.root.security).length > 0) this.auth = this.#stated(spec.root.security);
   }
 
-  /** An operation's alternatives: those that it states, with the keys that its parameters ask for. */
-  choices(security: unknown, parameters: readonly RawParameter[]): AuthChoices {
+  /** An operation's alternatives: those that it states, with the keys that its parameters or its body's `fields` ask for. */
+  choices(security: unknown, parameters: readonly RawParameter[], fields: () => readonly RawParameter[]): AuthChoices {
     let alternatives = this.#stated(security);
     let hasOptional = false;
     for (const scheme of this.#schemes.values()) {
       // Several schemes may share this header, so a parameter for it does not say which is meant.
       if (/^authorization$/i.test(scheme.token?.header ?? "")) continue;
-      const parameter = parameters.find((one) => fills(scheme, one));
-      if (!parameter || !(scheme.isImplied || this.isCredential(parameter, alternatives))) continue;
+      const isImplied = scheme.impliedBy !== undefined;
+      const parameter = (scheme.token?.body ? fields() : parameters).find((one) => fills(scheme, one));
+      if (!parameter || !(isImplied || this.isCredential(parameter, alternatives))) continue;
       const required = flag(parameter.required);
       // Optional keys stand in for each other, so the best one is enough.
-      if (!required && (hasOptional || !scheme.isImplied)) continue;
+      if (!required && (hasOptional || !isImplied)) continue;
       hasOptional ||= !required;
-      const withKey = alternatives.map((alternative) => unique([...alternative, scheme.name]).sort(compareText));
-      alternatives = distinct(required && scheme.isImplied ? withKey : [...withKey, ...alternatives]);
+      // The key goes only where this operation takes it.
+      const isElsewhere = (name: string): boolean =>
+        isImplied && this.#schemes.get(name)?.impliedBy === scheme.impliedBy;
+      const withKey = alternatives.map((alternative) =>
+        unique([...alternative.filter((name) => !isElsewhere(name)), scheme.name]).sort(compareText),
+      );
+      alternatives = distinct(required && isImplied ? withKey : [...withKey, ...alternatives]);
     }
     return alternatives;
   }
@@ -124,8 +130,8 @@ export class Security {
   /** Whether a parameter is one of the spec's credentials, declared again. */
   isCredential(parameter: RawParameter, auth: AuthChoices): boolean {
     // A name such as `key` may be an ordinary parameter where the scheme is not in use.
-    const applies = ({ name, isImplied }: Scheme) =>
-      isImplied || parameter.in === "header" || auth.flat().includes(name);
+    const applies = ({ name, impliedBy }: Scheme) =>
+      impliedBy !== undefined || parameter.in === "header" || auth.flat().includes(name);
     return [...this.#schemes.values()].some((scheme) => fills(scheme, parameter) && applies(scheme));
   }
 

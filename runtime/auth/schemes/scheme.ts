@@ -30,7 +30,7 @@ export interface Authorizing {
 
 /** A parameter that a credential fills, so that a model is never asked for it. */
 export interface FilledParameter {
-  place: "header" | "query" | "cookie";
+  place: "header" | "query" | "cookie" | "body";
   name: string;
 }
 

@@ -4,7 +4,7 @@ import { Refusal } from "../../contract/transport.js";
 import { tokenSecrets } from "../secrets.js";
 import type { Scheme } from "./scheme.js";
 
-const PLACES = ["header", "query", "cookie"] as const;
+const PLACES = ["header", "query", "cookie", "body"] as const;
 
 export function bearerCredential(envPrefix: string): TokenCredential {
   return { type: "token", token_env: `${envPrefix}_TOKEN`, header: "Authorization", prefix: "Bearer " };
@@ -21,11 +21,17 @@ export const token: Scheme<TokenCredential> = {
   lacks: (credential) =>
     PLACES.some((place) => credential[place])
       ? undefined
-      : 'Say where the key goes, with "header", "query" or "cookie".',
+      : 'Say where the key goes, with "header", "query", "cookie" or "body".',
   parameters: (credential) =>
     PLACES.flatMap((place) => (credential[place] === undefined ? [] : { place, name: credential[place] })),
-  describe({ token_env, token_file, header = "authorization", query, cookie, prefix }) {
-    const place = query ? `query ${query}` : cookie ? `cookie ${cookie}` : `header ${header.toLowerCase()}`;
+  describe({ token_env, token_file, header = "authorization", query, cookie, body, prefix }) {
+    const place = query
+      ? `query ${query}`
+      : cookie
+        ? `cookie ${cookie}`
+        : body
+          ? `body field ${body}`
+          : `header ${header.toLowerCase()}`;
     return `${token_file ?? token_env} in the ${place}${prefix ? ` after "${prefix}"` : ""}`;
   },
 

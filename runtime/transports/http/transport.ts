@@ -51,7 +51,9 @@ export function createHttpTransport(options: TransportOptions): Transport {
 
       return async (attempt) => {
         const { secrets } = attempt;
-        const received = await client.send(outgoing, attempt);
+        const keys = keyArguments(binding, secrets);
+        const request = keys ? { ...outgoing, ...build({ ...args, ...keys }) } : outgoing;
+        const received = await client.send(request, attempt);
         if ("ok" in received) return received;
         const reply = replyOf(received, tool, binding, expected, secrets);
         if (!reply.ok) return reply;
@@ -63,6 +65,13 @@ export function createHttpTransport(options: TransportOptions): Transport {
     },
     close: client.close,
   };
+}
+
+/** The secrets that go in the body, as the arguments for those fields. */
+function keyArguments({ body }: HttpBinding, { fields }: Secrets): Record<string, string> | undefined {
+  if (!fields || !body || body.argument !== undefined) return undefined;
+  const argumentFor = new Map(Object.entries(body.renamed ?? {}).map(([argument, name]) => [name, argument]));
+  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [argumentFor.get(name) ?? name, value]));
 }
 
 function expectedOf(tool: Tool, api: Api): Expected {
