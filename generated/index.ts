@@ -47,4 +47,5 @@ export const catalog: reach.Catalog = {
       employee: { permissions: ["meeting:read", "email:send"], data_scope: "own" },
     },
   },
+  sources: { project: "reach-gen", files: { "specs/reach.overrides.yaml": "441acb3cfddc659e" } },
 };

@@ -74,4 +74,5 @@ export const sendEmail: reach.Tool<SendEmailArgs, SendEmailResult> = {
   result_shape: { message_id: "messageId" },
   permissions: ["email:send"],
   resource_policy: { rule: "any" },
+  curation: { exposed: ["input.to", "input.subject", "input.body"] },
 };

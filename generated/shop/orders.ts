@@ -52,6 +52,7 @@ export const checkReturnPolicy: reach.Tool<CheckReturnPolicyArgs, CheckReturnPol
   timeout_ms: 5000,
   permissions: ["order:read"],
   resource_policy: { rule: "scoped", param: "id", owner: { tool: "get_order", path: "userId", param: "id" } },
+  curation: { restrictions: { id: { pattern: "^\\d{16}$" } } },
 };
 
 export interface DeleteOrderArgs {
@@ -161,4 +162,5 @@ export const getOrder: reach.Tool<GetOrderArgs, GetOrderResult> = {
   timeout_ms: 5000,
   permissions: ["order:read"],
   resource_policy: { rule: "scoped", param: "id", owner: { tool: "get_order", path: "userId", param: "id" } },
+  curation: { restrictions: { id: { pattern: "^\\d{16}$" }, view: { enum: [1, 2] } } },
 };

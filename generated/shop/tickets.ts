@@ -70,4 +70,5 @@ export const createRefundTicket: reach.Tool<CreateRefundTicketArgs, CreateRefund
   timeout_ms: 5000,
   permissions: ["after_sale:write"],
   resource_policy: { rule: "scoped", param: "orderId", owner: { tool: "get_order", path: "userId", param: "id" } },
+  curation: { restrictions: { orderId: { pattern: "^\\d{16}$" }, reasonCode: { enum: [1, 2, 3, 4] } } },
 };

@@ -144,4 +144,5 @@ export const updateUserRemark: reach.Tool<UpdateUserRemarkArgs, UpdateUserRemark
   permissions: ["user:write"],
   resource_policy: { rule: "self_or_role", roles: ["supervisor"], param: "userId" },
   rate_limit: { per_minute: 20, key: "userId" },
+  curation: { restrictions: { remark: { maxLength: 200 } } },
 };

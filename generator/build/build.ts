@@ -13,8 +13,9 @@ import { attempt, keepProblems, type Problem } from "../support/problems.js";
 import { isFile, Workspace } from "../support/source/workspace.js";
 import { compareText, defined, sample } from "../support/util.js";
 import { type BuiltApi, buildApi } from "./build-api.js";
-import { giveNames } from "./catalog-names.js";
+import { giveNames, unreadableNames } from "./catalog-names.js";
 import { shareTables, withSharedSpecs } from "./shared-spec.js";
+import { sourcesOf } from "./sources.js";
 
 export interface BuildOptions {
   specs: string;
@@ -26,6 +27,8 @@ export interface BuildOptions {
   locked?: Catalog;
   /** Takes a lone spec for the one API that the overrides or `locked` have, whatever its file is called. */
   pairsLoneApi?: boolean;
+  /** Lets a run without overrides pass over a file that looks like them. */
+  acceptLostGuards?: boolean;
   progress?(text: string): void;
 }
 
@@ -34,6 +37,8 @@ export interface Build {
   catalog: Catalog;
   apis: BuiltApi[];
   overrides: Overrides;
+  /** Where they are, or would be. */
+  overridesFile: string;
   /** Any of these stops generation. */
   problems: Problem[];
   warnings: Problem[];
@@ -69,7 +74,7 @@ export async function build(options: BuildOptions): Promise<Build> {
   // A spec that could not be parsed would make every override for it look wrong.
   if (problems.length === before) checkApiNames(sources, overrides, workspace, scope, problems);
   if (found.length === 0) problems.push(...unread);
-  if (options.overrides === undefined && !isFile(file))
+  if (options.overrides === undefined && !isFile(file) && !options.acceptLostGuards)
     problems.push(
       ...strayOverrides(
         workspace,
@@ -92,26 +97,27 @@ export async function build(options: BuildOptions): Promise<Build> {
   }
   warnings.push(...workspace.documents.flatMap((document) => document.duplicates));
 
-  if (locked?.policy.roles && !overrides.roles) {
-    warnings.push(
-      scope.problem("The last output had roles and these overrides have none, so no role limits a caller now."),
-    );
-  }
-
   const policy = defined({
     roles: overrides.roles,
     rate_limit: overrides.rate_limit,
     circuit_breaker: overrides.circuit_breaker,
   });
   giveNames(apis, locked);
+  warnings.push(...apis.flatMap((api) => unreadableNames(api, scope)));
   const builtTools = apis.flatMap((api) => api.builtTools.sort((a, b) => compareText(a.tool.name, b.tool.name)));
   if (apis.length === sources.length) linkTools(builtTools, policy);
   for (const api of apis) attempt(problems, () => api.complete(builtTools));
   shareTables(apis, scope, warnings);
   return {
-    catalog: { apis: apis.map(({ api }) => api), tools: builtTools.map(({ tool }) => tool), policy },
+    catalog: {
+      apis: apis.map(({ api }) => api),
+      tools: builtTools.map(({ tool }) => tool),
+      policy,
+      ...(options.out && { sources: sourcesOf(options.specs, file, apis) }),
+    },
     apis,
     overrides,
+    overridesFile: file,
     problems,
     warnings,
     unread,

@@ -1,7 +1,11 @@
 import type { Catalog, Tool } from "../../runtime/contract/index.js";
+import type { Scope } from "../config/scope.js";
 import { type NameRequest, nameTools } from "../model/naming/tool-names.js";
+import { isVerb } from "../model/naming/verbs.js";
+import { words } from "../model/naming/words.js";
 import type { BuiltTool } from "../overrides/links.js";
-import { groupBy } from "../support/util.js";
+import type { Problem } from "../support/problems.js";
+import { counted, groupBy, sample } from "../support/util.js";
 import type { BuiltApi } from "./build-api.js";
 
 /** What stays the same when an operation moves, or a parameter in its path is renamed. */
@@ -44,4 +48,32 @@ export function giveNames(apis: readonly BuiltApi[], locked: Catalog | undefined
   }
   const names = nameTools([...requests.values()]);
   for (const [built, request] of requests) built.tool.name = names.get(request) ?? "";
+}
+
+const EMPTY_WORD = /^(root|call|tool|by|id|api|v\d+|\d+)$/;
+const OTHER_SCRIPT = /[^\P{L}\p{Script=Latin}]/u;
+
+/** Asks for names where an operation is described in a script that a tool's name cannot hold, and little was left. */
+export function unreadableNames({ api, builtTools }: BuiltApi, scope: Scope): Problem[] {
+  const isUnreadable = ({ tool, settings }: BuiltTool): boolean => {
+    const nouns = words(tool.name.replace(/_[0-9a-f]{6,8}(?=_|$)/g, "")).filter(
+      (word) => !isVerb(word) && !EMPTY_WORD.test(word),
+    );
+    return (
+      nouns.length === 0 &&
+      settings.values.name === undefined &&
+      OTHER_SCRIPT.test(`${tool.operation} ${tool.operation_id}`)
+    );
+  };
+  const tools = builtTools.filter(isUnreadable).map(({ tool }) => tool);
+  const [first] = tools;
+  if (!first) return [];
+  const message =
+    `A model cannot tell from the name what ${counted(tools.length, "tool")} of ${api.name} ${tools.length > 1 ? "do" : "does"}: ` +
+    `${sample(
+      tools.map(({ name, operation }) => `${name} (${operation})`),
+      3,
+    )}. ` +
+    `Name each in the overrides, as in tools: { ${JSON.stringify(first.operation)}: { name: VERB_NOUN } }.`;
+  return [scope.at("apis", api.name).problem(message)];
 }

@@ -22,7 +22,7 @@ export function fillImplied(tools: readonly Tool[], table: Record<string, Schema
   const changed = (schema: Schema): Schema => {
     if (!needsChange(schema)) return schema;
     const copy = mapChildren(schema, changed);
-    // What a condition requires is a test, and no field to send.
+    // `required` inside a condition only tests the value. It does not oblige the caller to send a field.
     for (const key of ["not", "if", "contains"] as const) if (schema[key]) copy[key] = schema[key];
     const implied = branches.has(schema) ? [] : impliedFields(schema, table);
     const required = unlessEmpty((schema.required ?? []).filter((name) => !implied.includes(name)));
@@ -31,7 +31,7 @@ export function fillImplied(tools: readonly Tool[], table: Record<string, Schema
 
   for (const tool of tools) tool.input = changed(tool.input) as Tool["input"];
   const pending = [...names].filter((name) => needsChange(table[name] ?? {}));
-  // A schema that a reply has too must go on saying what is always there.
+  // A schema that replies share keeps its `required`, since their types rely on it.
   const inReplies =
     pending.length > 0 &&
     reachableNames(

@@ -3,7 +3,7 @@ import { LOCK_FILE } from "../../runtime/contract/catalog.js";
 import type { Lock } from "../../runtime/contract/index.js";
 import type { ExitStatus } from "../../runtime/util/command.js";
 import { type Build, build } from "../build/build.js";
-import { fileChanges, missingFile, outdatedFiles } from "../drift/files.js";
+import { fileChanges, missingFile, outdatedFiles, staleLock } from "../drift/files.js";
 import { driftReport } from "../drift/report.js";
 import { renderOutput } from "../emit/modules.js";
 import type { Report } from "../report/finding.js";
@@ -35,6 +35,10 @@ export async function check(options: GenerateOptions): Promise<ExitStatus> {
     // Nothing was checked, so no threshold lets this pass.
     return deliver({ ...report, summary }, { ...options, failOn: "any" }, "any");
   }
-  const report = noteRewrites(driftReport(locked, built, fileChanges(out, locked)), built, locked);
+  const files = fileChanges(out, locked, () => renderOutput(built));
+  const drift = driftReport(locked, built, files);
+  // A breaking finding already fails the check.
+  const stale = drift.findings.some(({ level }) => level === "breaking") ? [] : staleLock(locked, built);
+  const report = noteRewrites(stale.length > 0 ? driftReport(locked, built, stale) : drift, built, locked);
   return deliver(await addUsages(report, options), options, "any");
 }

@@ -37,6 +37,7 @@ export const COMMANDS = [
         describe: "Write nothing, and report drift from the committed output",
       },
       verify: { type: "boolean", describe: "Type-check the output before writing it" },
+      "accept-lost-guards": { type: "boolean", describe: "Generate although the overrides are gone" },
       watch: { type: "boolean", describe: "Generate again whenever a spec or the overrides change" },
     },
     async run(options) {

@@ -6,7 +6,7 @@ import type { ExitStatus } from "../../runtime/util/command.js";
 import { type Build, build } from "../build/build.js";
 import { renderOutput } from "../emit/modules.js";
 import { writeOutput } from "../emit/write.js";
-import { BadInput, displayPath } from "../support/problems.js";
+import { BadInput, displayPath, type Problem } from "../support/problems.js";
 import { counted } from "../support/util.js";
 import { addUsages, allowingDrift, formatOfFile, type ReportOptions, saveReport } from "./reporting.js";
 import { summarise } from "./summary.js";
@@ -16,6 +16,7 @@ export interface GenerateOptions extends ReportOptions {
   specs: string;
   overrides?: string;
   verify?: boolean;
+  acceptLostGuards?: boolean;
 }
 
 export function previousLock(out: string): Lock | undefined {
@@ -34,9 +35,20 @@ async function reportDrift(file: string, built: Build, locked: Lock | undefined,
     import("../drift/files.js"),
   ]);
   const before = locked ?? { apis: [], tools: [], policy: built.catalog.policy };
-  const report = driftReport(before, allowingDrift(built), locked && fileChanges(options.out, locked));
+  const report = driftReport(
+    before,
+    allowingDrift(built),
+    locked && fileChanges(options.out, locked, () => renderOutput(built)),
+  );
   saveReport(await addUsages(report, options), file, options.format ?? formatOfFile(file));
   console.error(`${report.summary} The report is in ${displayPath(resolve(file))}.`);
+}
+
+async function guardProblems(built: Build, locked: Lock | undefined, options: GenerateOptions): Promise<Problem[]> {
+  // Overrides that could not be read look empty too.
+  const isUnread = built.problems.some(({ at }) => at.file === built.overridesFile);
+  if (!locked || options.acceptLostGuards || isUnread) return [];
+  return (await import("../drift/lost-guards.js")).lostGuards(locked, built);
 }
 
 /** `reach-gen SPECS`. Gives the exit status, or throws BadInput. */
@@ -46,7 +58,8 @@ export async function generate(options: GenerateOptions): Promise<ExitStatus> {
     const locked = previousLock(out);
     const built = await build({ ...options, locked, progress });
     if (options.report !== undefined) await reportDrift(options.report, built, locked, options);
-    if (built.problems.length > 0) throw new BadInput(...built.problems);
+    const problems = [...built.problems, ...(await guardProblems(built, locked, options))];
+    if (problems.length > 0) throw new BadInput(...problems);
     progress("Writing modules");
     const files = renderOutput(built);
     if (options.verify) progress("Checking types");

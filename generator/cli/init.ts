@@ -7,6 +7,7 @@ import { build } from "../build/build.js";
 import type { BuiltApi } from "../build/build-api.js";
 import { overridesPath } from "../config/load.js";
 import { fill } from "../emit/templates.js";
+import { mayOnlyRead, readsByName } from "../model/effects/calls.js";
 import { BadInput, displayPath, printable } from "../support/problems.js";
 import { isFile, onFile, Workspace } from "../support/source/workspace.js";
 import { counted, groupBy, unique } from "../support/util.js";
@@ -35,10 +36,12 @@ function apiView({ api, builtTools }: BuiltApi): object {
     baseUrl: printable(api.base_url ?? `https://api.example.com${api.base_path ?? ""}`),
     envPrefix: api.env_prefix,
     include: flowList(tags.length > 0 ? tags.slice(0, 5) : ["*"]),
-    tools: tools.map((tool) => ({
+    tools: builtTools.map(({ tool, operation }) => ({
       key: scalar(tool.operation_id && byId.get(tool.operation_id)?.length === 1 ? tool.operation_id : tool.operation),
       note: printable(`${tool.operation}, ${tool.effect}`),
       name: tool.name,
+      mayOnlyRead: mayOnlyRead(tool, operation.names[0] ?? []),
+      readsByName: readsByName(tool),
       isExample: tool === example,
       parameter: parameter && scalar(parameter),
       shape: fields.length > 0 && flowList(fields.slice(0, 5)),

@@ -95,6 +95,8 @@ const TOOL_RULES = {
   "auth-changed": ["breaking", 'Provide the new credential, or set "auth".'],
   "auth-added": ["risky", 'Check which credential will be sent, or choose one with "auth".'],
   "pin-removed": ["breaking", "If the upstream renamed it, pin the new name, or a model will choose the value."],
+  "unseen-default-changed": ["risky", 'Check the new default, or pin the old one with "value".'],
+  "guard-loosened": ["breaking", "A call can now do or reveal more. Restore the guard, unless this is meant."],
   "guard-changed": ["risky", "Check that this is meant."],
   "setting-changed": ["safe"],
 } as const satisfies Record<string, Verdict>;
@@ -104,6 +106,8 @@ const PROJECT_RULES = {
   "shape-field-removed": 'Correct the "result_shape". Generation stops until then.',
   "origin-added": "Generation stops until then.",
   "file-edited": "Move the change to the overrides, and generate again.",
+  "files-formatted": "Have the formatter ignore the output folder, and generate again.",
+  "overrides-changed": "Generate again. The runtime refuses a stale lock.",
   "file-missing": "Generate again, and commit the whole output.",
 } as const;
 

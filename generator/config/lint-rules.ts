@@ -14,6 +14,9 @@ export const LINT_RULES = {
   "bound-on-optional": { level: "error", cost: 30 },
   "key-misspelt": { level: "error", cost: 30 },
   "spec-invalid": { level: "warning", cost: 5 },
+  "effect-may-be-read": { level: "info", cost: 0 },
+  "effect-from-name": { level: "info", cost: 0 },
+  "effect-disputed": { level: "info", cost: 0 },
   "operation-skipped": { level: "warning", cost: 0 },
   "spec-warning": { level: "warning", cost: 0 },
 } as const satisfies Record<string, { level: (typeof LINT_LEVELS)[number]; cost: number }>;

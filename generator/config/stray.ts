@@ -5,7 +5,7 @@ import { record } from "../support/source/raw.js";
 import { isFile, type Workspace } from "../support/source/workspace.js";
 import { OVERRIDES_FILE } from "./load.js";
 
-const NEAR_NAME = /^(reach[._ -]?)?overrides?(\.(ya?ml|json|txt))+$/i;
+const NEAR_NAME = /^(reach[._ -]?)?overrides?( ?\(\d+\)| \d+|[ _-]+copy( \d+)?)?(\.(ya?ml|json|txt))+$/i;
 
 /**
  * For a run without overrides: the files that were evidently meant as such. Passing over one would expose

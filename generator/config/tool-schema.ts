@@ -61,6 +61,10 @@ const parameter = z
   })
   .partial();
 
+const secretField = z.union([path, z.strictObject({ path, unchecked: z.literal(true) })]);
+
+export type SecretField = z.output<typeof secretField>;
+
 /** The keys that a tool's overrides, an API's `defaults` and a declared tool have in common. */
 export const toolSettings = z
   .strictObject({
@@ -100,6 +104,8 @@ export const toolSettings = z
       })
       .partial(),
     approval: z.enum(["none", "confirm", "dual", "deny"]),
+    secret_fields: z.array(secretField).describe("Paths in the reply that a model and the audit get masked."),
+    audit: z.enum(["full", "metadata"]).describe("metadata records no argument and no reply."),
     rate_limit: z.strictObject({ per_minute: count, key: text.optional() }),
     retry: z.union([z.literal(false), z.strictObject({ attempts: count.max(10), delay_ms: size }).partial()]),
     repeatable: z.boolean().describe("The upstream tolerates the same request twice."),

@@ -114,7 +114,7 @@ export function validateDocument<T>(
     );
     return end !== -1 && delete (valueAt(rest, path.slice(0, end)) as Record<PropertyKey, unknown>)[path[end] ?? ""];
   };
-  // Only the key at fault goes first. If its map then lacks something, that goes next.
+  // Remove the faulty key and validate again, so that one run reports every problem.
   for (const path of faulty)
     if (isRecord(valueAt(rest, path.slice(0, -1))))
       delete (valueAt(rest, path.slice(0, -1)) as Record<PropertyKey, unknown>)[path.at(-1) ?? ""];

@@ -46,7 +46,6 @@ export function ruleFacts({ arguments: rules }: Tool): Record<string, unknown> {
     return [
       [`the pinned value of "${place}"`, rule.value],
       [`the context path that fills "${place}"`, rule.from],
-      [`the masking of "${name}"`, rule.sensitive],
       [`the wire values of "${name}"`, rule.enum],
       [`the field that "${name}" fills`, path.length > 1 && rule.name && !isPinned(rule) ? place : undefined],
     ];

@@ -9,6 +9,7 @@ import { compareChoices, withoutEchoes } from "./arguments.js";
 import { compareAuth } from "./auth.js";
 import { type BoundPair, compareBindings, judgesBaseUrl } from "./bindings/index.js";
 import type { Change } from "./change.js";
+import { comparePolicies } from "./guards.js";
 import { compareKeys } from "./keys.js";
 import { type Member, membersOf, pairTools } from "./pairing.js";
 import { SchemaComparison } from "./schemas/compare.js";
@@ -86,7 +87,7 @@ export function compareCatalogs(before: Catalog, after: Catalog): Change[] {
     if (inputs.isSame(old, tool)) return compareAuth(match, member);
     addSchemas(match, member, inputs, results);
     return [
-      ...compareTool(old, tool).map((change) => ({
+      ...compareTool(old, tool, [before.policy, after.policy]).map((change) => ({
         ...change,
         sites: [{ tool: change.rule === "tool-renamed" ? old : tool }],
       })),
@@ -101,7 +102,7 @@ export function compareCatalogs(before: Catalog, after: Catalog): Change[] {
     .map(
       (tool): Change => ({ rule: "tool-removed", text: `${tool.operation} is no longer a tool.`, sites: [{ tool }] }),
     );
-  const policy = compareKeys(before.policy, after.policy, { ruleFor: () => "guard-changed" });
+  const policy = comparePolicies(before.policy, after.policy);
   return withoutEchoes([
     ...removed,
     ...changes,

@@ -14,7 +14,7 @@ function isStillOffered({ tool, path = [] }: Site, built: BuiltTool | undefined,
     placeOf(schema, table)
       .at(path.slice(0, -1))
       .facets.flatMap(({ properties }) => (properties ? [properties] : []));
-  // In a union, only the members that had it count.
+  // In a union, look only at the members that used to have the field.
   const members = objectsIn(old[0].output ?? {}, old[1].schemas)
     .filter((fields) => Object.hasOwn(fields, name))
     .flatMap((fields) => own(fields, "__typename")?.enum ?? [])

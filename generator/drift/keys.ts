@@ -6,8 +6,7 @@ import { unique } from "../support/util.js";
 import { fromTo, type Unsited } from "./change.js";
 
 /** The keys whose lists are sets. In any other list, such as a command line or a pinned value, order counts. */
-const SETS =
-  /^(permissions|roles|keywords|twins|origins|accept|accept_status|result_headers|secret_env|ok_exit_codes|one_of)$/;
+const SETS = /^(keywords|origins|accept|accept_status|result_headers|secret_env|ok_exit_codes|one_of)$/;
 
 function withSortedSets(value: unknown, key: string | number): unknown {
   const isSet = Array.isArray(value) && SETS.test(String(key));

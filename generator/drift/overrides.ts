@@ -30,7 +30,7 @@ function shapeChange(
   before: Member,
   { tool, operation, table }: BuiltTool,
 ): Change | undefined {
-  // All that the reply could have. A GraphQL tool's own `output` is only what it selects.
+  // Use the operation's whole reply, since a GraphQL tool's own `output` holds only the fields that it selects.
   const after: Member = [
     { ...tool, output: operation.tool.output },
     { ...before[1], schemas: table },
@@ -44,7 +44,7 @@ function shapeChange(
 
   const path = successor(before, after, lost);
   const mended = path && (typeof entry === "string" ? path : { ...entry, path });
-  // A list has no keys of its own, so only a map can keep the old one.
+  // A shape written as a list cannot rename a field, so the fix rewrites the whole shape as a map.
   const isList = keys.slice(keys.indexOf("result_shape")).some((key) => typeof key === "number");
   const line = isList
     ? { result_shape: withEntry(tool.result_shape ?? {}, lost.keys, () => mended) }

@@ -62,7 +62,7 @@ function judge(changes: readonly Change[]): Map<Finding, Change> {
 /** What drifted between a catalog and a build whose only problems are drift. `more` was found elsewhere. */
 export function driftReport(before: Catalog, after: Build, more: readonly Change[] = []): Report {
   const stale = overrideChanges(before, after);
-  // A new origin also changes the API's `origins`, which is the same news.
+  // A new origin also changes the API's `origins`. One finding is enough.
   const hasNewOrigin = new Set(stale.filter(({ rule }) => rule === "origin-added").map(({ api }) => api));
   const compared = compareCatalogs(before, after.catalog).filter(
     ({ rule, api }) => !(rule === "guard-changed" && api !== undefined && hasNewOrigin.has(api)),

@@ -1,22 +1,41 @@
-import type { Tool } from "../../runtime/contract/index.js";
-import { pinnedPaths } from "../../runtime/core/policy/second-values.js";
-import { formatPath } from "../../runtime/util/path.js";
+import type { Policy, Tool } from "../../runtime/contract/index.js";
+import { shapeOf } from "../../runtime/contract/shape.js";
+import { own } from "../../runtime/util/json.js";
+import { canonical } from "../../runtime/util/values.js";
 import type { RuleId } from "../config/drift-rules.js";
 import { stricter } from "../model/effects/evidence.js";
 import { ruleFacts } from "./arguments.js";
-import { textChange, type Unsited } from "./change.js";
+import { fromTo, textChange, type Unsited } from "./change.js";
+import { compareGuards, compareResending, GUARD_KEYS } from "./guards.js";
 import { compareKeys } from "./keys.js";
 
 /** Keys of a tool that have rules of their own, or that only label it. */
 const COMPARED = new Set<string>([
   ...["name", "operation", "operation_id", "tags", "description", "details", "deprecated", "effect", "evidence"],
   ...["input", "output", "arguments", "choices", "auth", "scopes", "binding"],
+  ...GUARD_KEYS,
 ]);
 /** Settings that cannot let a call do or reveal more. Any other is a guard. */
 const HARMLESS = new Set(["timeout_ms", "max_input_bytes", "max_return_bytes", "polling", "redirect", "paging"]);
 
+/** The upstream fills in what the caller cannot give, so its default decides what every call does. */
+function compareUnseenDefaults(before: Tool, after: Tool): Unsited[] {
+  return Object.entries(before.curation?.unseen_defaults ?? {}).flatMap(([path, old]) => {
+    const now = own(after.curation?.unseen_defaults, path);
+    if (now === undefined || canonical(old) === canonical(now)) return [];
+    const text = `The default of "${path}", which the caller cannot give, changed ${fromTo(old, now)}.`;
+    return {
+      rule: "unseen-default-changed",
+      text,
+      before: old,
+      after: now,
+      fix: `params: { ${JSON.stringify(path)}: { value: ${JSON.stringify(old)} } }`,
+    };
+  });
+}
+
 /** What changed in a tool, apart from its schemas, its credentials and its binding. */
-export function compareTool(before: Tool, after: Tool): Unsited[] {
+export function compareTool(before: Tool, after: Tool, policies: readonly [Policy, Policy]): Unsited[] {
   const found: Unsited[] = [];
   const differs = (key: keyof Tool): boolean => before[key] !== after[key];
   const add = (rule: RuleId, key: keyof Tool, text: string): void =>
@@ -35,17 +54,17 @@ export function compareTool(before: Tool, after: Tool): Unsited[] {
     else add("setting-changed", "deprecated", "The operation is no longer deprecated.");
   }
   const ruleFor = (name: string): RuleId | undefined => {
-    // What a changed shape returns is judged field by field. Without one, the whole reply comes through.
-    const isHarmless = HARMLESS.has(name) || (name === "result_shape" && after.result_shape);
-    return COMPARED.has(name) ? undefined : isHarmless ? "setting-changed" : "guard-changed";
+    if (COMPARED.has(name)) return undefined;
+    // What a changed shape returns is judged field by field, and a lost one as a guard.
+    if (name === "result_shape" || name === "response_mode")
+      return shapeOf(before) && !shapeOf(after) ? undefined : "setting-changed";
+    return HARMLESS.has(name) ? "setting-changed" : "guard-changed";
   };
-  // A default pin follows a field's name, so it is lost without a stale override when the upstream renames the field.
-  const [pins, kept] = [before, after].map((tool) => pinnedPaths(tool).map(formatPath)) as [string[], string[]];
-  for (const path of pins.filter((one) => !kept.includes(one))) {
-    found.push({ rule: "pin-removed", text: `"${path}" is no longer pinned.` });
-  }
   return [
     ...found,
+    ...compareGuards(before, after, policies),
+    ...compareResending(before, after),
+    ...compareUnseenDefaults(before, after),
     ...compareKeys(before, after, { ruleFor }),
     ...compareKeys(ruleFacts(before), ruleFacts(after), { ruleFor: () => "guard-changed", name: (fact) => fact }),
   ];

@@ -13,7 +13,7 @@ const ABOUT_ABSENCE = /^input-(required-field-added|became-required|default-chan
 
 function loadProgram(tsconfig: string): ts.Program {
   const file = resolve(tsconfig);
-  // For its message about a missing file, which is better than the compiler's.
+  // Read only so that a missing file gets our message, which is clearer than the compiler's.
   readText(file);
   try {
     return new Project({ tsConfigFilePath: file }).getProgram().compilerObject;

@@ -42,7 +42,14 @@ interface Links {
 function dataOf(item: Api | Tool, { identifiers, originals }: Links): string {
   const original = originals.get(item);
   return literal(
-    withStandIns(item, original, (key) => new Code(`original.${original && identifiers.get(original.of)}.${key}${/^(output|protocols)$/.test(key) ? "!" : ""}`)),
+    withStandIns(
+      item,
+      original,
+      (key) =>
+        new Code(
+          `original.${original && identifiers.get(original.of)}.${key}${/^(output|protocols)$/.test(key) ? "!" : ""}`,
+        ),
+    ),
   );
 }
 
@@ -147,7 +154,14 @@ export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">)
   const lists = { apis: names(apiIdentifiers, "[]", "  "), tools: names(toolIdentifiers, "[]", "  ") };
   add(
     "index.ts",
-    fill("index", { imports, toolModules, typeModules, ...lists, policy: literal(catalog.policy, "  ") }),
+    fill("index", {
+      imports,
+      toolModules,
+      typeModules,
+      ...lists,
+      policy: literal(catalog.policy, "  "),
+      sources: catalog.sources && literal(catalog.sources, "  "),
+    }),
   );
 
   const digests = Object.fromEntries([...files].map(([path, content]) => [path, fileDigest(content)]));

@@ -71,7 +71,7 @@ export class TypePrinter {
     if (!branches && !schema.allOf) return this.#own(schema, indent);
     const print = (part: Schema): Printed => this.#print(part, indent);
     const composed = [...(branches ? [union(branches.map(print))] : []), ...(schema.allOf ?? []).map(print)];
-    // Beside a union, a bare `type` says nothing that its branches don't.
+    // Beside a union, a bare `type` only repeats what the branches say, so it is not printed.
     const addsNothing = !schema.properties && !schema.items && composed.some((part) => part !== UNKNOWN);
     return intersection(addsNothing ? composed : [this.#own(schema, indent), ...composed]);
   }

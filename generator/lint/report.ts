@@ -10,6 +10,7 @@ import { type Finding, type Report, tally, worstFirst } from "../report/finding.
 import { counted, groupBy } from "../support/util.js";
 import type { Check, Flaw } from "./check.js";
 import { checkDescription, lookAlikes } from "./descriptions.js";
+import { checkEffect } from "./effects.js";
 import { checkFreeText, checkOptionalBounds, checkUndescribed, checkUserIds } from "./parameters.js";
 import { checkInputSize, checkResultSize } from "./sizes.js";
 import type { SpecFinding } from "./spec.js";
@@ -22,6 +23,7 @@ const CHECKS: readonly Check[] = [
   checkResultSize,
   checkUserIds,
   checkOptionalBounds,
+  checkEffect,
 ];
 
 /** The least score for each grade. */

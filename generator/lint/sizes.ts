@@ -14,7 +14,7 @@ const TELLING = /^(id|number|key|name|title|status|state|type|created_?at)$/i;
 export const checkInputSize: Check = (built) => {
   const { input, max_input_bytes: limit = DEFAULT_MAX_INPUT_BYTES } = built.tool;
   const names = Object.keys(input.properties);
-  // Folding adds a note to the description.
+  // Folding adds a note to the description, which is how to tell that it happened.
   const isFolded = foldSchema(input, built.table, limit).description !== input.description;
   if (!isFolded && names.length <= MAX_ARGUMENTS) return [];
   const message = isFolded

@@ -13,7 +13,7 @@ export class Defaults {
   ) {}
 
   /** Gives what `apply` makes of the default at `keys`, if that fits this tool's operation. */
-  ifFits<T>(keys: readonly string[], apply: (scope: Scope) => T): T | undefined {
+  ifFits<T>(keys: readonly PropertyKey[], apply: (scope: Scope) => T): T | undefined {
     const misfits: Problem[] = [];
     const result = apply(
       this.scope

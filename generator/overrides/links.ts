@@ -1,6 +1,7 @@
 import type { Policy, SchemaTable, Tool } from "../../runtime/contract/index.js";
 import { BUILT_IN_NAMES } from "../../runtime/contract/names.js";
 import { sourceArgument } from "../../runtime/core/arguments/rules.js";
+import { holds } from "../../runtime/core/policy/access.js";
 import { own } from "../../runtime/util/json.js";
 import { formatPath } from "../../runtime/util/path.js";
 import { didYouMean } from "../../runtime/util/suggest.js";
@@ -18,6 +19,12 @@ export interface BuiltTool {
   table: SchemaTable;
 }
 
+const noApprover = ({ roles }: Policy): string =>
+  '"dual" needs a second person whose role may approve, and there is no such role. ' +
+  (roles
+    ? 'Add "reach:approve" to the permissions of one.'
+    : 'Add roles: { approver: { permissions: ["reach:approve"] } } to the overrides, and give each tool its "permissions", or use "confirm".');
+
 /** Checks what tools say about each other and about roles, once all have their names. */
 export function linkTools(builtTools: readonly BuiltTool[], policy: Policy): void {
   const byName = new Map<string, BuiltTool>();
@@ -33,8 +40,10 @@ export function linkTools(builtTools: readonly BuiltTool[], policy: Policy): voi
     byName.set(name, one);
   }
 
+  const canApprove = holds(policy, { roles: Object.keys(policy.roles ?? {}) }, "reach:approve");
   for (const one of builtTools) {
     const { tool, settings } = one;
+    if (tool.approval === "dual" && !canApprove) settings.scopeOf("approval").error(noApprover(policy));
     const linked = (name: string, scope: Scope, mustRead: boolean): BuiltTool | undefined => {
       const target = byName.get(name);
       if (!target) return scope.stale(`There is no tool "${name}".${didYouMean(name, byName.keys())}`);

@@ -9,6 +9,7 @@ import { defined, unlessEmpty } from "../support/util.js";
 import { ArgumentPaths } from "./argument-path.js";
 import { openChoice, rewriteArguments } from "./arguments.js";
 import type { Auth } from "./auth.js";
+import { curationOf } from "./curation.js";
 import type { Defaults } from "./defaults.js";
 import { Edits } from "./edits.js";
 import { withReplyKeys } from "./http.js";
@@ -16,6 +17,7 @@ import { claimKeyPlace } from "./idempotency.js";
 import { keptPaging, readPaging, withPositionArgument } from "./paging.js";
 import { readResourcePolicy } from "./resource-policy.js";
 import { checkReplyPaths, readShape, withVerdict } from "./result.js";
+import { readSecretFields } from "./secret-fields.js";
 import type { Selected } from "./select.js";
 import { requireUnfitDefaults } from "./slot-defaults.js";
 
@@ -140,6 +142,8 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
       readResourcePolicy(policy, scope, paths, effect),
     ),
     approval: values.approval,
+    secret_fields: readSecretFields(selected, api.defaults, table),
+    audit: values.audit === "metadata" ? values.audit : undefined,
     rate_limit: settings.always("rate_limit", ({ per_minute, key }, scope) => {
       const path = key === undefined ? undefined : paths.findByAnyName(key, scope.at("key"));
       return defined({ per_minute, key: path && formatPath(path) });
@@ -159,7 +163,8 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
     scopes: base.scopes,
     binding: withReplyKeys(operation, settings),
   });
-  return withPositionArgument(tool, operation, table);
+  const curation = edits.isEmpty ? undefined : curationOf(tool, edits);
+  return withPositionArgument(curation ? { ...tool, curation } : tool, operation, table);
 }
 
 function describeTool(

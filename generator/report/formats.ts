@@ -68,7 +68,7 @@ function markdown({ kind, levels, findings, accepted, notes, summary }: Report):
     return [
       `- **${finding.rule}**${finding.id ? ` (id ${code(finding.id)})` : ""}: ${code(finding.message)}`,
       ...detailsOf(finding).map(([label, detail]) => `  - ${label}: ${label === "To do" ? detail : code(detail)}`),
-      // Indented, so that no line can close it.
+      // An indented code block, since a line of the text could close a fenced one.
       ...(fix.length > 0 ? ["", ...fix.map((line) => `        ${line}`), ""] : []),
     ].join("\n");
   };

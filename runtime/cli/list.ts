@@ -1,3 +1,4 @@
+import { describeEvidence } from "../contract/evidence.js";
 import { mcpTool } from "../integrations/mcp/tools.js";
 import { anthropic, gemini, openai, openaiResponses } from "../integrations/providers/index.js";
 import { defineTools, excessOf, type Provider } from "../integrations/providers/provider.js";
@@ -42,8 +43,14 @@ export const list = defineCommand({
         await printJsonArray(flags.format === "mcp" ? tools.map(mcpTool) : tools);
         return 0;
       }
-      const rows = tools.map((tool) => [tool.name, tool.effect, tool.approval, briefly(tool.description)]);
-      await print(formatTable([["TOOL", "EFFECT", "APPROVAL", "DESCRIPTION"], ...rows]));
+      const rows = tools.map((tool) => [
+        tool.name,
+        tool.effect,
+        tool.approval,
+        tool.evidence ? describeEvidence(tool.evidence) : "-",
+        briefly(tool.description),
+      ]);
+      await print(formatTable([["TOOL", "EFFECT", "APPROVAL", "EVIDENCE", "DESCRIPTION"], ...rows]));
       const hidden = reach.list(context, { all: true }).length - reach.list(context, { all: flags.all }).length;
       if (hidden > 0) console.error(`${hidden} more that this caller may not use; --all shows them.`);
       return 0;

@@ -4,6 +4,7 @@ import { faultInContext } from "../contract/caller.js";
 import { type Catalog, LOCK_FILE } from "../contract/catalog.js";
 import type { Context } from "../contract/context.js";
 import { readLock } from "../contract/lock.js";
+import { checkFresh } from "../contract/sources.js";
 import { asOperator } from "../core/operator/actor.js";
 import type { ReachOptions } from "../core/options.js";
 import { createReach, type Reach } from "../reach.js";
@@ -28,7 +29,10 @@ export async function withReach<T>(
   const config = flags.config ?? findInProject(CONFIG_FILES, flags.from);
   const options = config === undefined ? {} : await loadConfig(config);
   const store = storeOf(options, projectOf(flags.from));
-  const catalog = options.catalog ?? loadCatalog(flags.from, needsTools && !options.tools?.length);
+  const loaded = options.catalog ?? loadCatalog(flags.from, needsTools && !options.tools?.length);
+  // A stale lock must not keep an operator from the audit, or from a write in doubt.
+  if (loaded && needsTools) checkFresh(loaded, [flags.from, process.cwd()]);
+  const catalog = loaded && { ...loaded, sources: undefined };
   const reach = createReach({ ...options, catalog, store });
   const close = () => reach.close({ graceMs: graceLeft() });
   const result = await (async () => work(reach, context, { ...options, catalog, store }))().catch(

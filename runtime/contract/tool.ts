@@ -1,6 +1,7 @@
 import type { Json } from "../util/json.js";
 import type { AuthChoices } from "./api.js";
 import type { Binding } from "./binding.js";
+import type { Curation } from "./curation.js";
 import type { Approval, ResourcePolicy } from "./policy.js";
 import type { ObjectSchema, Schema } from "./schema/schema.js";
 
@@ -146,6 +147,7 @@ export interface Tool<Args = unknown, Result = unknown> extends ToolSettings {
   output?: Schema;
   arguments?: ArgumentRules;
   choices?: readonly Choice[];
+  curation?: Curation;
   auth?: AuthChoices;
   /** Where the spec protects it with OAuth2: the sets of scopes, any one of which is enough. */
   scopes?: readonly (readonly string[])[];

@@ -1,5 +1,5 @@
 import type { Context } from "../contract/context.js";
-import type { Approval, Effect, ObjectSchema, Tool } from "../contract/index.js";
+import type { Approval, Effect, Evidence, ObjectSchema, Tool } from "../contract/index.js";
 import { CALL_TOOL, SEARCH_TOOLS } from "../contract/names.js";
 import { foldSchema } from "../contract/schema/fold.js";
 import { withoutRemarks } from "../contract/schema/remarks.js";
@@ -16,6 +16,7 @@ export interface ListedTool {
   operation: string;
   description: string;
   effect: Effect;
+  evidence?: Evidence;
   approval: Approval;
   /** The upstream tolerates the same write twice. */
   repeatable?: true;
@@ -95,6 +96,7 @@ export function listed({ tool, api, input, builtin }: Entry): ListedTool {
     operation: tool.operation,
     description: descriptionOf(tool),
     effect: tool.effect,
+    ...(tool.evidence && { evidence: tool.evidence }),
     approval: approvalOf(tool),
     ...(tool.repeatable && tool.effect !== "read" && { repeatable: true }),
     ...(tool.deprecated && { deprecated: true }),

@@ -1,5 +1,6 @@
 import type { Api, Catalog, ObjectSchema, Policy, Tool } from "../contract/index.js";
 import { checkFormat, withSharedValues } from "../contract/lock.js";
+import { checkFresh } from "../contract/sources.js";
 import { isCodeTool } from "./code/define.js";
 
 /** A tool with what it takes to call it. */
@@ -23,6 +24,7 @@ export class Registry {
     // A host may pass a lock that it has parsed itself.
     const catalog = given && withSharedValues(given);
     if (catalog) checkFormat(catalog);
+    if (catalog) checkFresh(catalog);
     this.policy = catalog?.policy ?? {};
     this.apis = new Map(catalog?.apis.map((api) => [api.name, api]));
     for (const tool of [...(catalog?.tools ?? []), ...tools]) this.#add(tool, false);

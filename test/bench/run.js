@@ -4,7 +4,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 
 const all = readdirSync(import.meta.dirname)
-  .filter((file) => file.endsWith(".js") && !/^(run|support|report-memory)\.js$/.test(file))
+  .filter((file) => file.endsWith(".js") && !/^(run|support|report-memory|effects)\.js$/.test(file))
   .map((file) => file.slice(0, -3));
 const named = process.argv.slice(2);
 

@@ -54,7 +54,7 @@ function compareVariables([before, after]: BoundPair<GraphqlBinding>, old: Deman
   return [...old.variables].flatMap(([variable, declared]) => {
     const wanted = now.variables.get(variable) ?? declared;
     const name = shownAs.get(variable) ?? variable;
-    // Where the caller's input shows the change, that is the finding.
+    // A change that shows in the tool's input schema is reported there instead.
     if (String(typesOfArgument(before, name)) !== String(typesOfArgument(after, name))) return [];
     const isStricter =
       !own(after.tool.input.properties, name) && nonNulls(wanted).some((is, level) => is && !nonNulls(declared)[level]);
@@ -64,7 +64,7 @@ function compareVariables([before, after]: BoundPair<GraphqlBinding>, old: Deman
 }
 
 function compareFields(old: Demands, now: Demands): Unsited[] {
-  // A variable that came or went is an argument of the tool that did.
+  // An added or removed variable is reported as an added or removed argument.
   const isNews = (value: string | undefined, other: Demands): boolean =>
     !value?.startsWith("$") || other.variables.has(value.slice(1));
   return [...old.fields].flatMap(([path, was]) => {

@@ -38,7 +38,7 @@ function boundOf(form: Form, { key, exclusiveKey, sign }: Limit): Bound | undefi
   const inclusive = (value: number): Bound => ({ strictness: value * sign, isExclusive: false, text: `${value}` });
   const bounds = form.facets.flatMap((facet): Bound[] => {
     const [plain, exclusive] = [facet[key], exclusiveKey && facet[exclusiveKey]];
-    // No length is below zero anyway.
+    // A minimum length or count of 0 limits nothing, so it is no bound.
     const found = typeof plain === "number" && (exclusiveKey || sign < 0 || plain > 0) ? [inclusive(plain)] : [];
     if (typeof exclusive !== "number") return found;
     if (typeName(form) === "integer" && Number.isInteger(exclusive)) return [...found, inclusive(exclusive + sign)];

@@ -40,7 +40,7 @@ export class SchemaComparison {
   }
 
   changes(): Change[] {
-    // A shared schema's description is the same news under every field name.
+    // A shared schema's new description is one finding, whichever fields use that schema.
     const found = this.#graph.finish(({ kind }, field) => (kind === "description-changed" ? "" : field));
     const subject = this.direction === "request" ? "argument" : "result field";
     return found.map(({ kind, ...change }) => ({ ...change, subject, rule: schemaRule(this.direction, kind) }));

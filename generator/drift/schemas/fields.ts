@@ -1,3 +1,4 @@
+import type { Schema } from "../../../runtime/contract/index.js";
 import { listOf } from "../../../runtime/util/text.js";
 import { sample, unique } from "../../support/util.js";
 import type { Difference } from "./difference.js";
@@ -30,20 +31,28 @@ function moveInto(name: string, value: Value, lost: ReadonlySet<string>): [Diffe
   return [{ kind: "field-moved", text, before: moved, after: name }, moved];
 }
 
+/** A reply is not meant to have such a field, so nothing relies on it. */
+const isWriteOnly = (parts: readonly Schema[] = []): boolean => parts.some(({ writeOnly }) => writeOnly);
+
 /** Which fields came, went, or changed in whether they must be there. */
 export function compareFields(before: Form, after: Form, oldValues: Values, newValues: Values): Difference[] {
   const found: Difference[] = [];
   const [oldFields, newFields] = [fieldsOf(before), fieldsOf(after)];
   const [wasRequired, isRequired] = [requiredOf(before), requiredOf(after)];
-  const lost = new Set([...oldFields.keys()].filter((name) => !newFields.has(name)));
+  const lost = new Set(
+    [...oldFields.keys()].filter((name) => !newFields.has(name) && !isWriteOnly(oldFields.get(name))),
+  );
 
   for (const [step, parts] of newFields) {
     const [was, is] = [wasRequired, isRequired].map((names) => (names.has(step) ? "required" : "optional"));
     if (oldFields.has(step)) {
+      if (isWriteOnly(parts) && !isWriteOnly(oldFields.get(step)))
+        found.push({ kind: "field-removed", step, text: "is now write-only, so no reply should have it" });
       const kind = is === "required" ? "became-required" : "became-optional";
       if (was !== is) found.push({ kind, step, text: `was ${was} and is now ${is}`, before: was, after: is });
       continue;
     }
+    if (isWriteOnly(parts)) continue;
     const value = newValues.of(parts);
     const [move, moved = []] = moveInto(step, value, lost) ?? [];
     for (const name of moved) lost.delete(name);

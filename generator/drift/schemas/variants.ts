@@ -142,7 +142,7 @@ export function matchForms(oldSide: Side, newSide: Side): Matching {
     const partners = outlined.get(outline);
     if (others.length === 0 && partners?.length === 1) pair(form, partners[0]);
   }
-  // From the surest sign that two forms are the same branch to the weakest.
+  // Ways to match an old branch of a union with a new one, the most reliable first.
   const keys: ((form: Form, prints: Prints) => string | undefined)[] = [
     (form, prints) => `${form.name} ${prints.form(form)}`,
     (form, prints) => prints.form(form),

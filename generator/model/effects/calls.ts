@@ -74,3 +74,7 @@ export function mayOnlyRead({ effect, evidence = {} }: Judgement, name: readonly
   if (effect !== "write" || protocol !== "POST" || !isEmpty(others)) return false;
   return callEffect({ name: name.join("_"), isPosted: true }).effect === "read";
 }
+
+/** Whether a read has nothing but its name to show for it. */
+export const readsByName = ({ effect, evidence = {} }: Judgement): boolean =>
+  effect === "read" && String(Object.keys(evidence)) === "name";

@@ -45,7 +45,7 @@ function nameSigns({ method, path }: Endpoint, id: Name, claimsToRead: boolean):
     const ofPath = pathActs ? [nameSign(inPath, "path", among), destroyingEnd(inPath, "path")] : [];
     return [nameSign(id), destroyingEnd(id), ...ofPath];
   }
-  // What calls itself a read is believed against a word that may be a noun, but not against `/delete` or `/reset`.
+  // If the id or summary says that it reads, a verb that may be a noun is ignored. `/delete` and `/reset` still count.
   const counts = (name: Name): boolean =>
     claimsToRead ? isPlainVerb(mainVerb(name)) || effectOfVerb(name.at(-1) ?? "") === "destructive" : acts(name);
   // Under the id `getSubscriptions`, `/group_update` and `/update_groups` are things.

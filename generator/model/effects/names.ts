@@ -43,7 +43,8 @@ function verbsOf(name: Name): string[] {
   const [first = ""] = name;
   if (main > 0 && effectOfVerb(first) === "destructive" && !isOnlyReadVerb(verb)) verbs.push(first);
   const isJoined = (word: string, index: number): boolean =>
-    isConjunction(name[index - 1]) && (index === main + 2 || isPlainVerb(word) || isAct(word));
+    isConjunction(name[index - 1]) &&
+    (index === main + 2 || isPlainVerb(word) || (isAct(word) && !name.includes("by")));
   // In `view_drop` and `list_member_delete` the first verb is a noun.
   const endsInAct = isReadVerb(verb) ? !isOnlyReadVerb(verb) && isAct(last) : isPlainVerb(last) && isAct(last);
   return [...verbs, ...name.filter(isJoined), ...(endsInAct ? [last] : [])];

@@ -10,7 +10,7 @@ const DETERMINER = /^(an?|the|all|any|every|each|this|that|these|those|your|my|i
 /** These mostly compute or check something, so they make no write of a GET. */
 const COMPUTES = /^(generate|convert|authorize|verify|run|execute|complete|apply|merge|accept|confirm|ignore)$/;
 const FIGURATIVE = /^(remove|revoke|clear|drop|flush|discard)$/;
-const READS = /^(search|query|lookup|check|read|get|list)$/;
+const READS = /^(search|query|lookup|check|read|get|list|download)$/;
 const PREPOSITION = /^(of|for|by|in|on|from|to|with|at)$/;
 
 /** The verb that a word is a form of: `deletes`, `applies`, `removing`. */
@@ -49,6 +49,8 @@ export function summarySign(text: string, named: readonly (Sign | undefined)[] =
     if (verb === undefined || !isChangeVerb(verb)) return undefined;
     const rest = all.slice(index + 1, index + 5);
     if (COMPUTES.test(verb) || (!isAct(verb) && rest.slice(0, 2).some((one) => READS.test(one)))) return undefined;
+    // "Enables you to search" enables nothing.
+    if (verb === "enable" && rest.includes("to")) return undefined;
     const isCertain =
       index === start || index === start + 2 || /^(it|them)$/.test(rest[0] ?? "") || word === `${verb}s`;
     const isVerbHere = index === start ? acts(word, verb, rest) : isCertain && joinedActs(word, verb, rest);

@@ -40,7 +40,7 @@ export function declaredTypes(node: Raw): SchemaType[] {
 
 function numeric(value: unknown): number | undefined {
   const number = typeof value === "string" && value.trim() !== "" ? Number(value) : value;
-  // A larger one was rounded when the file was read, and is a type's own limit anyway.
+  // A bound beyond 2^53 was rounded when the file was read, and usually only restates the type's range.
   return typeof number === "number" && Math.abs(number) <= Number.MAX_SAFE_INTEGER ? number : undefined;
 }
 

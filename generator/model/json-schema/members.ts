@@ -49,8 +49,11 @@ function addDeclared(schema: Schema, nodes: readonly Raw[], { convert, spec, dir
   const properties: Record<string, Schema> = {};
   const left: string[] = [];
   declared.forEach((parts, name) => {
-    if (hasFlag(parts, absent, spec)) left.push(name);
-    else setOwn(properties, name, convert(parts, name));
+    const isAbsent = hasFlag(parts, absent, spec);
+    if (isAbsent) left.push(name);
+    // Upstreams do return such fields, so a reply's schema marks them for masking.
+    if (isAbsent && direction === "response") setOwn(properties, name, { ...convert(parts, name), writeOnly: true });
+    if (!isAbsent) setOwn(properties, name, convert(parts, name));
   });
   for (const name of left) required.delete(name);
   if (direction === "request" && left.length > 0) schema.refused = left;

@@ -101,7 +101,7 @@ function unionsOf(nodes: readonly Raw[], spec: Spec): Union[] {
     for (const keyword of ["oneOf", "anyOf"] as const) {
       if (node[keyword] === undefined) continue;
       const branches = list(node[keyword]);
-      // A subtype that extends a parent which lists it has made the choice already.
+      // A subtype may extend a parent whose union lists that subtype. The union is then settled, and is left out.
       const chosen =
         node !== nodes[0] && branches.some((branch) => nodes.includes(targetOf(record(branch), spec)?.node as Raw));
       if (branches.length > 1 && !chosen) unions.push({ keyword, node, branches });

@@ -49,7 +49,7 @@ export class SchemaTableBuilder {
 
   constructor(private readonly spec: Spec) {
     this.#discriminators = new Discriminators(spec);
-    // Reserved up front, so that a type's name does not depend on which operation meets it first.
+    // Names are reserved first, so that they do not depend on the order in which operations are read.
     const named = Object.entries(spec.schemas)
       .sort(([a], [b]) => compareText(a, b))
       .map(([name, node]) => [typeName(name), node] as const);

@@ -21,7 +21,7 @@ export function safeName(name: string): string {
   if (isSafeName(name)) return name;
   const plain = withoutAccents(name);
   const parts: string[] = plain.replace(/[<>]=?/g, (sign) => COMPARISONS[sign] ?? "").match(/[A-Za-z0-9]+/g) ?? [];
-  // Letters of another script leave nothing to tell two names apart by.
+  // Letters of another script are dropped, so two such names could come out the same.
   if (parts.length === 0 || !isAscii(plain)) parts.push(`arg_${digest(name, 6)}`);
   return shortened(parts.join("_").replace(/^(?=\d)/, "_"), name);
 }

@@ -66,8 +66,14 @@ const LEADING = /^(check|validate|preview|read|watch|count|start|stop|run|trigge
 
 /** The position of the word that says what an operation does, or -1. */
 export function mainVerbIndex(name: readonly string[]): number {
-  const plain = name.findIndex(isPlainVerb);
-  if (plain === -1) return name.findIndex(isVerb);
+  // In `policy_set_definitions_get` and `ticket_change_query` the earlier verb is part of the subject.
+  const reading = name.findLastIndex((word, index) => word === "get" || (word === "query" && index > 1));
+  const isMain = (word: string, index: number): boolean => {
+    const mayBeNoun = word === "set" || (!isPlainVerb(word) && isChangeVerb(word) && !isAct(word));
+    return isVerb(word) && !(mayBeNoun && index > 0 && index < reading && !name.includes("and"));
+  };
+  const plain = name.findIndex((word, index) => isPlainVerb(word) && isMain(word, index));
+  if (plain === -1) return name.findIndex(isMain);
   if (plain === 0 || !LEADING.test(name[0] ?? "")) return plain;
   // `check_list` and `run_delete` end in their verb, but `read_daemon_set` reads, and `start_search_job` starts.
   const isUpdateCheck = name[0] === "check" && name[plain] === "update";

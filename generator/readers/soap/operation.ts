@@ -76,7 +76,7 @@ export function readOperation(bound: Part, label: OperationLabel, port: Port, de
   const binding = defined<SoapBinding>({
     protocol: "soap",
     version: port.version,
-    // It goes between quotes in a header.
+    // The action is sent between quotes in a header, so quotes and non-ASCII text are percent-encoded.
     action: (soap?.get("soapAction") ?? "").replace(/[^ -~]+|["\\]/g, (text) =>
       encodeURIComponent(Buffer.from(text).toString()),
     ),

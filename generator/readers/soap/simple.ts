@@ -38,7 +38,7 @@ const BUILT_IN = new Map<string, Simple>(
   Object.entries({
     anyType: ANY,
     boolean: { scalar: "boolean", schema: { type: "boolean" } },
-    // Not also as text, which no `maximum` would hold back.
+    // Only a number is accepted, since `maximum` would not apply to a number given as text.
     decimal: { scalar: "decimal", schema: { type: "number" } },
     float: FLOAT,
     double: FLOAT,

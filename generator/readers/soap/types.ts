@@ -117,7 +117,7 @@ export class Types {
       else if (hasText) addText(simpleTypeIn(derivation, "base", this.definitions), 1, within);
     }
     if (derivation?.kind === "restriction") {
-      // A restriction says its elements anew, and keeps the attributes and the text.
+      // An XML Schema restriction redeclares its base's elements, but inherits the attributes and the text.
       type.choices = [];
       dropFields(within, ({ place }) => place === undefined || place === "group");
       for (const field of type.fields)

@@ -15,7 +15,7 @@ export const roleNames = ({ roles }: Context): readonly string[] => (Array.isArr
 const rolesOf = (policy: Policy, context: Context): Role[] =>
   roleNames(context).flatMap((name) => own(policy.roles, name) ?? []);
 
-const grants = (role: Role, permission: string): boolean =>
+export const grants = (role: Role, permission: string): boolean =>
   role.permissions.some((held) =>
     held.endsWith("*") ? permission.startsWith(held.slice(0, -1)) : held === permission,
   );

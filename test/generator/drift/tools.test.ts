@@ -73,9 +73,9 @@ test.each([
   ],
   [
     "a dropped guard",
-    overridden("approval: dual"),
+    overridden("approval: deny"),
     shop(getOrder()),
-    'risky guard-changed: "approval" changed from "dual" to none.',
+    'breaking guard-loosened: "approval" changed from "deny" to "none" (the default for its effect).',
   ],
   [
     "a changed pin",
@@ -314,10 +314,20 @@ describe("keys for an upstream's ways", () => {
     ["accept_status", keyed(""), keyed("accept_status: [409]"), "wire-adjusted"],
     ["result_headers", keyed(""), keyed("result_headers: [ETag]"), "wire-adjusted"],
     ["type", keyed(""), keyed("params: { size: { type: integer } }"), "input-type-narrowed"],
-    ["default", keyed("params: { size: { default: 1 } }"), keyed("params: { size: { default: 2 } }"), "input-default-changed"],
+    [
+      "default",
+      keyed("params: { size: { default: 1 } }"),
+      keyed("params: { size: { default: 2 } }"),
+      "input-default-changed",
+    ],
     ["spec", staged("a"), staged("b"), "guard-changed"],
     ["an XML name", xml(string), xml({ ...string, xml: { attribute: true } }), "wire-changed"],
-    ["a new field with one value", posting(object({ a: string })), posting(object({ a: string, v: { enum: [1] } }, ["v"])), "input-field-added"],
+    [
+      "a new field with one value",
+      posting(object({ a: string })),
+      posting(object({ a: string, v: { enum: [1] } }, ["v"])),
+      "input-field-added",
+    ],
   ])("%s", async (_, before, after, rule) => {
     expect((await drift(before, after)).rules).toEqual([rule]);
   });

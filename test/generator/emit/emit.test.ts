@@ -104,9 +104,9 @@ test("text from a spec stays text, and the modules hold what the lock holds", as
   const { catalog } = await createJiti(import.meta.url, { fsCache: false }).import(
     join(user.cwd, "generated/index.ts"),
   );
-  const { apis, tools, policy } = user.lock();
+  const { apis, tools, policy, sources } = user.lock();
   expect(tools).toHaveLength(ids.length);
-  expect(JSON.stringify(catalog)).toBe(JSON.stringify({ apis, tools, policy }));
+  expect(JSON.stringify(catalog)).toBe(JSON.stringify({ apis, tools, policy, sources }));
 });
 
 test("--verify's check finds a type error at its place", () => {

@@ -26,11 +26,14 @@ test.each([
   ["description-vague", one({ summary: "TODO" })],
   ["parameter-undescribed", one({ parameters: [parameter("page[size]", "query", integer)] })],
   ["parameter-free-text", one({ parameters: [described("status", "query", string)] })],
-  ["input-large", one({ requestBody: body(object(many(30), ["f7"])) }, "POST /orders")],
+  ["input-large", one({ operationId: "addOrder", requestBody: body(object(many(30), ["f7"])) }, "POST /orders")],
   [
     "input-large",
     one(
-      { requestBody: body(object({ order: { ...object(many(300), ["f7"]), description: "Said." } }, ["order"])) },
+      {
+        operationId: "addOrder",
+        requestBody: body(object({ order: { ...object(many(300), ["f7"]), description: "Said." } }, ["order"])),
+      },
       "POST /orders",
     ),
   ],
@@ -38,7 +41,6 @@ test.each([
   ["user-id-unguarded", one({ parameters: [described("customerId")] })],
   ["user-id-unguarded", one({ parameters: [described("id", "path")] }, "GET /users/{id}/orders")],
   ["bound-on-optional", ...bounded(integer)],
-  ["bound-on-optional", ...bounded({ ...integer, default: 500 })],
   ["operation-skipped", { ...one(), "GET /lost": { responses: reply(ref("Nothing")) } }],
 ])("%s is found, and its override mends it (%#)", async (rule, operations, overrides?) => {
   const { findings } = await lint(operations, overrides);

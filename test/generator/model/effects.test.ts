@@ -25,6 +25,10 @@ test.each([
   ["DELETE /a", "getThing", "destructive"],
   ["GET /Server/check-update", undefined, "read"],
   ["GET /a", "clearList", "destructive"],
+  ["GET /a", "PolicySetDefinitions_GetBuiltIn", "read"],
+  ["GET /a", "TicketChanges_Query", "read"],
+  ["GET /a", "getEarningByCodeAndStartDate", "read"],
+  ["GET /a", "UserDelete_Get", "destructive"],
   ["GET /a", "viewDrop", "destructive"],
   ["GET /database/reset", undefined, "destructive"],
   ["POST /a", "reset_database", "destructive"],
@@ -82,6 +86,7 @@ test.each([
   ["Refund status", "read"],
   ["Updates for a user", "read"],
   ["The Triggers endpoint", "read"],
+  ["Enables you to look at a user", "read"],
   ["Executes a search", "read"],
 ])("a GET that is described as %j is %s", async (text, effect) => {
   for (const key of ["summary", "description"])

@@ -80,6 +80,16 @@ test("a Kubernetes kind in several groups or versions is told apart by them", as
   ]);
 });
 
+test("an operation in another script whose name says nothing is named in a warning, until it has one", async () => {
+  const operations = { "POST /订单": { operationId: "创建订单" }, "GET /orders": { operationId: "获取订单" } };
+  expect((await built(shop(operations))).warnings).toEqual([
+    expect.stringContaining(
+      '1 tool of shop does: create (POST /订单). Name each in the overrides, as in tools: { "POST /订单": { name: VERB_NOUN } }.',
+    ),
+  ]);
+  expect((await built(shop(operations, {}, "tools: { 创建订单: { name: create_order } }"))).warnings).toEqual([]);
+});
+
 test("the same id in two APIs gets the API's name", async () => {
   const spec = openapi({ "GET /a": { operationId: "getUser" } });
   expect((await built({ "crm.json": spec, "hr.json": spec })).names).toEqual(["get_crm_user", "get_hr_user"]);

@@ -17,7 +17,7 @@ test("reach list shows what the caller may use", async () => {
   const { reach } = project((await setUp(tools)).catalog);
   const [text, all] = await Promise.all([reach("list"), reach("list", "--all", "--format", "json")]);
   expect(text.stdout).toBe(
-    "TOOL  EFFECT  APPROVAL  DESCRIPTION\nget   read    none      The tool get.\npost  write   confirm   The tool post.\n",
+    "TOOL  EFFECT  APPROVAL  EVIDENCE  DESCRIPTION\nget   read    none      -         The tool get.\npost  write   confirm   -         The tool post.\n",
   );
   expect(all.json().map(({ name }) => name)).toEqual(["get", "post", "wipe"]);
   expect(all.json()[0].input).toEqual({ type: "object", properties: { id: integer }, additionalProperties: false });
