@@ -10,6 +10,7 @@ import type {
 import type { Spec } from "../../model/json-schema/spec.js";
 import { type SpecFlaw, unlessBroken } from "../../support/faults.js";
 import { list, type Raw, record } from "../../support/source/raw.js";
+import { memoised } from "../../support/util.js";
 import type { DeclaredOperation } from "./paths.js";
 
 // The keys whose loss changes a request.
@@ -39,7 +40,7 @@ const SCHEMA =
   `type properties required items enum allOf anyOf oneOf additionalProperties format pattern nullable readOnly
   minimum maximum minLength maxLength minItems maxItems`.split(/\s+/);
 
-const letters = (word: string): string => [...word].sort().join("");
+const letters = memoised((word: string): string => [...word].sort().join(""));
 
 /** Stricter than a suggestion, since nothing else says that the key is wrong. */
 function isMisspelling(key: string, known: string): boolean {
@@ -60,8 +61,9 @@ export function misspeltKeys(spec: Spec, operations: readonly DeclaredOperation[
     for (const key of Object.keys(node)) {
       if (known.includes(key) || key.startsWith("x-")) continue;
       const meant = known.find((one) => node[one] === undefined && isMisspelling(key, one));
+      if (!meant) continue;
       const message = `"${key}" is not a key of OpenAPI, so it is ignored. Did you mean "${meant}"?`;
-      if (meant) flaws.push({ at: spec.locate(node, key), message, operation });
+      flaws.push({ at: spec.locate(node, key), message, operation });
     }
   };
 

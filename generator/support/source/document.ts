@@ -113,9 +113,9 @@ export class Document {
     if (depth >= MAX_NESTING) return { keys: [], message: TOO_DEEP };
     // Without aliases, a value takes at least one character.
     if (this.size > this.text.length + MAX_ALIASED_VALUES) return { keys: [], message: TOO_MANY_ALIASES };
-    for (const key of Array.isArray(node) ? node.keys() : Object.keys(node)) {
+    for (const key in node) {
       this.size++;
-      const child = (node as Record<PropertyKey, unknown>)[key];
+      const child = (node as Record<string, unknown>)[key];
       const found = typeof child === "object" && child !== null ? this.#pastLimit(child, depth + 1) : undefined;
       if (found) return { ...found, keys: [key, ...found.keys] };
     }
