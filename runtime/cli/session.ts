@@ -16,7 +16,7 @@ import { messageOf } from "../util/text.js";
 import type { GlobalFlags } from "./command.js";
 import { CONFIG_FILES, loadConfig } from "./config.js";
 import { graceLeft } from "./grace.js";
-import { findInProject, projectOf } from "./project.js";
+import { findInProject, projectOf, withProjectFiles } from "./project.js";
 
 /** Runs a command's work with the Reach and the caller that the flags name. */
 export async function withReach<T>(
@@ -30,9 +30,10 @@ export async function withReach<T>(
   const options = config === undefined ? {} : await loadConfig(config);
   const store = storeOf(options, projectOf(flags.from));
   const loaded = options.catalog ?? loadCatalog(flags.from, needsTools && !options.tools?.length);
+  const apis = loaded?.apis.map((api) => withProjectFiles(api, flags.from)) ?? [];
   // A stale lock must not keep an operator from the audit, or from a write in doubt.
   if (loaded && needsTools) checkFresh(loaded, [flags.from, process.cwd()]);
-  const catalog = loaded && { ...loaded, sources: undefined };
+  const catalog = loaded && { ...loaded, apis, sources: undefined };
   const reach = createReach({ ...options, catalog, store });
   const close = () => reach.close({ graceMs: graceLeft() });
   const result = await (async () => work(reach, context, { ...options, catalog, store }))().catch(

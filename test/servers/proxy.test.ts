@@ -85,7 +85,7 @@ test("pull, token requests and calls go through Squid, trusting the API's author
   expect(pulled).toMatchObject({ status: 0, stderr: "" });
   expect(await user.reachGen("specs")).toMatchObject({ status: 0 });
   const call = ["call", "list_orders", "{}", "--from", join(user.cwd, "generated")];
-  expect(await dataOf(runNode(repository("dist/runtime/bin.js"), call, { cwd: user.cwd, env }))).toEqual({
+  expect(await dataOf(runNode(repository("dist/runtime/bin.js"), call, elsewhere))).toEqual({
     authorization: true,
   });
   await expect.poll(squid.log).toContain(`CONNECT ${new URL(api).host} ann`);
