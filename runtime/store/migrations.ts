@@ -112,8 +112,8 @@ const MIGRATIONS: readonly string[] = [
 const STORE_VERSION = MIGRATIONS.length;
 
 /** Brings the store to this release's version, unless `check` throws. Gives what `check` gave. */
-export function migrate<T>(db: Database, check: (tx: Sql) => Promise<T>): Promise<T> {
-  return db.transaction({ locks: ["migrate"], durable: true, slow: true }, async (tx) => {
+export async function migrate<T>(db: Database, check: (tx: Sql) => Promise<T>, slow = false): Promise<T> {
+  const done = await db.transaction({ locks: ["migrate"], durable: true, slow }, async (tx) => {
     // A role that may not create tables can still use a store that has them.
     const [found] = await tx.all(db.dialect.findTable, ["reach_meta"]);
     if (!found) await tx.run("CREATE TABLE reach_meta (name TEXT PRIMARY KEY, value TEXT NOT NULL)");
@@ -124,14 +124,17 @@ export function migrate<T>(db: Database, check: (tx: Sql) => Promise<T>): Promis
         true,
       );
     }
+    // Only an upgrade may take long. Otherwise a connection that fell silent would keep the store shut for as long.
+    if (version > 0 && version < STORE_VERSION && !slow) return undefined;
     const checked = await check(tx);
     for (const migration of MIGRATIONS.slice(version)) {
       for (const statement of migration.split(";")) await tx.run(statement.replaceAll("BYTES", db.dialect.bytes));
     }
     if (version < 2 && db.dialect.name === "postgres") await tx.run(BOOKING_FUNCTION);
     if (version < STORE_VERSION) await writeMeta(tx, "version", String(STORE_VERSION));
-    return checked;
+    return { checked };
   });
+  return done ? done.checked : migrate(db, check, true);
 }
 
 export async function readMeta(tx: Sql, name: string): Promise<string | undefined> {

@@ -23,8 +23,8 @@ const DURABLE =
   "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
 /** The lock that every transaction shares, unless it is exclusive. It spells "reach". */
 const WHOLE_STORE = 0x7265616368;
-/** The SQLSTATE classes that blame the statement or its values. */
-const REFUSED = /^(21|22|23|42|54)/;
+/** The SQLSTATEs that blame the statement or its values. A missing right or table is the store's fault. */
+const REFUSED = /^(21|22|23|42(?!501|P01)|54)/;
 
 // Neither pg's messages nor these hold the URL, which may have a password.
 function failure(error: unknown): never {

@@ -45,7 +45,12 @@ export class Recorder {
   #outage?: Error;
   #patienceMs = PATIENCE_MS.first;
   #hasConnected = false;
-  #committing?: Promise<void>;
+  readonly #catchingUp = new Set<{ last: Entry; since: number; resolve(): void }>();
+  /** How many commits have begun. */
+  #commits = 0;
+  /** After a failure the backlog rests until then, and only the records of running calls are tried. */
+  #retryAt = 0;
+  #isCommitting = false;
   #timer?: NodeJS.Timeout;
 
   constructor(
@@ -90,16 +95,10 @@ export class Recorder {
   catchUp(): Promise<void> {
     const last = [...this.#backlog].at(-1);
     if (last === undefined) return Promise.resolve();
-    const { release } = last;
     return new Promise((resolve) => {
-      last.release = () => {
-        release();
-        resolve();
-      };
-      // A commit that is under way may have begun before the store came back.
-      this.#start()
-        .then(() => this.#start())
-        .then(resolve);
+      this.#catchingUp.add({ last, since: this.#commits, resolve });
+      this.#retryAt = 0;
+      this.#start();
     });
   }
 
@@ -108,54 +107,69 @@ export class Recorder {
     clearTimeout(this.#timer);
     const lost = [...this.#awaited, ...this.#backlog];
     for (const entry of lost) this.#remove(entry);
+    for (const { resolve } of this.#catchingUp) resolve();
+    this.#catchingUp.clear();
     return lost.length + this.#dropped;
   }
 
-  #start(): Promise<void> {
-    this.#committing ??= this.#commitAll();
-    return this.#committing;
-  }
-
-  async #commitAll(): Promise<void> {
+  async #start(): Promise<void> {
+    if (this.#isCommitting) return;
+    this.#isCommitting = true;
     // Calls whose replies arrived together get to share the commit.
     await nextTurn();
-    const failed = new Set<Entry>();
-    let [isUp, mayRetry] = [true, !this.#outage];
-    for (;;) {
-      const batch = this.#nextBatch(isUp ? [...this.#awaited, ...oldest(this.#backlog, failed)] : [...this.#awaited]);
-      if (batch.length === 0) break;
-      try {
-        await this.#commit(batch);
+    for (let batch = this.#nextBatch(); batch.length > 0; batch = this.#nextBatch()) {
+      const number = ++this.#commits;
+      // A connection can break while the store is up, so the first failure gets a second try.
+      const error = await this.#commit(batch)
+        .catch((first: Error) => (this.#outage || isRefusal(first) ? Promise.reject(first) : this.#commit(batch)))
+        .catch((last: Error) => last);
+      if (error === undefined) {
         for (const entry of batch) this.#remove(entry);
-        [this.#outage, isUp, mayRetry] = [undefined, true, true];
-      } catch (thrown) {
-        const error = thrown as Error;
-        if (error instanceof StoreError && error.permanent && !this.#hasConnected) {
-          // A store that will never open has refused every call, and there is nowhere to record that.
-          this.onError(error);
-          for (const entry of batch) if (this.#awaited.has(entry)) this.#remove(entry);
-          isUp = false;
-        } else if (isRefusal(error) && batch.length > 1) for (const entry of batch) entry.isSuspect = true;
-        // A connection can break while the store is up.
-        else if (!isRefusal(error) && mayRetry) mayRetry = false;
-        else {
-          this.#putOff(batch, error);
-          if (isRefusal(error)) failed.add(Object.assign(batch[0] as Entry, { isSuspect: true }));
-          else isUp = false;
+        if (this.#outage) this.#retryAt = 0;
+        this.#outage = undefined;
+      } else if (isRefusal(error) && batch.length > 1) for (const entry of batch) entry.isSuspect = true;
+      else this.#fail(batch, error);
+      // A commit that began before somebody asked says nothing of whether the store is back.
+      for (const each of this.#catchingUp) {
+        const isInVain = this.#retryAt > performance.now();
+        if (!this.#backlog.has(each.last) || (isInVain && number > each.since)) {
+          this.#catchingUp.delete(each);
+          each.resolve();
         }
       }
     }
-    this.#committing = undefined;
+    this.#isCommitting = false;
     clearTimeout(this.#timer);
     if (this.hasBacklog) this.#timer = setTimeout(() => this.#start(), RETRY_MS).unref();
   }
 
-  #nextBatch(candidates: readonly Entry[]): Entry[] {
-    const suspect = candidates.find(({ isSuspect }) => isSuspect);
+  #fail(batch: readonly Entry[], error: Error): void {
+    if (error instanceof StoreError && error.permanent && !this.#hasConnected) {
+      // A store that will never open has refused every call, and there is nowhere to record that.
+      this.onError(error);
+      for (const entry of batch) if (this.#awaited.has(entry)) this.#remove(entry);
+    }
+    for (const entry of isRefusal(error) ? batch : []) {
+      entry.isSuspect = true;
+      // It goes to the back, so that the others get their turn.
+      if (this.#backlog.delete(entry)) this.#backlog.add(entry);
+    }
+    this.#putOff(batch, error);
+    this.#retryAt = performance.now() + RETRY_MS;
+  }
+
+  #nextBatch(): Entry[] {
+    const candidates = [...this.#awaited];
+    const isResting = this.#retryAt > performance.now() && this.#catchingUp.size === 0;
+    for (const entry of isResting ? [] : this.#backlog) if (candidates.push(entry) >= MAX_BATCH.entries) break;
+    // A suspect in the backlog waits until those before it are done.
+    const [oldest] = isResting ? [] : this.#backlog;
+    const suspect = candidates.find((entry) => entry.isSuspect && (entry === oldest || this.#awaited.has(entry)));
     if (suspect) return [suspect];
     const maxExcess = Math.max(MAX_BATCH.excess, this.#awaited.size / 10);
     let [bytes, excess] = [0, 0];
     return candidates
+      .filter(({ isSuspect }) => !isSuspect)
       .filter((entry) => !(entry.isExcess && this.#awaited.has(entry)) || ++excess <= maxExcess)
       .filter((entry, at) => {
         bytes += entry.bytes;
@@ -163,7 +177,7 @@ export class Recorder {
       });
   }
 
-  async #commit(batch: readonly Entry[]): Promise<void> {
+  async #commit(batch: readonly Entry[]): Promise<undefined> {
     const store = await this.connect();
     this.#hasConnected = true;
     // A silent connection is given up for another. A store that is only slow gets longer each time.
@@ -204,9 +218,3 @@ export class Recorder {
 
 /** The fault lies with a record, and not with the store. */
 const isRefusal = (error: Error): boolean => error instanceof StatementError || !(error instanceof StoreError);
-
-function oldest(backlog: ReadonlySet<Entry>, except: ReadonlySet<Entry>): Entry[] {
-  const found: Entry[] = [];
-  for (const entry of backlog) if (!except.has(entry) && found.push(entry) === MAX_BATCH.entries) break;
-  return found;
-}

@@ -1,5 +1,6 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
+import { get } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { createReach, StoreError } from "../../runtime/index.js";
@@ -27,14 +28,16 @@ const plan = fc.record({
 });
 
 /** An upstream that counts what it applies, and honours a key on one route. */
-async function startLedger(plans) {
+async function startLedger(plans, note) {
   const applied = plans.map(() => 0);
   const requests = plans.map(() => 0);
   const working = plans.map(() => 0);
   const keys = new Set();
   const upstream = await startUpstream(async ({ body, headers }, response) => {
+    if (body.length === 0) return {};
     const { id } = JSON.parse(body);
     const fault = plans[id].faults[requests[id]++];
+    note(id, `request, ${fault ?? "no fault"}, key ${headers["idempotency-key"]}`);
     if (fault === "429") return response.writeHead(429).end();
     if (fault === "drop before") return response.destroy();
     if (fault === "500 before") return response.writeHead(500).end();
@@ -44,10 +47,13 @@ async function startLedger(plans) {
     const key = headers["idempotency-key"];
     if (key === undefined || !keys.has(key)) applied[id]++;
     keys.add(key);
+    if (applied[id] > 1) note(id, "doubled");
     if (fault === "drop after") return response.destroy();
     return fault === "500 after" ? response.writeHead(500).end() : { id };
   });
-  return { ...upstream, applied, working };
+  /** Connections are accepted in order, so once a new one is answered, all that was sent before has been read. */
+  const catchUp = async () => (await once(get(upstream.url, { agent: false }), "response"))[0].resume();
+  return { ...upstream, applied, working, catchUp };
 }
 
 function startWorker(options) {
@@ -102,7 +108,13 @@ export async function runFaults({
   stopAt = Infinity,
 }) {
   const plans = fc.sample(plan, { seed, numRuns: writes, unbiased: true });
-  const ledger = await startLedger(plans);
+  // A write that doubles is printed with all that happened to it, and with the latest faults.
+  const stories = new Map();
+  function note(about, event) {
+    stories.set(about, [...(stories.get(about) ?? []).slice(-19), `${new Date().toISOString()} ${event}`]);
+    if (event === "doubled") console.log(about, plans[about], stories.get(about), stories.get("faults"));
+  }
+  const ledger = await startLedger(plans, note);
   const settings = { timeout_ms: TIMEOUT_MS, retry: { delay_ms: 5 } };
   const tools = [
     write("pay", { id: integer }, settings),
@@ -117,6 +129,7 @@ export async function runFaults({
   const count = (counts, name) => Object.assign(counts, { [name]: (counts[name] ?? 0) + 1 });
   const succeeded = new Set<number>();
   const asking = plans.map(() => 0);
+  const answeredAt = plans.map(() => 0);
   const settling = new Map();
   const background = [];
 
@@ -127,23 +140,28 @@ export async function runFaults({
       by === "code" ? { user_id: `app-${id % 5}`, idempotency_key: `key-${id}` } : { user_id: `user-${id}` };
     while (settling.has(id)) await settling.get(id);
     asking[id]++;
+    note(id, `process ${worker}: asked`);
     const result = await workers[worker].call({
       request: { tool_name: tool, arguments: { id }, context },
       fromModel: by === "model",
     });
     asking[id]--;
+    answeredAt[id] = performance.now();
     const outcome = result === undefined ? "killed" : result.ok ? "ok" : result.error.code;
     count(outcomes, outcome);
+    note(id, `process ${worker}: ${outcome} ${result?.call_id}`);
     if (outcome === "ok" || outcome === "repeated_call") succeeded.add(id);
     // Callers who were refused at once would use up the run's writes during one outage.
     if (outcome === "misconfigured") await sleep(200);
   }
 
   /** Says what the upstream's ledger says, and has a write that did not happen asked for again at once. */
-  async function settle({ call_id, arguments: { id } }) {
+  async function settle({ call_id, arguments: { id } }, since) {
     // A write with an upstream key may be sent again while it is in doubt, and then the finding would be stale.
-    if (ledger.working[id] > 0 || (plans[id].tool === "pay_with_key" && asking[id] > 0)) return;
+    const isStale = plans[id].tool === "pay_with_key" && (asking[id] > 0 || answeredAt[id] >= since);
+    if (ledger.working[id] > 0 || isStale) return;
     const finding = ledger.applied[id] > 0 ? "applied" : "not_applied";
+    note(id, `finding on ${call_id}: ${finding}`);
     settling.set(id, reach.settle(call_id, finding).catch(unlessStoreError));
     const isSettled = await settling.get(id).finally(() => settling.delete(id));
     if (!isSettled) return;
@@ -153,10 +171,10 @@ export async function runFaults({
   let isOver = false;
   async function operate() {
     for (; !isOver; await sleep(100)) {
+      const since = performance.now();
       const doubts = (await reach.unsettled().catch(unlessStoreError)) ?? [];
-      // The ledger runs in this process, and must first read what has reached it.
-      await sleep(20);
-      for (const doubt of doubts) await settle(doubt);
+      await ledger.catchUp();
+      for (const doubt of doubts) await settle(doubt, since);
     }
   }
 
@@ -174,6 +192,7 @@ export async function runFaults({
     ];
     for (const [name, inject] of due) {
       count(events, name);
+      note("faults", `${name}, process ${victim}`);
       background.push(inject(LEASE_MS * 1.8, workers[victim]));
     }
     if (id % WRITES_PER_KILL !== WRITES_PER_KILL - 1) return;
@@ -186,7 +205,7 @@ export async function runFaults({
   async function lane() {
     while (next < writes && Date.now() < stopAt) {
       const id = next++;
-      if (id > 0 && id % 2000 === 0) console.log(`${id} writes, ${ledger.applied.filter((n) => n > 1).length} doubled`);
+      if (id > 0 && id % 1000 === 0) console.log(`${id} writes, ${ledger.applied.filter((n) => n > 1).length} doubled`);
       injectAt(id);
       await Promise.all(plans[id].copies.map((worker) => ask(id, worker)));
       await ask(id, plans[id].again);
