@@ -28,8 +28,11 @@ export function completeApi(
   const completed = read.complete?.(drafts);
   for (const [index, { tool }] of builtTools.entries()) Object.assign(tool, completed?.tools[index]);
 
-  const table = { ...read.api.schemas };
   const tools = builtTools.map(({ tool }) => tool);
+  // A lazy table gains entries as it is read, so it is copied by following references and not by its keys.
+  const { schemas } = read.api;
+  const reached = [...reachableNames(tools.flatMap(schemasOf), schemas)];
+  const table = Object.fromEntries(reached.map((name) => [name, schemas[name] ?? {}]));
   fillImplied(tools, table);
   dropBase64Advice(tools, table);
   const used = reachableNames(tools.flatMap(schemasOf), table);
