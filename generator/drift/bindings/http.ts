@@ -76,7 +76,7 @@ export function compareHttp([before, after]: BoundPair<HttpBinding>): Change[] {
   if (old.body && now.body) changed("The body's media type", old.body.content_type, now.body.content_type);
   found.push(...compareXml(old.body?.xml, now.body?.xml));
 
-  // Where an argument became required with it, that is the finding.
+  // If an argument became required along with the body, that argument is reported instead.
   const required = ({ input }: Tool): number => input.required?.length ?? 0;
   if (!old.body?.required !== !now.body?.required && required(before.tool) === required(after.tool)) {
     if (now.body?.required) found.push({ rule: "input-became-required", text: "A request body is now required." });

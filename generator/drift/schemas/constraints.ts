@@ -58,7 +58,7 @@ export function compareConstraints(before: Form, after: Form, prints: readonly [
   const found = compareEnums(before, after);
   const [oldType, newType] = [typeName(before), typeName(after)];
   const [oldFormat, newFormat] = [formatOf(before), formatOf(after)];
-  // Between integer and number the format changes too, which is the same news.
+  // A change between integer and number is reported as a change of type, so its new format is not reported too.
   if (oldType !== newType && found.length === 0) {
     found.push(changed(newType === "integer" ? "type-narrowed" : "type-widened", "type", oldType, newType));
   } else if (oldFormat !== newFormat) {

@@ -2,7 +2,7 @@ export const EMPTY_FILE = "The file is empty. Did a download or an export fail?"
 
 /** What commonly breaks a JSON or YAML file, where a parser would only say what it expected. */
 export function likelyCause(text: string, offset: number): string | undefined {
-  // A parser often notices a line late.
+  // The parser often reports the line after the mistake.
   const start = text.lastIndexOf("\n", text.lastIndexOf("\n", offset - 1) - 1) + 1;
   const end = text.indexOf("\n", offset);
   const near = text.slice(Math.max(start, offset - 500), Math.min(end === -1 ? text.length : end, offset + 500));
