@@ -14,6 +14,7 @@ import { isFile, Workspace } from "../support/source/workspace.js";
 import { compareText, defined, sample } from "../support/util.js";
 import { type BuiltApi, buildApi } from "./build-api.js";
 import { giveNames, unreadableNames } from "./catalog-names.js";
+import { importExtension } from "./import-extension.js";
 import { shareTables, withSharedSpecs } from "./shared-spec.js";
 import { sourcesOf } from "./sources.js";
 
@@ -39,6 +40,8 @@ export interface Build {
   overrides: Overrides;
   /** Where they are, or would be. */
   overridesFile: string;
+  /** What follows the path where the output imports its own modules. */
+  importExtension: string;
   /** Any of these stops generation. */
   problems: Problem[];
   warnings: Problem[];
@@ -117,6 +120,7 @@ export async function build(options: BuildOptions): Promise<Build> {
     },
     apis,
     overrides,
+    importExtension: importExtension(overrides, options.out ?? "."),
     overridesFile: file,
     problems,
     warnings,

@@ -87,6 +87,13 @@ export const overridesSchema = z
     ),
     rate_limit: z.strictObject({ global_per_minute: count, per_app: count, per_user: count }).partial(),
     circuit_breaker: z.strictObject({ error_threshold: count, window_seconds: count, open_ms: count }).partial(),
+    output: z
+      .strictObject({
+        import_extension: z
+          .enum(["js", "ts", "none"])
+          .describe("How generated modules import each other. Default: js, or none in a Next.js app."),
+      })
+      .partial(),
     accept: orEmpty(z.array(acceptance)).describe("Drift and lint findings that do not fail a check."),
     apis: orEmpty(z.record(text, orEmpty(api))),
   })

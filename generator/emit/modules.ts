@@ -36,6 +36,8 @@ interface Links {
   identifiers: ReadonlyMap<Api | Tool, string>;
   originals: ReadonlyMap<Api | Tool, Original>;
   folders: ReadonlyMap<Api | Tool, string>;
+  /** Of a module's path in an import. */
+  extension: string;
 }
 
 /** An API or a tool as code. What its original has is taken from the module that is imported as `original`. */
@@ -54,7 +56,7 @@ function dataOf(item: Api | Tool, { identifiers, originals }: Links): string {
 }
 
 function toolsModule(tools: readonly Tool[], api: Api, group: string, links: Links): string {
-  const { identifiers, originals, folders } = links;
+  const { identifiers, originals, folders, extension } = links;
   const owner = originals.get(api)?.of;
   const home = owner ? `../${folders.get(owner)}` : ".";
   const printer = new TypePrinter("types.");
@@ -84,7 +86,7 @@ function toolsModule(tools: readonly Tool[], api: Api, group: string, links: Lin
     };
   });
   const original = tools.some((tool) => originals.has(tool)) && `${home}/${group}`;
-  return fill("tools", { tools: typed, types: printer.usesTable && `${home}/types`, original });
+  return fill("tools", { extension, tools: typed, types: printer.usesTable && `${home}/types`, original });
 }
 
 function typesModule(api: Api): string {
@@ -97,7 +99,11 @@ function typesModule(api: Api): string {
 }
 
 /** Renders a catalog as TypeScript modules and the lock. */
-export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">): OutputFiles {
+export function renderOutput({
+  catalog,
+  apis,
+  importExtension: extension,
+}: Pick<Build, "catalog" | "apis" | "importExtension">): OutputFiles {
   const files: OutputFiles = new Map();
   // Encoding each module at once lets the strings that it was built from be freed.
   const add = (path: string, text: string) => files.set(path, Buffer.from(text));
@@ -112,7 +118,7 @@ export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">)
   const folders = new Map(
     apis.map(({ api, slug }) => [api, slug.replaceAll("_", "-").replace(REFUSED_BY_WINDOWS, "$1-api")]),
   );
-  const links: Links = { identifiers, originals, folders };
+  const links: Links = { identifiers, originals, folders, extension };
 
   const imports: { names: string; path: string }[] = [];
   const toolModules: string[] = [];
@@ -126,7 +132,10 @@ export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">)
     apiIdentifiers.push(apiIdentifier);
     imports.push({ names: `{ ${apiIdentifier} }`, path: `${folder}/api` });
     const from = original?.keys.length ? `../${links.folders.get(original.of)}/api` : undefined;
-    add(`${folder}/api.ts`, fill("api", { identifier: apiIdentifier, data: dataOf(api, links), original: from }));
+    add(
+      `${folder}/api.ts`,
+      fill("api", { extension, identifier: apiIdentifier, data: dataOf(api, links), original: from }),
+    );
     if (!original && !isEmpty(api.schemas)) {
       typeModules.push({
         namespace: capitalised(claimIdentifier(identifier(`${slug}_types`))),
@@ -155,6 +164,7 @@ export function renderOutput({ catalog, apis }: Pick<Build, "catalog" | "apis">)
   add(
     "index.ts",
     fill("index", {
+      extension,
       imports,
       toolModules,
       typeModules,

@@ -12,6 +12,8 @@ export function verifyOutput(out: string, files: OutputFiles): Problem[] {
       noUnusedLocals: true,
       verbatimModuleSyntax: true,
       skipLibCheck: true,
+      noEmit: true,
+      allowImportingTsExtensions: true,
       target: ts.ScriptTarget.ES2022,
       lib: ["lib.es2022.d.ts"],
       types: [],
