@@ -15,11 +15,12 @@ for (const [label, create] of Object.entries({ now: createReach, "0.2.0": await 
   // Another copy of SQLite in this process would not see the first one's locks, so nothing else runs meanwhile.
   await reach.close();
   const db = new DatabaseSync(store);
-  db.exec(`PRAGMA journal_mode = DELETE; PRAGMA synchronous = OFF;
+  db.exec(`PRAGMA synchronous = OFF;
     WITH RECURSIVE n (x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n WHERE x < ${CALLS})
     INSERT INTO reach_calls (id, started_at, ended_at, session_id, tool, outcome, duration_ms, tokens, drifted, sealed)
     SELECT printf('%036d', x), x, x, 's' || (x / 20), 'tool_' || (x % 40), iif(x % 17, 'ok', 'timeout'),
-      (x * 7919 % 100003) / 100.0, 100, 0, zeroblob(700) FROM n`);
+      (x * 7919 % 100003) / 100.0, 100, 0, zeroblob(700) FROM n;
+    PRAGMA wal_checkpoint(TRUNCATE)`);
   db.close();
 
   const { audit, close } = create({ store, env: {} });
