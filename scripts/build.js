@@ -14,8 +14,8 @@ for (const file of readdirSync("templates")) {
 }
 
 const { bin, exports } = JSON.parse(readFileSync("package.json", "utf8"));
-const published = [...Object.values(bin), ...Object.values(exports).flatMap((entry) => entry.default ?? [])];
-const sources = published.map((file) => file.replace(/^.*dist\//, "").replace(/js$/, "ts"));
+const published = [bin, ...Object.values(exports)].flatMap(Object.values).filter((file) => file.endsWith(".js"));
+const sources = [...new Set(published)].map((file) => file.replace(/^.*dist\//, "").replace(/js$/, "ts"));
 
 // Node takes a millisecond to load a module, and each half has hundreds. Lazy imports stay lazy, and libraries stay out.
 const bundle = (half, more = []) =>
