@@ -4,6 +4,8 @@ import { withConnectPages } from "./connect-pages.js";
 import { NETWORK_FLAGS, serveUntilStopped, stopSignal } from "./network.js";
 import { noteHiddenTools, withReach } from "./session.js";
 
+const say = (fields: object, message: string) => console.error(message, JSON.stringify(fields));
+
 export const mcp = defineCommand({
   name: "mcp",
   summary: "Serve the tools to an MCP client",
@@ -29,12 +31,16 @@ export const mcp = defineCommand({
     const output = { write: process.stdout.write.bind(process.stdout) };
     process.stdout.write = process.stderr.write.bind(process.stderr);
     const { serveMcpStdio } = await import("../integrations/mcp/stdio.js");
-    return withReach(flags, async (reach, context, { env }): Promise<0> => {
-      noteHiddenTools(reach, context);
-      await withConnectPages(reach, context, env, (served) =>
-        serveMcpStdio(reach, { context: served, tools, output, signal: stopSignal() }),
-      );
-      return 0;
-    });
+    return withReach(
+      flags,
+      async (reach, context, { env }): Promise<0> => {
+        noteHiddenTools(reach, context);
+        await withConnectPages(reach, context, env, (served) =>
+          serveMcpStdio(reach, { context: served, tools, output, signal: stopSignal() }),
+        );
+        return 0;
+      },
+      { reloadLog: { info: say, error: say } },
+    );
   },
 });

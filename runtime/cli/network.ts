@@ -31,14 +31,14 @@ export function stopSignal(): AbortSignal {
   return stop.signal;
 }
 
-export function serveUntilStopped(flags: GlobalFlags & Values<typeof NETWORK_FLAGS>, serve: Serve) {
+export async function serveUntilStopped(flags: GlobalFlags & Values<typeof NETWORK_FLAGS>, serve: Serve) {
   if (flags.auth !== undefined && flags.context !== undefined) {
     throw new UsageError("With --auth, each credential says who calls. Leave out --context.");
   }
-  return withReach(flags, async (reach, context): Promise<0> => {
+  const logger = (await import("../integrations/gateway/log.js")).defaultLogger();
+  const work = async (reach: Reach, context: Context): Promise<0> => {
     const auth = flags.auth === undefined ? soleKey(context) : await readAuth(flags.auth);
     await reach.ping();
-    const logger = (await import("../integrations/gateway/log.js")).defaultLogger();
     const server = await serve(reach, {
       auth,
       logger,
@@ -55,7 +55,8 @@ export function serveUntilStopped(flags: GlobalFlags & Values<typeof NETWORK_FLA
     logger.info({}, "stopping");
     await server.close();
     return 0;
-  });
+  };
+  return withReach(flags, work, { reloadLog: logger });
 }
 
 const itemsOf = (list = ""): string[] => list.split(/[\s,]+/).filter(Boolean);

@@ -7,6 +7,7 @@ import { readLock } from "../contract/lock.js";
 import { checkFresh } from "../contract/sources.js";
 import { asOperator } from "../core/operator/actor.js";
 import type { ReachOptions } from "../core/options.js";
+import type { Log } from "../integrations/gateway/log.js";
 import { createReach, type Reach } from "../reach.js";
 import { storeOf } from "../store/location.js";
 import { UsageError } from "../util/command.js";
@@ -17,25 +18,43 @@ import type { GlobalFlags } from "./command.js";
 import { CONFIG_FILES, loadConfig } from "./config.js";
 import { graceLeft } from "./grace.js";
 import { findInProject, projectOf, withProjectFiles } from "./project.js";
+import { reloadOnChange, versionOf } from "./reload.js";
+
+interface SessionOptions {
+  needsTools?: boolean;
+  /** For a command that serves: it takes up each new lock, and says so here. */
+  reloadLog?: Log;
+}
 
 /** Runs a command's work with the Reach and the caller that the flags name. */
 export async function withReach<T>(
   flags: GlobalFlags,
   work: (reach: Reach, context: Context, options: ReachOptions) => Promise<T>,
-  { needsTools = true } = {},
+  { needsTools = true, reloadLog }: SessionOptions = {},
 ): Promise<T> {
   const context = contextOf(flags.context);
   // From another folder, the project's rules and its record of writes must still hold.
   const config = flags.config ?? findInProject(CONFIG_FILES, flags.from);
   const options = config === undefined ? {} : await loadConfig(config);
   const store = storeOf(options, projectOf(flags.from));
-  const loaded = options.catalog ?? loadCatalog(flags.from, needsTools && !options.tools?.length);
-  const apis = loaded?.apis.map((api) => withProjectFiles(api, flags.from)) ?? [];
-  // A stale lock must not keep an operator from the audit, or from a write in doubt.
-  if (loaded && needsTools) checkFresh(loaded, [flags.from, process.cwd()]);
-  const catalog = loaded && { ...loaded, apis, sources: undefined };
+  const file = join(flags.from, LOCK_FILE);
+  const version = versionOf(file);
+  const load = () => {
+    const loaded = options.catalog ?? loadCatalog(flags.from, needsTools && !options.tools?.length);
+    // A stale lock must not keep an operator from the audit, or from a write in doubt.
+    if (loaded && needsTools) checkFresh(loaded, [flags.from, process.cwd()]);
+    const apis = loaded?.apis.map((api) => withProjectFiles(api, flags.from)) ?? [];
+    return loaded && { ...loaded, apis, sources: undefined };
+  };
+  const catalog = load();
   const reach = createReach({ ...options, catalog, store });
-  const close = () => reach.close({ graceMs: graceLeft() });
+  const stopReloading = options.catalog
+    ? undefined
+    : reloadLog && reloadOnChange(reach, { file, version, load }, reloadLog);
+  const close = () => {
+    stopReloading?.();
+    return reach.close({ graceMs: graceLeft() });
+  };
   const result = await (async () => work(reach, context, { ...options, catalog, store }))().catch(
     async (error: unknown) => {
       await close();

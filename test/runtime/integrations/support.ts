@@ -29,8 +29,9 @@ export async function send(url, { body, method = body === undefined ? "GET" : "P
 }
 
 /** Starts `reach serve` or `reach mcp --http` on a free port, or the one given. `stop` gives the exit status. */
-export async function startServing(args, options, port = "0") {
-  const child = spawn(process.execPath, [REACH, ...args, "--port", port], options);
+export async function startServing(args, { through = [], ...options }, port = "0") {
+  const [program, ...words] = [...through, process.execPath, REACH, ...args, "--port", port];
+  const child = spawn(program, words, options);
   const kill = () => child.kill("SIGKILL");
   process.once("exit", kill);
   const closed = once(child, "close").finally(() => process.off("exit", kill));
@@ -47,7 +48,7 @@ export async function startServing(args, options, port = "0") {
     child.kill("SIGTERM");
     return (await closed)[0];
   }
-  return { url, stop, log: () => log, closeLog: () => child.stderr.destroy() };
+  return { url, stop, kill, log: () => log, closeLog: () => child.stderr.destroy() };
 }
 
 /** An upstream's handler that answers only once it is released. */

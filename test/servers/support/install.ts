@@ -79,6 +79,17 @@ export async function installNpm(name: string): Promise<string> {
   return join(project, "node_modules");
 }
 
+/** Installs test/servers/packages/NAME/requirements.txt into a virtual environment, and gives its `python`. */
+export async function installPip(name: string): Promise<string> {
+  const requirements = join(import.meta.dirname, "../packages", name, "requirements.txt");
+  const digest = createHash("sha256").update(readFileSync(requirements)).digest("hex");
+  const environment = await installOnce(`${name}-${digest.slice(0, 12)}`, async (folder) => {
+    await run("python3", ["-m", "venv", folder]);
+    await run(join(folder, "bin/pip"), ["install", "--quiet", "--no-compile", "--requirement", requirements]);
+  });
+  return join(environment, "bin/python");
+}
+
 async function installOnce(name: string, install: (folder: string) => Promise<void>): Promise<string> {
   mkdirSync(CACHE, { recursive: true });
   if (lstatSync(CACHE).uid !== userInfo().uid) throw new Error(`${CACHE} is another user's. Set REACH_TEST_CACHE.`);
