@@ -7,6 +7,7 @@ import {
   refName,
 } from "../../runtime/contract/schema/schema.js";
 import { own } from "../../runtime/util/json.js";
+import { isDemanded } from "../overrides/parameter-default.js";
 import { defined, unlessEmpty } from "../support/util.js";
 
 /**
@@ -44,7 +45,7 @@ export function fillImplied(tools: readonly Tool[], table: Record<string, Schema
 function impliedFields({ required = [], properties }: Schema, table: SchemaTable): string[] {
   return required.filter((name) => {
     const field = own(properties, name);
-    return field !== undefined && impliedValue(field, table) !== undefined;
+    return field !== undefined && !isDemanded(field) && impliedValue(field, table) !== undefined;
   });
 }
 

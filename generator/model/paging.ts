@@ -1,16 +1,16 @@
 import type { HttpBinding } from "../../runtime/contract/bindings/http.js";
 import type { ObjectSchema, Paging, Schema, SchemaTable } from "../../runtime/contract/index.js";
-import { isOffset } from "../../runtime/contract/paging.js";
+import { isOffset, isPositionKey } from "../../runtime/contract/paging.js";
 import { type Place, placeOf } from "../../runtime/contract/schema/place.js";
 import { facetsOf } from "../../runtime/contract/schema/schema.js";
 import { formatPath } from "../../runtime/util/path.js";
-import { defined } from "../support/util.js";
+import { defined, memoised } from "../support/util.js";
 
 const TOKEN_ARGUMENT = /^(?:next)?(?:page|pagination|continuation|start)?(token|cursor|marker|offset|continue)$/;
 /** Objects that replies keep their paging fields in. */
 const ENVELOPE = /^(?:response)?(?:meta|metadata|pagination|paging|pageinfo|nextpage)$/;
 
-const fold = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, "");
+const fold = memoised((name: string): string => name.toLowerCase().replace(/[^a-z]/g, ""));
 
 function fieldsOf(schema: Schema | undefined, table: SchemaTable): Map<string, Schema> {
   return new Map(schema ? facetsOf(schema, table).flatMap((facet) => Object.entries(facet.properties ?? {})) : []);
@@ -45,13 +45,17 @@ export function inferPaging(input: ObjectSchema, output: Schema | undefined, tab
 }
 
 const LINK_HOLDER = /^(?:links|pages|page)$/;
+const ABOUT_PAGES = /next|previous|page|total|count/;
 const LINK_NAME = /^(?:odata)?next(?:page)?(?:link|url|uri|href)$/;
 
 /** The reply's own fields, and those of the objects that it keeps its paging in. */
 function pagingFields(reply: Place, above: readonly string[] = []): { path: string[]; name: string; place: Place }[] {
   return [...reply.fields].flatMap((key) => {
-    const field = { path: [...above, key], name: fold(key), place: reply.child(key) };
-    const isHolder = above.length < 2 && (ENVELOPE.test(field.name) || LINK_HOLDER.test(field.name));
+    const name = fold(key);
+    const isHolder = above.length < 2 && (ENVELOPE.test(name) || LINK_HOLDER.test(name));
+    // Most fields are about something else, and a place is not free to make.
+    if (!isHolder && !ABOUT_PAGES.test(name)) return [];
+    const field = { path: [...above, key], name, place: reply.child(key) };
     return isHolder ? [field, ...pagingFields(field.place, field.path)] : [field];
   });
 }
@@ -94,14 +98,15 @@ export function totalsOf(param: string, input: ObjectSchema, reply: Place): Omit
 
 /** An offset or a page number beside a total. A wrong guess at the first page's number would skip a page. */
 function byTotals(input: ObjectSchema, reply: Place, table: SchemaTable): Paging | undefined {
-  const [list, ...others] = listsIn(reply);
   const request = placeOf(input, table);
   const param = [...request.fields].find(
     (name) =>
       (/^(?:page)?(?:offset|skip|startat)$/.test(fold(name)) || PAGE_NUMBER.test(fold(name))) &&
       (request.child(name).has("integer") || request.child(name).has("number")),
   );
-  if (param === undefined || list === undefined || others.length > 0) return undefined;
+  if (param === undefined) return undefined;
+  const [list, ...others] = listsIn(reply);
+  if (list === undefined || others.length > 0) return undefined;
   const totals = totalsOf(param, input, reply);
   const [facet] = request.child(param).facets;
   const knowsFirst = isOffset(param) || totals.current || facet?.default !== undefined || facet?.minimum === 1;
@@ -116,12 +121,23 @@ export function inferHttpPaging(
   table: SchemaTable,
 ): Paging | undefined {
   const byToken = inferPaging(input, output, table);
-  if (byToken || !output) return byToken;
-  const reply = placeOf(output, table);
-  const lists = listsIn(reply);
-  if (lists.length === 0 && !reply.fields.has("_embedded")) return undefined;
-  // OData's specs often leave the link out of the reply.
+  if (byToken) return byToken;
+  const reply = placeOf(output ?? {}, table);
+  const link = linkPath(reply);
+  if (link !== undefined && (listsIn(reply).length > 0 || reply.fields.has("_embedded"))) return { next: link };
+  // OData's specs often leave the link out of the reply, or do not describe the reply at all.
   const isOdata = Object.values(parameters ?? {}).some(({ name }) => /^\$(top|skip|filter)$/.test(name ?? ""));
-  const next = linkPath(reply) ?? (isOdata && lists.includes("value") ? formatPath(["@odata.nextLink"]) : undefined);
-  return next === undefined ? byTotals(input, reply, table) : { next };
+  const mayHaveLink = reply.child("value").has("array") || reply.fields.size === 0;
+  return isOdata && mayHaveLink ? { next: formatPath(["@odata.nextLink"]) } : byTotals(input, reply, table);
+}
+
+/** A Link header needs no paging, unless the spec declares no argument that its link could fill. */
+export function linkHeaderPaging(
+  headers: readonly string[],
+  parameters: HttpBinding["parameters"] = {},
+): Paging | undefined {
+  const hasPosition = Object.entries(parameters).some(
+    ([argument, { name = argument }]) => isPositionKey(name) || name === "since",
+  );
+  return headers.includes("link") && !hasPosition ? {} : undefined;
 }

@@ -5,7 +5,7 @@ import { formatPath, parsePath } from "../../runtime/util/path.js";
 import type { Scope } from "../config/scope.js";
 import { linkPath, totalsOf } from "../model/paging.js";
 import type { Operation } from "../readers/reader.js";
-import { claim, defined } from "../support/util.js";
+import { claim, defined, isEmpty } from "../support/util.js";
 import { type ArgumentPaths, callerPath } from "./argument-path.js";
 import type { Arguments } from "./arguments.js";
 import { checkReplyPaths } from "./result.js";
@@ -36,8 +36,12 @@ export function readPaging(
   if (path && !shown) scope.at("param").stale(`"${param}" is hidden from the caller, who needs it to turn the page.`);
   if (!shown) return undefined;
   const { input, output = {} } = operation.tool;
-  const totals = reply.next === undefined ? totalsOf(String(path?.at(-1)), input, placeOf(output, table)) : {};
-  return withSizeParam({ param: shown, ...totals, ...reply }, rewritten);
+  const place = placeOf(output, table);
+  // A link knows the last page better than any count does.
+  const next =
+    reply.next ?? (operation.tool.binding.protocol === "http" && isEmpty(reply) ? linkPath(place) : undefined);
+  const totals = next === undefined ? totalsOf(String(path?.at(-1)), input, place) : {};
+  return withSizeParam({ param: shown, next, ...totals, ...reply }, rewritten);
 }
 
 function withSizeParam(paging: Paging, rewritten: Arguments): Paging {
@@ -54,11 +58,12 @@ export function keptPaging(inferred: Paging | undefined, rewritten: Arguments): 
 /** A tool that pages by links gets an argument for what they hold and the spec does not declare, such as `$skiptoken`. */
 export function withPositionArgument(tool: Tool, operation: Operation, table: SchemaTable): Tool {
   const { paging, binding, input, output = {} } = tool;
-  if (paging?.next === undefined || binding.protocol !== "http") return tool;
+  if (paging === undefined || binding.protocol !== "http") return tool;
+  const next = paging.next === undefined ? [] : parsePath(paging.next);
   const isLink =
     paging.param === undefined ||
-    /(link|ur[il]|href)$/i.test(String(parsePath(paging.next).at(-1))) ||
-    formatPath(parsePath(paging.next)) === linkPath(placeOf(output, table));
+    /(link|ur[il]|href)$/i.test(String(next.at(-1))) ||
+    formatPath(next) === linkPath(placeOf(output, table));
   if (!isLink) return tool;
   const taken = [input, operation.tool.input].flatMap(({ properties }) => Object.keys(properties));
   const name = claim(new Set(taken), "page_token", "_");

@@ -4,6 +4,7 @@ import { facetsOf, resolve } from "../../runtime/contract/schema/schema.js";
 import type { Checker } from "../../runtime/core/arguments/checker.js";
 import { callerWord, sameValue } from "../../runtime/core/arguments/rules.js";
 import { type Json, own } from "../../runtime/util/json.js";
+import type { ToolOverrides } from "../config/schema.js";
 import type { Scope } from "../config/scope.js";
 import { narrowed } from "./bounds.js";
 import type { Edit } from "./edits.js";
@@ -37,13 +38,20 @@ export function rulesOutDefault(
   );
 }
 
+const demanded = new WeakSet<Schema>();
+
+/** Whether the overrides want the caller to give this field, even if it has only one legal value. */
+export const isDemanded = (field: Schema): boolean => demanded.has(field);
+
 /** For a field that the caller must give. Null goes too, since it tends to mean the default. */
-export function withoutDefault(schema: Schema, table: SchemaTable): Schema {
+export function asDemanded(schema: Schema, table: SchemaTable): Schema {
   const given = possibleTypes(schema, table).includes("null")
     ? narrowed(schema, (type) => type !== "null", table)
     : schema;
   const { default: fallback, ...rest } = resolve(given, table);
-  return fallback === undefined ? given : rest;
+  const field = fallback === undefined ? { ...given } : rest;
+  demanded.add(field);
+  return field;
 }
 
 /** An override's `default` as the caller would give it. With an enum's map it may be a word or a wire value. */
@@ -59,4 +67,13 @@ export function readDefault(written: Json, shown: Schema, rule: ArgumentRule, ch
   if (problem)
     scope.stale(`This default does not fit: ${[...problem.path, problem.text].join(" ").replace(/^(?=must)/, "it ")}`);
   return value;
+}
+
+/** The validator is slow to load, and only overrides of parameters need it. */
+export async function checkerIfNeeded(
+  users: readonly { overrides: ToolOverrides }[],
+  table: SchemaTable,
+): Promise<Checker | undefined> {
+  if (!users.some(({ overrides }) => overrides.params)) return undefined;
+  return (await import("../../runtime/core/arguments/checker.js")).checkerFor(table);
 }

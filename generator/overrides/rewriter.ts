@@ -9,7 +9,7 @@ import { defined, isEmpty, unlessEmpty } from "../support/util.js";
 import { chooseBranches } from "./branches.js";
 import { type Edit, isRemoved, setsPin, twinPin } from "./edits.js";
 import { applyParameter, pinRule } from "./parameter.js";
-import { readDefault, rulesOutDefault, withoutDefault } from "./parameter-default.js";
+import { asDemanded, readDefault, rulesOutDefault } from "./parameter-default.js";
 import { withType } from "./parameter-type.js";
 
 export type Rules = Record<string, ArgumentRule>;
@@ -155,7 +155,7 @@ export class Rewriter {
         );
     if (isRuledOut || (holdsDemand && settings.required !== false)) this.#demanded.add(edit);
     if (settings.required || this.#demanded.has(edit))
-      return { ...outcome, schema: withoutDefault(schema, table), required: true };
+      return { ...outcome, schema: asDemanded(schema, table), required: true };
     // An object is created for the defaults inside it, unless the caller has to say more.
     const isCreated = schema.filled && !schema.required;
     return isCreated ? { ...outcome, schema: { ...schema, default: {} }, filled: true } : outcome;

@@ -19,7 +19,6 @@ import { readResourcePolicy } from "./resource-policy.js";
 import { checkReplyPaths, readShape, withVerdict } from "./result.js";
 import { readSecretFields } from "./secret-fields.js";
 import type { Selected } from "./select.js";
-import { requireUnfitDefaults } from "./slot-defaults.js";
 
 /** What one API's overrides mean for each of its tools. */
 interface ApiSettings {
@@ -100,7 +99,7 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
   if (effect === "read" && selected.overrides.idempotency)
     settings.scopeOf("idempotency").stale(`${operation.operation} is a read, which takes no key.`);
   settings.always("expose", (keys, scope) => edits.expose(keys, scope));
-  const rewritten = requireUnfitDefaults(base, rewriteArguments(edits, api.checker), api.checker);
+  const rewritten = rewriteArguments(edits, api.checker);
   const paging =
     settings.ifFits("paging", (written, scope) => readPaging(written, scope, paths, rewritten)) ??
     (effect === "read" ? keptPaging(base.paging, rewritten) : undefined);

@@ -51,7 +51,8 @@ export function rivalTypes(content: Content, chosen: string, spec: Spec): string
     if (essenceOf(type) === essenceOf(chosen)) return false;
     if (isPatch(type) && isPatch(chosen)) return true;
     const [mine, theirs] = [chosen, type].map((one) => schemaOf(content, one, spec));
-    const isComparable = mediaKind(type) === "json" || mediaKind(type) === "multipart";
+    // JSON-LD, HAL and JSON:API dress the same data in fields of their own.
+    const isComparable = /^(json|multipart)$/.test(mediaKind(type)) && !/\/(ld|hal|vnd\.api)\+json/.test(type);
     return isComparable && theirs !== undefined && !isDeepStrictEqual(mine, theirs);
   });
 }

@@ -9,7 +9,7 @@ import { chooseRequestType, rivalTypes } from "../../model/http/request-type.js"
 import type { Spec } from "../../model/json-schema/spec.js";
 import type { SchemaTableBuilder } from "../../model/json-schema/table.js";
 import { isAscii } from "../../model/naming/words.js";
-import { inferHttpPaging } from "../../model/paging.js";
+import { inferHttpPaging, linkHeaderPaging } from "../../model/paging.js";
 import { flag, record } from "../../support/source/raw.js";
 import { defined } from "../../support/util.js";
 import type { Operation, ReadContext } from "../reader.js";
@@ -102,7 +102,9 @@ export function operationOf(request: Request, { output, accept, headers }: Resul
       choices,
       paging:
         effect === "read"
-          ? (azurePaging(raw) ?? inferHttpPaging(input, wire.parameters, output, schemas.table))
+          ? (azurePaging(raw) ??
+            inferHttpPaging(input, wire.parameters, output, schemas.table) ??
+            linkHeaderPaging(headers, wire.parameters))
           : undefined,
       repeatable: method === "PUT" || method === "DELETE" || undefined,
       idempotency: keyHeader && { header: String(keyHeader.name) },

@@ -1,4 +1,5 @@
-import type { Place } from "../../contract/schema/place.js";
+import { matches } from "./pattern.js";
+import { type Place, placeOf } from "../../contract/schema/place.js";
 import { isRecord } from "../../util/json.js";
 import type { Problem } from "./problems.js";
 
@@ -9,7 +10,8 @@ export function refusedFields(place: Place, value: unknown): Problem[] {
   for (const [key, member] of members) {
     if (typeof key === "string" && !place.fields.has(key) && isRefused(place, key))
       return [{ path: [key], text: "is read-only. Leave it out." }];
-    const [inner] = typeof member === "object" ? refusedFields(place.child(key), member) : [];
+    const places = typeof member === "object" ? [place.child(key), ...patternPlaces(place, key)] : [];
+    const [inner] = places.flatMap((one) => refusedFields(one, member));
     if (inner) return [{ ...inner, path: [key, ...inner.path] }];
   }
   return [];
@@ -18,3 +20,8 @@ export function refusedFields(place: Place, value: unknown): Problem[] {
 /** Some upstreams ignore the case of a key. */
 const isRefused = ({ facets }: Place, key: string): boolean =>
   facets.some(({ refused }) => refused?.some((name) => name.toLowerCase() === key.toLowerCase()));
+
+const patternPlaces = ({ facets, table }: Place, key: string | number): Place[] =>
+  facets
+    .flatMap(({ patternProperties = {} }) => Object.entries(patternProperties))
+    .flatMap(([pattern, schema]) => (matches(pattern, String(key)) ? placeOf(schema, table) : []));

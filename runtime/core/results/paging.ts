@@ -23,7 +23,9 @@ export function nextPage(
   const { paging } = tool;
   const { data, next: byLink } = answer;
   if (byLink === null || (paging === undefined && (tool.effect !== "read" || !byLink))) return {};
-  if (paging?.more !== undefined && isEmpty(readPath(data, stepsOf(paging.more)))) return {};
+  // A link outranks a count, whose list may not be where the spec says.
+  const more = byLink && paging?.next === undefined ? undefined : paging?.more;
+  if (more !== undefined && isEmpty(readPath(data, stepsOf(more)))) return {};
   const place = placeOf(input, api.schemas);
   const changed = byLink ? byTransport(tool, place, given, byLink) : paging && byPaging(paging, place, given, data);
   if (changed === undefined) return {};

@@ -14,6 +14,7 @@ const number = { type: "number" };
 describe("an override that rules out the upstream's default", () => {
   test.each([
     ["a list of values", { env }, "params: { env: { enum: [dev, staging] } }", { env: "dev" }],
+    ["a single value", { env }, "params: { env: { enum: [dev] } }", { env: "dev" }],
     ["words", { env }, "params: { env: { enum: { prod: staging, test: dev } } }", { env: "test" }],
     ["a named schema", { env: ref("Env") }, "params: { env: { enum: [dev, staging] } }", { env: "dev" }],
     ["a bound", { count: { ...integer, default: 100 } }, "params: { count: { maximum: 10 } }", { count: 1 }],
@@ -158,6 +159,7 @@ describe("a read-only field", () => {
     owner: ref("User"),
     team: array(ref("User")),
     byRole: { type: "object", additionalProperties: ref("User") },
+    byName: { type: "object", patternProperties: { "^[a-z]+$": ref("User") } },
     either: { anyOf: [ref("User"), { type: "object" }] },
     more: { allOf: [ref("User"), object({ age: integer })] },
   };
@@ -167,6 +169,7 @@ describe("a read-only field", () => {
     [{ owner: { boss: { boss: { IS_ADMIN: true } } } }, "owner.boss.boss.IS_ADMIN"],
     [{ team: [{}, { is_admin: false }] }, "team[1].is_admin"],
     [{ byRole: { lead: { is_admin: true } } }, "byRole.lead.is_admin"],
+    [{ byName: { ada: { is_admin: true } } }, "byName.ada.is_admin"],
     [{ either: { is_admin: true } }, "either.is_admin"],
     [{ more: '{"is_admin":true}' }, "more.is_admin"],
   ])("is refused in %j", async (args, path) => {
@@ -204,7 +207,11 @@ describe("a number that is given as text", () => {
       parameter("X-Ts", "header", number),
       parameter("cursor", "query"),
     ];
-    const specs = shop({ "GET /a/{id}": { operationId: "getIt", parameters } }, {}, "defaults: { paging: { param: cursor, next: next } }");
+    const specs = shop(
+      { "GET /a/{id}": { operationId: "getIt", parameters } },
+      {},
+      "defaults: { paging: { param: cursor, next: next } }",
+    );
     const { invoke, requests } = await connected(specs, { handler: () => ({ next: "c" }) });
     const given = { id: "1.10", oldest: TS, X_Ts: "2.0" };
     expect((await invoke("get_it", given)).next_page).toEqual({ ...given, cursor: "c" });
@@ -221,12 +228,17 @@ describe("a number that is given as text", () => {
     const policy = "tools: { updatePost: { resource_policy: { param: ts, owner: { tool: get_post, path: user } } } }";
     const handler = ({ url }) => ({ user: url === "/posts/1.100" ? "ada" : "bob" });
     const { invoke } = await connected(shop(operations, {}, policy), { handler });
-    const outcomes = [await invoke("update_post", { ts: "1.10" }, { user_id: "ada" }), await invoke("update_post", { ts: "1.100" }, { user_id: "ada" })];
+    const outcomes = [
+      await invoke("update_post", { ts: "1.10" }, { user_id: "ada" }),
+      await invoke("update_post", { ts: "1.100" }, { user_id: "ada" }),
+    ];
     expect(outcomes.map(({ error }) => error?.code)).toEqual(["denied", undefined]);
   });
 
   test("keeps it in a pin, from the overrides or the context", async () => {
-    const { sent } = await connected(create(fields, "params: { ts: { from: context.ts }, all: { value: [1.0, 2.50] } }"));
+    const { sent } = await connected(
+      create(fields, "params: { ts: { from: context.ts }, all: { value: [1.0, 2.50] } }"),
+    );
     expect((await sent("create_thing", {}, { ts: TS })).text).toBe(`{"ts":${TS},"all":[1.0,2.50]}`);
   });
 });

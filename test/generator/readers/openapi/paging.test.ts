@@ -37,6 +37,7 @@ describe("a link in the body", () => {
     ["named by an override", { next: string }, (next) => ({ next }), 'paging: { param: "page[cursor]", next: next }'],
     ["named without an argument", { onward: string }, (onward) => ({ onward }), "paging: { next: onward }"],
     ["Django", { next: string, previous: string }, (next) => ({ next })],
+    ["beside an override that only counts", { next: string, previous: string }, (next) => ({ next }), 'paging: { param: "page[cursor]" }'],
     ["JSON:API", { links: object({ next: string }) }, (next) => ({ links: { next } })],
     [
       "HAL",
@@ -60,6 +61,7 @@ describe("a link in the body", () => {
 
   test.each([
     ["declared", list(skip, { value: items, "@odata.nextLink": string }), "@odata.nextLink"],
+    ["in a reply that is not described", list(skip, undefined), "@odata.nextLink"],
     ["left out of the spec", list(skip, { value: items }), "@odata.nextLink"],
     [
       "named by Azure",
@@ -77,6 +79,15 @@ describe("a link in the body", () => {
       ["/items?$skip=1", "/items?$skiptoken=a+3"],
       [4, 5],
     ]);
+  });
+
+  test("so does one in a Link header that the spec declares", async () => {
+    const responses = { 200: { ...reply(items)[200], headers: { Link: { schema: string } } } };
+    const answer = (sent, response) => {
+      if (!sent.has("$skiptoken")) response.setHeader("link", '</items?$skiptoken=t>; rel="next"');
+      return [1];
+    };
+    expect((await walk(list([], {}, "", { responses }), answer)).urls).toEqual(["/items", "/items?$skiptoken=t"]);
   });
 
   const pinned = list(
