@@ -4,7 +4,17 @@ export type { SearchHit, SearchOptions } from "./builtins/search/search.js";
 export type * from "./contract/audit-record.js";
 export type { Context } from "./contract/context.js";
 export type * from "./contract/index.js";
-export type { CallError, CallResult, Cut, ErrorCode, Failed, Succeeded, Truncation } from "./contract/result.js";
+export type {
+  CallError,
+  CallResult,
+  Cut,
+  ErrorCode,
+  Failed,
+  ScriptReport,
+  ScriptWrite,
+  Succeeded,
+  Truncation,
+} from "./contract/result.js";
 export { type Standalone, standaloneSchema } from "./contract/schema/standalone.js";
 export type { Audit, DriftSummary, ReadOptions } from "./core/audit/audit.js";
 export { type CodeTool, defineTool, type Invocation, type ToolDefinition, ToolError } from "./core/code/define.js";

@@ -1,10 +1,13 @@
 import { type Connections, createConnections } from "./auth/connections/index.js";
 import { unwrap } from "./builtins/call-tool.js";
 import { builtinTools } from "./builtins/index.js";
+import { limitsOf } from "./builtins/scripts/limits.js";
+import { offerScripts } from "./builtins/scripts/offer.js";
 import type { SearchHit, SearchOptions } from "./builtins/search/search.js";
 import type { AuditRecord, Settlement } from "./contract/audit-record.js";
 import type { Context } from "./contract/context.js";
 import type { Catalog, Tool } from "./contract/index.js";
+import { RUN_SCRIPT } from "./contract/names.js";
 import type { CallResult } from "./contract/result.js";
 import { Audit } from "./core/audit/audit.js";
 import { type ListedTool, type ListOptions, listTools, type OfferOptions, offerTools } from "./core/listing.js";
@@ -51,7 +54,7 @@ export interface Reach extends Upkeep {
   reject(approvalId: string, approver: Context): Promise<Decision>;
   /**
    * For a framework that asks its user before it executes: the approval that this call would wait for, if that is its
-   * caller's own yes. It sends nothing, and asks no `confirm` hook.
+   * caller's own yes. It asks no `confirm` hook, and sends nothing but a script's reads.
    */
   requestApproval(request: InvokeRequest, options?: Pick<CallOptions, "signal">): Promise<ApprovalRequest | undefined>;
   /** The approvals that are open: all of them, or those that `approver` may give. */
@@ -88,7 +91,12 @@ export function createReach(options: ReachOptions = {}): Reach {
   // With a stand-in for the upstreams, as in a replay, a call is not a job and calls nobody back.
   const isJob = (tool: Tool | undefined): boolean => Boolean(tool?.background) && !options.transport;
   const hasJobs = (catalog?: Catalog): boolean => [...(catalog?.tools ?? []), ...tools].some(isJob);
-  const registryOf = (catalog?: Catalog) => new Registry(catalog, tools, builtinTools({ hasJobs: hasJobs(catalog) }));
+  const registryOf = (catalog?: Catalog) =>
+    new Registry(catalog, tools, builtinTools({ hasJobs: hasJobs(catalog), hasScripts: options.scripts !== false }));
+  const isScript = ({ registry, toolName }: Arrival) => toolName === RUN_SCRIPT && registry.get(toolName)?.builtin;
+  const scripts = () => import("./builtins/scripts/run.js");
+  // A wrong limit is refused now, not by the first script.
+  limitsOf(options);
 
   let loading: Promise<typeof import("./core/pipeline/run.js")> | undefined;
   const pipeline = () => (loading ??= import("./core/pipeline/run.js"));
@@ -96,7 +104,9 @@ export function createReach(options: ReachOptions = {}): Reach {
     services.pending.add(
       isJob(arrival.registry.get(arrival.toolName)?.tool)
         ? import("./builtins/jobs/job.js").then(({ Job }) => new Job(arrival).run())
-        : pipeline().then(({ runCall }) => runCall(arrival)),
+        : isScript(arrival)
+          ? scripts().then(({ runScript }) => runScript(arrival))
+          : pipeline().then(({ runCall }) => runCall(arrival)),
     );
   const services = new Services(options, registryOf(options.catalog), TRANSPORTS, run);
 
@@ -116,7 +126,8 @@ export function createReach(options: ReachOptions = {}): Reach {
       return run(arrival) as Promise<CallResult<Result, Args>>;
     },
     list: (context = {}, listOptions = {}) => listTools(services, context, listOptions),
-    offer: (context = {}, offerOptions = {}) => offerTools(services, context, offerOptions),
+    offer: (context = {}, offerOptions = {}) =>
+      offerOptions.tools === "script" ? offerScripts(services, context) : offerTools(services, context, offerOptions),
     async search(text, context = {}, searchOptions = {}) {
       const { search } = await import("./builtins/search/search.js");
       return search(services, text, context, searchOptions);
@@ -126,7 +137,9 @@ export function createReach(options: ReachOptions = {}): Reach {
     reject: (id, approver) => decide(services, id, approver, "rejected"),
     async requestApproval(request, { signal } = {}) {
       const arrival = arrive(services, unwrap(services.registry, request), true, { signal });
-      const id = await services.pending.add(pipeline().then(({ askAhead }) => askAhead(arrival)));
+      const id = await services.pending.add(
+        (isScript(arrival) ? scripts() : pipeline()).then(({ askAhead }) => askAhead(arrival)),
+      );
       return id === undefined ? undefined : showApproval(services, id, {});
     },
     approvals: (listOptions = {}) => listApprovals(services, listOptions),

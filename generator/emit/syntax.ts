@@ -1,14 +1,11 @@
 // Everything from a spec passes through here on its way into code, so that text stays text.
 
+import { typeKey } from "../../runtime/contract/schema/typescript.js";
 import { memoised } from "../support/util.js";
 
-const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 const NEEDS_ESCAPE = /[^ !#-[\]-~]/;
 const LINE_WIDTH = 100;
 const MAX_JOINED = 16_384;
-
-/** A key in a type. */
-export const typeKey = memoised((name: string): string => (IDENTIFIER.test(name) ? name : JSON.stringify(name)));
 
 /** TypeScript takes the type of these keys from Object, and would widen the literals under them. */
 const INHERITED_KEYS = new Set(Object.getOwnPropertyNames(Object.prototype));

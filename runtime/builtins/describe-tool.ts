@@ -1,3 +1,4 @@
+import { DESCRIBE_TOOL } from "../contract/names.js";
 import { Stop } from "../contract/result.js";
 import { DEFAULT_MAX_INPUT_BYTES, openSchema } from "../contract/schema/fold.js";
 import { type Place, placeOf } from "../contract/schema/place.js";
@@ -11,7 +12,7 @@ import { listOf } from "../util/text.js";
 import { builtin, pathArgument } from "./builtin.js";
 
 export const describeTool = builtin<{ tool: string; path?: string; option?: number }>({
-  name: "describe_tool",
+  name: DESCRIBE_TOOL,
   description: "Show a tool's whole description and arguments, or open a part of them that is marked [folded].",
   input: {
     type: "object",
@@ -22,7 +23,9 @@ export const describeTool = builtin<{ tool: string; path?: string; option?: numb
     },
     required: ["tool"],
   },
-  run({ tool: name, path, option }, call) {
+  async run({ tool: name, path, option }, call) {
+    const declarations = call.mode === "script" && (await import("./scripts/describe.js")).describe(call, name, path);
+    if (declarations) return declarations;
     const entry = findTool(call, name);
     permit(call.services, entry, call.context);
     const { tool, api, input } = entry;

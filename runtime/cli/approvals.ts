@@ -13,8 +13,11 @@ export const approvals = defineCommand({
     action: { choices: ["list", "show", "approve", "reject"], default: "list" },
     id: { describe: "An approval_id" },
   },
-  flags: REPORT_FLAGS,
-  run: ({ action, id, format, reveal, tenant, ...flags }) =>
+  flags: {
+    ...REPORT_FLAGS,
+    times: { type: "number", describe: "With approve: also allow this many further calls of the tool" },
+  },
+  run: ({ action, id, format, reveal, tenant, times, ...flags }) =>
     withReach(
       flags,
       async (reach, context): Promise<ExitStatus> => {
@@ -26,7 +29,9 @@ export const approvals = defineCommand({
         if (id === undefined) throw new UsageError(`Name the approval: reach approvals ${action} ID`);
         const operator = operatorFor(tenant === undefined ? context : { ...context, tenant_id: tenant });
         if (action !== "show") {
-          const decision = await (action === "approve" ? reach.approve(id, operator) : reach.reject(id, operator));
+          const decision = await (action === "approve"
+            ? reach.approve(id, operator, { times })
+            : reach.reject(id, operator));
           if (!decision.ok) {
             console.error(decision.error.message);
             if (flags.context === undefined && decision.error.message.includes(APPROVE)) {
@@ -37,6 +42,7 @@ export const approvals = defineCommand({
         }
         const approval = await reach.approval(id, { reveal, approver: operator });
         if (approval === undefined) throw new UsageError("There is no approval with this id.");
+        if (times && !approval.times) console.error("No further calls were granted: this approval cannot give any.");
         await (format === "json" ? printJson(approval) : print(pageOf(approval)));
         return 0;
       },
@@ -66,6 +72,7 @@ function pageOf(approval: ApprovalRequest): string {
     ["Caller", `${callerName(approval)}${app_id ? ` in ${app_id}` : ""}`],
     ["Tool", `${tool}: ${operation}`],
     ["Expires", approval.expires_at],
+    ...(approval.times ? [["Grant", `${approval.times} further calls`]] : []),
     ...decisions.map((each) => [
       "Decision",
       `${each.decision} by ${each.user_id ?? "anonymous"}${each.via ? `, through ${each.via},` : ""} at ${each.at}`,

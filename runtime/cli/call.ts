@@ -1,5 +1,7 @@
 import { text } from "node:stream/consumers";
+import type { CallResult } from "../contract/result.js";
 import type { Reach } from "../reach.js";
+import type { ExitStatus } from "../util/command.js";
 import { DEFAULT_FROM, defineCommand, type GlobalFlags } from "./command.js";
 import { print } from "./print.js";
 import { withReach } from "./session.js";
@@ -28,15 +30,19 @@ export const call = defineCommand({
         confirm: flags.yes ? () => true : undefined,
       });
       process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
-      await print(JSON.stringify(result, null, process.stdout.isTTY ? 2 : undefined));
-      const approval = result.ok ? undefined : result.error.approval_id;
-      if (approval)
-        console.error(
-          `To give this approval: reach approvals approve ${approval}${storeFlags(flags)}${await approverFor(reach, approval)}`,
-        );
-      return result.ok ? 0 : 1;
+      return printResult(reach, result, flags);
     }),
 });
+
+export async function printResult(reach: Reach, result: CallResult, flags: GlobalFlags): Promise<ExitStatus> {
+  await print(JSON.stringify(result, null, process.stdout.isTTY ? 2 : undefined));
+  const approval = result.ok ? undefined : result.error.approval_id;
+  if (approval)
+    console.error(
+      `To give this approval: reach approvals approve ${approval}${storeFlags(flags)}${await approverFor(reach, approval)}`,
+    );
+  return result.ok ? 0 : 1;
+}
 
 const shellWord = (text: string): string => (/^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 

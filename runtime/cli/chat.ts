@@ -29,12 +29,14 @@ export const chat = defineCommand({
       const options: AgentOptions = {
         ...{ reach, model, system, tools, strict, maxSteps },
         context: { ...(context.user_id && { session_id: randomUUID() }), ...context },
-        confirm: ({ tool, masked_arguments: args }) =>
-          flags.yes || terminal.ask(`${tool.name} ${formatRevealed(args)}\nRun it?`),
+        // A script's writes are left to `review`, which shows them together.
+        confirm: ({ tool, masked_arguments: args, run_id }) =>
+          flags.yes || (run_id ? undefined : terminal.ask(`${tool.name} ${formatRevealed(args)}\nRun it?`)),
         // A no leaves a repeated write as it is: the model has the first one's result.
-        review: async ({ tool, reason, arguments: args }) =>
-          (!flags.yes && (await terminal.ask(`${plain(reason)}\n${tool} ${formatRevealed(args)}\nRun it?`))) ||
-          undefined,
+        async review(approval) {
+          const answer = flags.yes ? undefined : await terminal.review(approval);
+          return approval.run_id ? answer : answer || undefined;
+        },
         onEvent: (event) => report(event, flags.raw),
       };
       try {

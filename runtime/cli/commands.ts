@@ -8,6 +8,7 @@ import { evaluate } from "./eval.js";
 import { list } from "./list.js";
 import { mcp } from "./mcp.js";
 import { replay } from "./replay.js";
+import { run } from "./run.js";
 import { search } from "./search.js";
 import { serve } from "./serve.js";
 import { settle } from "./settle.js";
@@ -16,6 +17,7 @@ import { backup, forget, key, restore } from "./upkeep.js";
 export const COMMANDS: readonly Command[] = [
   list,
   call,
+  run,
   search,
   mcp,
   serve,

@@ -18,6 +18,7 @@ const OPTIONS = Object.keys({
   credentials: true,
   connectUrl: true,
   summarize: true,
+  scripts: true,
   transport: true,
   urls: true,
   env: true,

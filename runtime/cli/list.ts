@@ -1,4 +1,5 @@
 import { describeEvidence } from "../contract/evidence.js";
+import { TOOL_MODES } from "../contract/names.js";
 import { mcpTool } from "../integrations/mcp/tools.js";
 import { anthropic, gemini, openai, openaiResponses } from "../integrations/providers/index.js";
 import { defineTools, excessOf, type Provider } from "../integrations/providers/provider.js";
@@ -21,7 +22,7 @@ export const list = defineCommand({
     all: { type: "boolean", describe: "Every tool, whoever may use it" },
     format: { choices: ["text", "json", "mcp", ...Object.keys(PROVIDERS)], default: "text" },
     strict: { type: "boolean", describe: "In the provider's strict form, where a tool has one" },
-    tools: { choices: ["all", "search"], conflicts: ["all"], describe: "As offered, with built-in tools" },
+    tools: { choices: TOOL_MODES, conflicts: ["all"], describe: "As offered, with built-in tools" },
   },
   run: (flags) =>
     withReach(flags, async (reach, context): Promise<0> => {

@@ -1,3 +1,4 @@
+import { TOOL_MODES } from "../contract/names.js";
 import { UsageError } from "../util/command.js";
 import { defineCommand } from "./command.js";
 import { withConnectPages } from "./connect-pages.js";
@@ -11,7 +12,7 @@ export const mcp = defineCommand({
   summary: "Serve the tools to an MCP client",
   flags: {
     tools: {
-      choices: ["all", "search"],
+      choices: TOOL_MODES,
       describe: "What a model is offered. Default: search above 40 tools",
     },
     http: { type: "boolean", describe: "Serve Streamable HTTP instead of stdio" },

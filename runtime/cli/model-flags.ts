@@ -1,3 +1,4 @@
+import { TOOL_MODES } from "../contract/names.js";
 import type { Model } from "../integrations/agent/model.js";
 import { UsageError } from "../util/command.js";
 
@@ -5,7 +6,7 @@ import { UsageError } from "../util/command.js";
 export const MODEL_FLAGS = {
   endpoint: { describe: "The model's base URL. Default: REACH_MODEL_ENDPOINT" },
   model: { describe: "The model's name. Default: REACH_MODEL" },
-  tools: { choices: ["all", "search"], describe: "Default: search above 40 tools" },
+  tools: { choices: TOOL_MODES, describe: "Default: search above 40 tools" },
   strict: { type: "boolean", describe: "Offer tools in strict form, where they have one" },
   "max-steps": { type: "number", describe: "The most model requests for one message. Default: 10" },
 } as const;

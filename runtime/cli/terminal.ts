@@ -1,4 +1,7 @@
 import { createInterface } from "node:readline";
+import type { ApprovalRequest } from "../core/operator/approvals.js";
+import type { Review } from "../integrations/providers/dispatcher.js";
+import { formatRevealed, plain } from "../util/display.js";
 
 /** Standard input, which carries both messages and answers. Ctrl-C cancels, so that a write still gets its record. */
 export class Terminal {
@@ -39,9 +42,24 @@ export class Terminal {
 
   /** A line that is neither yes nor no is the next message, and leaves the question open. */
   async ask(question: string): Promise<boolean | undefined> {
+    const answer = await this.#answer(question, false);
+    return answer && true;
+  }
+
+  /** Shows all that an approval lets through. */
+  review({ reason, writes, grantable, ...approval }: ApprovalRequest): Promise<Review> {
+    const calls = (writes ?? [approval]).map(({ tool, arguments: args }) => `${tool} ${formatRevealed(args)}`);
+    const grant = grantable ? ' With "y 20", 20 further calls of the same tool go through too.' : "";
+    const question = `Run ${calls.length > 1 ? "them" : "it"}?${grant}`;
+    return this.#answer([plain(reason), ...calls, question].join("\n"), grantable);
+  }
+
+  async #answer(question: string, mayGrant: boolean): Promise<Review> {
     if (!this.#isAttended) return undefined;
     console.error(question);
     const line = await this.#read("[y/N] ");
+    const times = mayGrant && /^y(?:es)? +(\d{1,3})$/i.exec(line ?? "")?.[1];
+    if (times) return { times: Number(times) };
     if (line !== undefined && /^(y|yes|n|no|)$/i.test(line)) return /^y/i.test(line);
     this.#unread = line;
     this.#isAttended = false;

@@ -9,10 +9,17 @@ export const BUILT_IN_NAMES = [
   "read_result",
   "search_tools",
   "call_tool",
+  "run_script",
   "get_job",
   "cancel_job",
 ] as const;
 
-/** The two that stand in for all other tools in search mode. */
+/** How tools are offered: each by itself, through `call_tool`, or through `run_script`. */
+export const TOOL_MODES = ["all", "search", "script"] as const;
+
+/** These stand in for all other tools, in search mode and in script mode. */
 export const SEARCH_TOOLS = "search_tools";
 export const CALL_TOOL = "call_tool";
+export const RUN_SCRIPT = "run_script";
+
+export const DESCRIBE_TOOL = "describe_tool";

@@ -28,6 +28,8 @@ export interface CallError {
   /** The upstream's own account. */
   details?: unknown;
   approval_id?: string;
+  /** The script has stopped, and `run_script` goes on with it when it is given this. */
+  run_id?: string;
   /** Where the user connects their own account. It is no credential: whoever opens it must prove to be the caller. */
   connect_url?: string;
   /** The result of the call that this one repeats. */
@@ -74,14 +76,39 @@ export interface Output<Data = unknown, Args = Record<string, unknown>> {
   fallback?: { tool?: string; reason: string };
 }
 
-export interface Succeeded<Data = unknown, Args = Record<string, unknown>> extends Output<Data, Args> {
+export interface ScriptWrite {
+  tool: string;
+  /** As the script gave them, masked and shortened. */
+  arguments?: unknown;
+  call_id?: string;
+  /** An earlier call had made it, and `skip_repeats` gave the script that one's result. */
+  earlier?: true;
+  /** It was accepted, or runs as a job, and is not carried out yet. */
+  unfinished?: true;
+  /** A long list ends with the number of each tool's further writes. */
+  more?: number;
+}
+
+/** What a script's result has besides, whether it succeeded or not. */
+export interface ScriptReport {
+  /** The writes that the run has applied so far. */
+  writes: ScriptWrite[];
+  /** Those that may or may not have been applied. */
+  in_doubt?: ScriptWrite[];
+  /** What it gave to `console.log`. */
+  logs?: string[];
+}
+
+export interface Succeeded<Data = unknown, Args = Record<string, unknown>>
+  extends Output<Data, Args>,
+    Partial<ScriptReport> {
   ok: true;
   /** This is the stored result of an earlier call with the same `idempotency_key`. */
   replayed?: true;
   call_id: string;
 }
 
-export interface Failed {
+export interface Failed extends Partial<ScriptReport> {
   ok: false;
   error: CallError;
   call_id: string;

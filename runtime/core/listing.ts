@@ -1,10 +1,11 @@
 import type { Context } from "../contract/context.js";
 import type { Approval, Effect, Evidence, ObjectSchema, Tool } from "../contract/index.js";
-import { CALL_TOOL, SEARCH_TOOLS } from "../contract/names.js";
+import { CALL_TOOL, RUN_SCRIPT, SEARCH_TOOLS } from "../contract/names.js";
 import { foldSchema } from "../contract/schema/fold.js";
 import { withoutRemarks } from "../contract/schema/remarks.js";
 import type { Standalone } from "../contract/schema/standalone.js";
 import { listOf } from "../util/text.js";
+import type { ToolMode } from "./options.js";
 import { type Access, accessTo, approvalOf } from "./policy/access.js";
 import type { Entry } from "./registry.js";
 import type { Services } from "./services.js";
@@ -35,7 +36,7 @@ export interface ListOptions {
 
 export interface OfferOptions {
   /** Every usable tool, or only the built-in ones that search and call them. Default: `search` above 40 tools. */
-  tools?: "all" | "search";
+  tools?: ToolMode;
 }
 
 const MAX_TOOLS_AT_ONCE = 40;
@@ -65,13 +66,16 @@ export function listTools(services: Services, context: Context, options: ListOpt
     .map(listed);
 }
 
-const isOnDemand = ({ builtin, tool }: Entry): boolean => builtin && [SEARCH_TOOLS, CALL_TOOL].includes(tool.name);
+const isOnDemand = ({ builtin, tool }: Entry): boolean =>
+  builtin && [SEARCH_TOOLS, CALL_TOOL, RUN_SCRIPT].includes(tool.name);
 
 export function offerTools(services: Services, context: Context, options: OfferOptions): ListedTool[] {
   const usable = usableEntries(services, context);
   const tools = usable.filter(({ builtin }) => !builtin);
   if (tools.length === 0) return [];
-  const [finder, runner] = usable.filter(isOnDemand).map(listed);
+  const [finder, runner] = [SEARCH_TOOLS, CALL_TOOL].map(
+    (name) => usable.filter((entry) => entry.builtin && entry.tool.name === name).map(listed)[0],
+  );
   const helpers = usable.filter((entry) => entry.builtin && !isOnDemand(entry)).map(listed);
   const mode = options.tools ?? (runner && tools.length > MAX_TOOLS_AT_ONCE ? "search" : "all");
   if (mode === "all") return [...tools.map(listed), ...helpers];

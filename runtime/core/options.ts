@@ -2,6 +2,7 @@ import type { CredentialsHook } from "../auth/index.js";
 import type { Usage } from "../contract/audit-record.js";
 import type { Context } from "../contract/context.js";
 import type { Catalog, Tool } from "../contract/index.js";
+import type { TOOL_MODES } from "../contract/names.js";
 import type { Transport } from "../contract/transport.js";
 
 /** A call as a hook sees it. */
@@ -39,6 +40,26 @@ export type SummarizeHook = (
   request: SummaryRequest,
 ) => Promise<string | { text: string; usage?: Omit<Usage, "trace_id"> }>;
 
+export type ToolMode = (typeof TOOL_MODES)[number];
+
+/** What one run of a script may use. */
+export interface ScriptLimits {
+  /** Time spent in the script's own code. Default 10 s. */
+  computeMs: number;
+  /** After this it starts no more calls, and can be resumed. Default 2 minutes. */
+  durationMs: number;
+  /** Default 64 MiB. */
+  memoryBytes: number;
+  /** Default 1,000. */
+  calls: number;
+  /** Further calls wait their turn. Default 8. */
+  callsInFlight: number;
+  /** The arguments and results of all its calls together. Default 64 MiB. */
+  dataBytes: number;
+  /** What it returns, before the size cap. Default 1 MiB. */
+  outputBytes: number;
+}
+
 export interface ReachOptions {
   catalog?: Catalog;
   /** Tools made with `defineTool`. */
@@ -53,6 +74,8 @@ export interface ReachOptions {
   connectUrl?: string;
   /** Writes the summaries of tools with `response_mode: summary`. Without it their results are capped. */
   summarize?: SummarizeHook;
+  /** `false` turns `run_script` off. An object changes its limits. */
+  scripts?: boolean | Partial<ScriptLimits>;
   /** Stands in for the transport of every protocol, as in a replay. Tools written in code still run. */
   transport?: Transport;
   /** Base URLs by API name, or a function that gives one for each caller. They win over `REACH_NAME_URL`. */
@@ -99,5 +122,5 @@ export interface InvokeRequest {
   /** The paths of the result to keep. `unwrap` takes them from a `call_tool`. */
   select?: readonly string[];
   /** How the model was offered its tools. With `script`, `describe_tool` gives TypeScript declarations. */
-  tools?: "all" | "search" | "script";
+  tools?: ToolMode;
 }

@@ -106,6 +106,16 @@ const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX reach_consents_expiry ON reach_consents (expires_at);
 
+  CREATE TABLE reach_runs (
+    id TEXT PRIMARY KEY, holder TEXT NOT NULL, caller TEXT NOT NULL, tenant_id TEXT, user_id TEXT, fingerprint TEXT,
+    updated_at DOUBLE PRECISION NOT NULL, sealed BYTES NOT NULL
+  );
+  CREATE INDEX reach_runs_open ON reach_runs (fingerprint, updated_at) WHERE fingerprint IS NOT NULL;
+  CREATE TABLE reach_journal (
+    id TEXT PRIMARY KEY, run_id TEXT NOT NULL, ordinal INTEGER NOT NULL, tenant_id TEXT, user_id TEXT, sealed BYTES NOT NULL
+  );
+  CREATE INDEX reach_journal_run ON reach_journal (run_id, ordinal);
+
   ALTER TABLE reach_usage ADD COLUMN tenant_id TEXT`,
 ];
 

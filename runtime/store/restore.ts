@@ -77,6 +77,9 @@ async function prepare(backup: Database): Promise<number> {
   await migrate(backup, async () => {});
   // A job that was running then has ended since, so it must not be resumed.
   await backup.run("UPDATE reach_jobs SET sealed = NULL");
+  // A script may have gone on since, and would come to other writes from the backup's journal.
+  await backup.run("DELETE FROM reach_runs");
+  await backup.run("DELETE FROM reach_journal");
   // A visit to a provider may have been finished since, and its state works only once.
   await backup.run("DELETE FROM reach_consents");
   return backup.run(

@@ -26,6 +26,8 @@ export const PERSONAL_TABLES: readonly PersonalTable[] = [
   },
   { name: "approvals", untenanted: "created_at" },
   { name: "jobs", untenanted: "created_at" },
+  { name: "runs" },
+  { name: "journal" },
   { name: "connections" },
   { name: "consents" },
 ];

@@ -1,7 +1,7 @@
 import type { Caller } from "../contract/caller.js";
 import { label, labelOrNull } from "./calls.js";
 import type { Sealed } from "./cipher.js";
-import type { Sql, Statement } from "./database.js";
+import { placeholders, type Sql, type Statement } from "./database.js";
 
 /** For this long, a model that asks for the same write again is taken to have forgotten the first. */
 export const REPEAT_WINDOW_MS = 10 * 60_000;
@@ -49,6 +49,9 @@ export async function writeOfCall(sql: Sql, callId: string): Promise<WriteRow | 
   const resumed = `SELECT ${FIELDS} WHERE ${IS_OPEN} AND holder = $1`;
   return (await findWrite(sql, callId)) ?? (await sql.all<WriteRow>(resumed, [label(callId)]))[0];
 }
+
+export const writesUnderKeys = (sql: Sql, keyDigests: readonly string[]) =>
+  sql.all<WriteRow>(`SELECT ${FIELDS} WHERE key_digest IN (${placeholders(keyDigests.length)})`, keyDigests);
 
 export const unknownWrites = (sql: Sql) =>
   sql.all<WriteRow>(`SELECT ${FIELDS} WHERE ${IS_UNKNOWN} ORDER BY started_at`);

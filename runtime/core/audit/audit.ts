@@ -3,6 +3,7 @@ import type { AuditFilter, AuditRecord, Drift, Trace, Usage } from "../../contra
 import { pruneApprovals } from "../../store/approvals.js";
 import { pruneCalls, selectCalls, sumCalls, type ToolSummary } from "../../store/call-queries.js";
 import type { SealedCall } from "../../store/calls.js";
+import { pruneRuns } from "../../store/runs.js";
 import type { Store } from "../../store/store.js";
 import { pruneUsage, usageOf, usageStatement } from "../../store/usage.js";
 import { pruneWrites, REPEAT_WINDOW_MS } from "../../store/writes.js";
@@ -135,6 +136,7 @@ export class Audit {
     if (Number.isNaN(time)) throw new TypeError("prune needs a valid date.");
     await pruneWrites(db, Math.min(time, now - REPEAT_WINDOW_MS));
     await pruneApprovals(db, Math.min(time, now));
+    await pruneRuns(db, time);
     await pruneUsage(db, time);
     return pruneCalls(db, time);
   }

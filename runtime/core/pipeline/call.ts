@@ -8,7 +8,7 @@ import type { Statement } from "../../store/database.js";
 import { revealHidden } from "../../util/display.js";
 import type { Fields } from "../../util/json.js";
 import { toJson } from "../../util/values.js";
-import type { CallOptions, CallRequest, InvokeRequest } from "../options.js";
+import type { CallOptions, CallRequest, ToolMode } from "../options.js";
 import type { Entry, Registry } from "../registry.js";
 import type { Services } from "../services.js";
 import type { StoreAccess } from "./store-access.js";
@@ -26,7 +26,7 @@ export interface Arrival extends Readonly<CallOptions> {
   /** The paths of the result that a model asked for. */
   readonly select?: readonly string[];
   /** How the tools were offered to the model. */
-  readonly mode?: InvokeRequest["tools"];
+  readonly mode?: ToolMode;
   readonly context: Context;
   readonly caller: Caller;
   /** A model's call has its secrets masked, its size capped, and the guards against repeats and loops. */

@@ -32,7 +32,7 @@ export async function record(arrival: Arrival, { result, rule, claim }: Ending):
   const { services, registry, trail, fromModel, parent } = arrival;
   try {
     const tool = registry.get(arrival.toolName)?.tool;
-    const stored = tool?.audit === "metadata" ? withoutContent(result) : result;
+    const stored = tool?.audit === "metadata" || trail.metadataOnly ? withoutContent(result) : result;
     // As text at once: if the record has to wait, the caller may change the result meanwhile.
     const resultJson = JSON.stringify(stored);
     // A call that Reach makes for another hands over both views, for that one to choose.
@@ -96,7 +96,7 @@ export function draftOf(arrival: Arrival, progress: Progress): CallDraft {
     operation: tool?.operation,
     effect: tool?.effect,
     from_model: fromModel,
-    ...(tool?.audit === "metadata"
+    ...(tool?.audit === "metadata" || trail.metadataOnly
       ? { context: toJson({ roles, own_ids, team_ids }), sensitive: [], metadata_only: true }
       : contentOf(arrival, given, result)),
     rule: rule ?? trail.rules.at(-1),

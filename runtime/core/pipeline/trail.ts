@@ -25,6 +25,8 @@ export class Trail {
   /** Never recorded at all. */
   readonly credentials: string[] = [];
   span?: SpanContext;
+  /** The record gets no argument and no result, as with `audit: metadata`. */
+  metadataOnly = false;
   finalArguments?: unknown;
   /** The fingerprint under which a model's later call finds this one. */
   rememberAs?: string;

@@ -6,7 +6,7 @@ import type { Tool } from "../../contract/index.js";
 import { type CallError, type CallResult, Stop } from "../../contract/result.js";
 import { takeArguments } from "../../core/arguments/intake.js";
 import type { ListedTool, OfferOptions } from "../../core/listing.js";
-import type { ApprovalRequest, Decision } from "../../core/operator/approvals.js";
+import type { ApprovalRequest, ApproveOptions, Decision } from "../../core/operator/approvals.js";
 import type { InvokeRequest } from "../../core/options.js";
 import type { ToolService } from "../providers/service.js";
 import { type ClientOptions, connect, GatewayError, refusalOf } from "./gateway.js";
@@ -38,7 +38,7 @@ export interface ReachClient extends ToolService {
   approvals(options?: { approver?: Context; own?: boolean }): Promise<ApprovalRequest[]>;
   /** Undefined unless it is this caller's own, or theirs to give. */
   approval(approvalId: string, context?: Context): Promise<ApprovalRequest | undefined>;
-  approve(approvalId: string, approver?: Context): Promise<Decision>;
+  approve(approvalId: string, approver?: Context, options?: ApproveOptions): Promise<Decision>;
   reject(approvalId: string, approver?: Context): Promise<Decision>;
 }
 
@@ -56,16 +56,18 @@ export function createClient(options: ClientOptions): ReachClient {
     }
   }
 
-  const decide = (action: string) => async (id: string, context?: Context) => {
-    try {
-      return await send<Decision>(`${approvalPath(id)}/${action}`, "ok", { body: {}, context });
-    } catch (error) {
-      if (!(error instanceof GatewayError)) throw error;
-      // As with a local Reach, an id that names no approval is a wrong argument.
-      const refusal = refusalOf(error.status === 404 ? new GatewayError(error.message, 400) : error);
-      return { ok: false, error: refusal ?? unanswered(error, true) } as const;
-    }
-  };
+  const decide =
+    (action: string) =>
+    async (id: string, context?: Context, { times }: ApproveOptions = {}) => {
+      try {
+        return await send<Decision>(`${approvalPath(id)}/${action}`, "ok", { body: { times }, context });
+      } catch (error) {
+        if (!(error instanceof GatewayError)) throw error;
+        // As with a local Reach, an id that names no approval is a wrong argument.
+        const refusal = refusalOf(error.status === 404 ? new GatewayError(error.message, 400) : error);
+        return { ok: false, error: refusal ?? unanswered(error, true) } as const;
+      }
+    };
 
   const tools = async <Item>(query: string, context?: Context) =>
     (await send<{ tools: Item[] }>(`/tools${query}`, "tools", { context })).tools;
@@ -105,7 +107,8 @@ export function createClient(options: ClientOptions): ReachClient {
 const approvalPath = (id: string): string => `/approvals/${/^\.*$/.test(id) ? "-" : encodeURIComponent(id)}`;
 
 /** A model's text goes as it is, so that the gateway records even a malformed call. Throws a Stop. */
-const bodyOf = ({ tool_name, tool_call_id, arguments: given }: InvokeRequest) => ({
+const bodyOf = ({ tool_name, tool_call_id, tools, arguments: given }: InvokeRequest) => ({
+  tools,
   tool_name,
   tool_call_id,
   arguments: typeof given === "string" ? given : takeArguments(given, base64Of),

@@ -41,7 +41,7 @@ export class ApprovalFlow {
     tools: readonly ListedTool[] = [],
     private readonly options: AdapterOptions = {},
   ) {
-    this.dispatcher = new Dispatcher(service, context, tools, options.review);
+    this.dispatcher = new Dispatcher(service, context, tools, options);
   }
 
   get #asksAtOnce(): boolean {

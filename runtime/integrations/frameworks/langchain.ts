@@ -21,6 +21,8 @@ import { inlineSchema } from "./inline-schema.js";
 export interface ApprovalAnswer {
   approve?: readonly string[];
   reject?: readonly string[];
+  /** With a yes: how many further calls of the tool are granted. */
+  times?: number;
 }
 
 export interface LangChainOptions extends AdapterOptions {
@@ -59,9 +61,10 @@ function toolsOf(flow: ApprovalFlow, { interrupt, confirm }: LangChainOptions): 
     if (!approval) return result;
     // This throws, and all of the above runs again once the graph is resumed.
     const answer = interrupt(approval);
-    const names = (key: keyof ApprovalAnswer) =>
+    const names = (key: "approve" | "reject") =>
       isRecord(answer) && [answer[key]].flat().includes(approval.approval_id);
-    const isApproved = names("reject") ? false : names("approve") || undefined;
+    const yes = isRecord(answer) && answer.times !== undefined ? { times: answer.times } : true;
+    const isApproved = names("reject") ? false : names("approve") ? yes : undefined;
     return dispatcher.conclude(approval, isApproved, result, () => flow.run(call, signal));
   }
 

@@ -1,5 +1,6 @@
 import type { Context as Exchange } from "hono";
 import { z } from "zod";
+import { TOOL_MODES } from "../../contract/names.js";
 import type { InvokeRequest } from "../../core/options.js";
 import { bodyOf, callerOf, type Guarded } from "./guard.js";
 import { checked } from "./refusal.js";
@@ -9,6 +10,7 @@ const invocation = z.strictObject({
   arguments: z.unknown().optional(),
   tool_call_id: z.string().max(256).nullish(),
   context: z.unknown().optional(),
+  tools: z.enum(TOOL_MODES).optional(),
 });
 
 /** The tool call in a request's body, with its caller. */

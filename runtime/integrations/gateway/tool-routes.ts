@@ -2,7 +2,7 @@ import { type Context as Exchange, Hono, type MiddlewareHandler } from "hono";
 import { z } from "zod";
 import { MAX_SEARCH_LIMIT } from "../../builtins/search/limits.js";
 import type { Tool } from "../../contract/index.js";
-import { BUILT_IN_NAMES } from "../../contract/names.js";
+import { BUILT_IN_NAMES, TOOL_MODES } from "../../contract/names.js";
 import type { CallResult } from "../../contract/result.js";
 import type { InvokeOptions, InvokeRequest } from "../../core/options.js";
 import type { Reach } from "../../reach.js";
@@ -12,7 +12,7 @@ import type { Metrics } from "./metrics.js";
 import { checked, HttpRefusal } from "./refusal.js";
 import { whyNoTools } from "./signin/scopes.js";
 
-const listing = z.object({ offer: z.enum(["auto", "all", "search"]).optional() });
+const listing = z.object({ offer: z.enum(["auto", ...TOOL_MODES]).optional() });
 const searching = z.object({
   query: z.string().min(1),
   limit: z.coerce.number().int().min(1).max(MAX_SEARCH_LIMIT).optional(),

@@ -9,6 +9,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { callerOf } from "../../contract/caller.js";
 import type { Failed } from "../../contract/result.js";
+import { type ApprovalRequest, MAX_TIMES } from "../../core/operator/approvals.js";
 import type { InvokeRequest } from "../../core/options.js";
 import type { Reach } from "../../reach.js";
 import { formatRevealed, plain } from "../../util/display.js";
@@ -24,9 +25,18 @@ const FIELDS = {
   again: { name: "again", title: "Send it a second time" },
 };
 
-const formOf = ({ name, title }: (typeof FIELDS)[Kind]) => ({
+/** A script's loop would ask for each of its writes. */
+const TIMES = {
+  type: "integer" as const,
+  title: "Also allow this many further calls of the same tool in this script",
+  minimum: 0,
+  maximum: MAX_TIMES,
+  default: 0,
+};
+
+const formOf = ({ name, title }: (typeof FIELDS)[Kind], { run_id, grantable }: ApprovalRequest) => ({
   type: "object" as const,
-  properties: { [name]: { type: "boolean" as const, title } },
+  properties: { [name]: { type: "boolean" as const, title }, ...(run_id && grantable && { times: TIMES }) },
   required: [name],
 });
 
@@ -49,20 +59,26 @@ export async function questionFor(
   if (kind === "again" && approval.call_id === call_id) return undefined;
   const message = [
     plain(approval.reason),
-    plain(`Allow ${approval.tool} (${approval.api}: ${approval.operation}) with these arguments?`),
-    formatRevealed(approval.arguments),
+    ...(approval.writes ?? [approval]).flatMap(({ tool, api, operation, arguments: args }) => [
+      plain(`Allow ${tool} (${api}: ${operation}) with these arguments?`),
+      formatRevealed(args),
+    ]),
   ].join("\n\n");
   return inputRequired({
-    inputRequests: { [QUESTION]: inputRequired.elicit({ message, requestedSchema: formOf(FIELDS[kind]) }) },
+    inputRequests: { [QUESTION]: inputRequired.elicit({ message, requestedSchema: formOf(FIELDS[kind], approval) }) },
     requestState: await stateFor(reach, request, approval.approval_id, kind),
   });
 }
 
-/** Records the user's answer, if the request brings one. True if the question is left open, and is not to be put again. */
-export async function takeAnswer(reach: Reach, request: InvokeRequest, { mcpReq }: ServerContext): Promise<boolean> {
+/** Records the user's answer, if the request brings one. Gives the approval's id if that question is not to be put again. */
+export async function takeAnswer(
+  reach: Reach,
+  request: InvokeRequest,
+  { mcpReq }: ServerContext,
+): Promise<string | undefined> {
   const state = mcpReq.requestState<string>();
   // An answer that comes with no state is to no question of ours.
-  if (state === undefined) return false;
+  if (state === undefined) return undefined;
   const [id = "", kind = ""] = state.split(".");
   const [given, expected] = [Buffer.from(state), Buffer.from(await stateFor(reach, request, id, kind))];
   if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
@@ -72,16 +88,17 @@ export async function takeAnswer(reach: Reach, request: InvokeRequest, { mcpReq 
     );
   }
   const answer = inputResponse(mcpReq.inputResponses, QUESTION);
-  if (answer.kind !== "elicit") return false;
+  if (answer.kind !== "elicit") return undefined;
   const { context = {} } = request;
   const field = FIELDS[kind === "once" ? kind : "again"];
-  const choice = answer.action === "accept" ? answer.content?.[field.name] : undefined;
+  const content = answer.action === "accept" ? answer.content : undefined;
+  const choice = content?.[field.name];
   if (choice === true) {
-    const decision = await reach.approve(id, context);
-    return decision.ok || (await reach.approval(id))?.state !== "expired";
+    const decision = await reach.approve(id, context, { times: Number(content?.times ?? 0) });
+    return decision.ok || (await reach.approval(id))?.state !== "expired" ? id : undefined;
   }
   if ((answer.action === "decline" || choice === false) && kind === "once") await reach.reject(id, context);
-  return true;
+  return id;
 }
 
 /** Says how an approval is given when the client does not ask for it. */

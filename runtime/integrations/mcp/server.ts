@@ -57,10 +57,11 @@ export function createMcpServer(reach: Reach, { context = {}, tools }: McpOption
       tool_name: params.name,
       arguments: params.arguments,
       tool_call_id: String(mcpReq.id),
+      tools,
       context: { ...callerOf(served), ...traceIn(mcpReq._meta), [REQUEST]: mcpReq },
     };
     const hadLink = followsLink(served);
-    const wasAnswered = !hadLink && (await takeAnswer(reach, request, served));
+    const answered = hadLink ? undefined : await takeAnswer(reach, request, served);
     const stopReporting = reportProgress(served);
     const result = await awaitConnection(reach, request.context, served)
       .then(() => reach.invoke(request, { withdraw: mcpReq.signal }))
@@ -70,7 +71,9 @@ export function createMcpServer(reach: Reach, { context = {}, tools }: McpOption
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, result.error.message);
     }
     const declared = Reflect.get(mcpReq.envelope ?? {}, CLIENT_CAPABILITIES_META_KEY) ?? server.getClientCapabilities();
-    const question = !wasAnswered && takesForms(declared) ? await questionFor(reach, request, result) : undefined;
+    // Only a script can come to a second question.
+    const isNew = answered === undefined || (result.error.run_id && result.error.approval_id !== answered);
+    const question = isNew && takesForms(declared) ? await questionFor(reach, request, result) : undefined;
     const link = !hadLink && takesLinks(declared) ? await linkFor(reach, request.context, result) : undefined;
     return link ?? question ?? mcpResult(withAdvice(result));
   });

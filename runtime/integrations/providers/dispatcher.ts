@@ -1,14 +1,18 @@
 import type { Context } from "../../contract/context.js";
 import type { CallResult } from "../../contract/result.js";
 import type { ListedTool, OfferOptions } from "../../core/listing.js";
-import type { ApprovalRequest } from "../../core/operator/approvals.js";
+import type { ApprovalRequest, ApproveOptions } from "../../core/operator/approvals.js";
 import type { CallOptions, InvokeRequest } from "../../core/options.js";
+import { isRecord } from "../../util/json.js";
 import { unlessAborted } from "../../util/signals.js";
 import type { ToolCall } from "./provider.js";
 import { isLocal, type ToolService } from "./service.js";
 
 /** Shows the caller an approval that they can give. `true` gives it, `false` rejects it, and anything else leaves it open. */
-export type ReviewHook = (approval: ApprovalRequest) => boolean | undefined | Promise<boolean | undefined>;
+export type ReviewHook = (approval: ApprovalRequest) => Review | Promise<Review>;
+
+/** `{ times }` is a yes that also grants so many further calls. */
+export type Review = boolean | Required<ApproveOptions> | undefined;
 
 export interface DispatchOptions extends OfferOptions {
   /** Asked wherever the caller's yes would let a call through, even for a repeated write, which `confirm` is not. */
@@ -32,7 +36,7 @@ export class Dispatcher {
     private readonly service: ToolService,
     { idempotency_key, ...context }: Context,
     readonly tools: readonly ListedTool[],
-    private readonly review?: ReviewHook,
+    private readonly options: DispatchOptions = {},
   ) {
     // A key names one write, and a model makes any number.
     this.context = context;
@@ -50,24 +54,34 @@ export class Dispatcher {
   run(call: ToolCall, options: RunOptions = {}): Promise<CallResult> {
     // A read that asks the user takes its turn too, so that two questions never come at once.
     const isFree = this.isPlainRead(call);
-    const result = (isFree ? this.#lastWrite : this.#everything).then(() => this.#invoke(call, options));
+    const result = (isFree ? this.#lastWrite : this.#everything).then(() =>
+      this.runRequest(this.requestOf(call), options),
+    );
     const over = Promise.allSettled([this.#everything, result]).then(() => {});
     this.#everything = over;
     if (!isFree) this.#lastWrite = over;
     return result;
   }
 
-  async #invoke(call: ToolCall, { review = this.review, ...options }: RunOptions): Promise<CallResult> {
-    const invoke = () => this.service.invoke(this.requestOf(call), options);
-    const result = await invoke();
-    const approval = review && (await this.confirmable(result));
-    if (!review || !approval) return result;
-    const asked = unlessAborted((async () => review(approval))(), options.signal, () => new Error("Cancelled."));
-    return this.conclude(approval, await asked.catch(() => undefined), result, invoke);
+  /** Runs a call at once, and has each approval that it waits for reviewed. Only a script can come to a second. */
+  async runRequest(
+    request: InvokeRequest,
+    { review = this.options.review, ...options }: RunOptions,
+  ): Promise<CallResult> {
+    const invoke = () => this.service.invoke(request, options);
+    let result = await invoke();
+    for (let approval = review && (await this.confirmable(result)); review && approval; ) {
+      const shown: ApprovalRequest = approval;
+      const asked = unlessAborted((async () => review(shown))(), options.signal, () => new Error("Cancelled."));
+      result = await this.conclude(shown, await asked.catch(() => undefined), result, invoke);
+      const isNew = !result.ok && result.error.run_id && result.error.approval_id !== shown.approval_id;
+      approval = isNew ? await this.confirmable(result) : undefined;
+    }
+    return result;
   }
 
   requestOf({ id, name, arguments: args }: ToolCall): InvokeRequest {
-    return { tool_name: name, arguments: args, tool_call_id: id, context: this.context };
+    return { tool_name: name, arguments: args, tool_call_id: id, context: this.context, tools: this.options.tools };
   }
 
   /** The open approvals for which the caller's own yes is enough. */
@@ -89,9 +103,13 @@ export class Dispatcher {
     result: CallResult,
     again: () => Promise<CallResult>,
   ): Promise<CallResult> {
-    if (typeof answer !== "boolean") return result;
-    const { ok } = await this.service[answer ? "approve" : "reject"](approval.approval_id, this.context);
-    // A no to a second write leaves the first one's result standing.
-    return ok && (answer || approval.cause !== "repeat") ? again() : result;
+    const times = isRecord(answer) && typeof answer.times === "number" ? answer.times : undefined;
+    if (typeof answer !== "boolean" && times === undefined) return result;
+    const { approval_id: id, cause, run_id } = approval;
+    const { ok } = await (answer
+      ? this.service.approve(id, this.context, { times })
+      : this.service.reject(id, this.context));
+    // A no to a second write leaves the first one's result standing, with which a script goes on.
+    return ok && (answer || cause !== "repeat" || run_id) ? again() : result;
   }
 }

@@ -1,7 +1,7 @@
 import type { Context } from "../../contract/context.js";
 import type { CallResult } from "../../contract/result.js";
 import type { ListedTool, OfferOptions } from "../../core/listing.js";
-import type { ApprovalRequest, Decision } from "../../core/operator/approvals.js";
+import type { ApprovalRequest, ApproveOptions, Decision } from "../../core/operator/approvals.js";
 import type { CallOptions, InvokeRequest } from "../../core/options.js";
 import type { Reach } from "../../reach.js";
 
@@ -9,10 +9,10 @@ import type { Reach } from "../../reach.js";
 export interface ToolService {
   offer(context?: Context, options?: OfferOptions): ListedTool[] | Promise<ListedTool[]>;
   invoke(request: InvokeRequest, options?: CallOptions): Promise<CallResult>;
-  /** Sends nothing. Gives the approval that the call would wait for, if the caller's own yes is enough. */
+  /** Sends no write. Gives the approval that the call would wait for, if the caller's own yes is enough. */
   requestApproval(request: InvokeRequest, options?: { signal?: AbortSignal }): Promise<ApprovalRequest | undefined>;
   approvals(options: { approver: Context; own?: boolean }): Promise<ApprovalRequest[]>;
-  approve(approvalId: string, approver: Context): Promise<Decision>;
+  approve(approvalId: string, approver: Context, options?: ApproveOptions): Promise<Decision>;
   reject(approvalId: string, approver: Context): Promise<Decision>;
 }
 

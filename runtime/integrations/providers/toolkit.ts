@@ -37,7 +37,7 @@ export function createToolkit<Definition, Message>(
   context: Context,
   options: ToolkitOptions = {},
 ): Toolkit<Definition, Message> {
-  const dispatcher = new Dispatcher(reach, context, reach.offer(context, { tools: options.tools }), options.review);
+  const dispatcher = new Dispatcher(reach, context, reach.offer(context, { tools: options.tools }), options);
   const excess = excessOf(provider, dispatcher.tools.length);
   if (excess) throw new RangeError(excess);
   const { definitions, strict } = defineTools(provider, dispatcher.tools, options);

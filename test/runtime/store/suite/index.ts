@@ -7,6 +7,7 @@ import { grants } from "./grants.js";
 import { harnessFor } from "./harness.js";
 import { limits } from "./limits.js";
 import { repeats } from "./repeats.js";
+import { scripts } from "./scripts.js";
 import { storedResults } from "./stored-results.js";
 import { tenants } from "./tenants.js";
 import { upkeep } from "./upkeep.js";
@@ -16,6 +17,7 @@ export function storeSuite(newStore) {
   for (const [name, part] of Object.entries({
     approvals,
     grants,
+    scripts,
     repeats,
     doubts,
     limits,
