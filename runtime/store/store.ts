@@ -55,6 +55,11 @@ export class Store {
     return unlessAborted(this.#opening, signal, tooLate);
   }
 
+  /** `requireRoom` would have nothing to wait for. */
+  get isReady(): boolean {
+    return this.#opened?.isLockedOut === false && !this.#closed && !this.#recorder.isFull;
+  }
+
   /** Throws unless one more call can be recorded, now or when the store is back. */
   async requireRoom(signal?: AbortSignal): Promise<void> {
     await (this.#recorder.isFull ? this.open(signal) : this.connect(signal)).catch(unlessOutage);

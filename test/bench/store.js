@@ -23,10 +23,12 @@ async function measure(create, store, rounds) {
     limited: (at) => call(idle, "get_order", `user ${at}`),
   };
   const rates = { many: [], one: [], unlimited: [], limited: [] };
-  // The loads take turns, so that a busy moment costs each alike.
-  for (let round = 0; round < rounds; round++) {
-    for (const [name, load] of Object.entries(loads))
-      rates[name].push(await rateOf(CALLERS, SECONDS, (at) => load(at).then(mustSucceed)));
+  // The loads take turns, so that a busy moment costs each alike. The first round only warms up.
+  for (let round = -1; round < rounds; round++) {
+    for (const [name, load] of Object.entries(loads)) {
+      const rate = await rateOf(round < 0 ? 10 : CALLERS, SECONDS, (at) => load(at).then(mustSucceed));
+      if (round >= 0) rates[name].push(rate);
+    }
   }
 
   async function bystander() {

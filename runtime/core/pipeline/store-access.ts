@@ -29,8 +29,8 @@ export class StoreAccess {
     await this.#wait((signal) => this.store.open(signal), cancel);
   }
 
-  requireRoom(cancel?: AbortSignal): Promise<void> {
-    return this.#wait((signal) => this.store.requireRoom(signal), cancel);
+  async requireRoom(cancel?: AbortSignal): Promise<void> {
+    if (!this.store.isReady) await this.#wait((signal) => this.store.requireRoom(signal), cancel);
   }
 
   /** `bytes` is the memory that the statements take while they wait for a store that is down. */

@@ -69,18 +69,15 @@ export function mustSucceed(result) {
   if (!result.ok) throw new Error(result.error.message);
 }
 
-/** Calls a second, while `callers` each make one after another. The first quarter of the time only warms up. */
+/** Calls a second, while `callers` each make one after another, and begin none after `seconds`. */
 export async function rateOf(callers, seconds, call) {
-  const [from, until] = [0.25, 1.25].map((share) => performance.now() + seconds * 1000 * share);
+  const started = performance.now();
   let done = 0;
   async function caller(_, at) {
-    while (performance.now() < until) {
-      await call(at);
-      if (performance.now() > from && performance.now() < until) done++;
-    }
+    for (; performance.now() < started + seconds * 1000; done++) await call(at);
   }
   await Promise.all(Array.from({ length: callers }, caller));
-  return done / seconds;
+  return Math.round((done * 1000) / (performance.now() - started));
 }
 
 if (process.argv[1] === import.meta.filename) {
