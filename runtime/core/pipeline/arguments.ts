@@ -1,7 +1,6 @@
-import { placeOf } from "../../contract/schema/place.js";
-import { withoutNumerals, withSpelling } from "../arguments/spelling.js";
 import type { Context } from "../../contract/context.js";
 import { Stop } from "../../contract/result.js";
+import { placeOf } from "../../contract/schema/place.js";
 import type { Fields } from "../../util/json.js";
 import { readPath } from "../../util/path.js";
 import { stepsOf } from "../../util/steps.js";
@@ -10,6 +9,7 @@ import { brokenChoices } from "../arguments/choices.js";
 import { takeArguments } from "../arguments/intake.js";
 import { formatProblems } from "../arguments/problems.js";
 import { applyRules, type Pins } from "../arguments/rules.js";
+import { withoutNumerals, withSpelling } from "../arguments/spelling.js";
 import type { Entry } from "../registry.js";
 import { maskArguments } from "../secrets/arguments.js";
 import type { Arrival, Call } from "./call.js";
@@ -34,7 +34,7 @@ export function checkArguments(arrival: Arrival, entry: Entry, taken: Fields): C
 export function callOf(arrival: Arrival, entry: Entry, given: Fields, spelledArgs: Fields): Call {
   const { trail } = arrival;
   const args = withoutNumerals(spelledArgs, Number);
-  const { masked, values } = maskArguments(entry, args, "operation");
+  const { masked, values } = maskArguments(entry, withoutNumerals(spelledArgs, String), "operation");
   trail.finalArguments = args;
   trail.sensitive = [
     ...trail.sensitive,

@@ -10,6 +10,7 @@ import { type Fields, isRecord, own } from "../../util/json.js";
 import { fieldsOf } from "../../util/steps.js";
 import { cached, mapMembers, withField } from "../../util/values.js";
 import { eachRule } from "../arguments/rules.js";
+import { withoutNumerals } from "../arguments/spelling.js";
 import type { Call } from "./call.js";
 
 /** Equal for the same caller, tool and final arguments. */
@@ -51,7 +52,16 @@ export function bindingOf(cipher: Cipher, call: Call): string {
   const definition = definitionOf(cipher, call);
   const fingerprint = callDigest(cipher, caller, tool.name, lasting(tool, args));
   const url = services.urlOf(call.api, call.context);
-  return cipher.digest("approval", fingerprint, definition, url, ...(caller.session ? [caller.session] : []));
+  // Another spelling of a number is the same write to the repeat guard, but not what the approver saw.
+  const spelling = call.spelledArgs === args ? [] : [lasting(tool, withoutNumerals(call.spelledArgs, String))];
+  return cipher.digest(
+    "approval",
+    fingerprint,
+    definition,
+    url,
+    ...(caller.session ? [caller.session] : []),
+    ...spelling,
+  );
 }
 
 export function withUpstreamKey({ idempotency }: Tool, args: Fields, key: string): Fields {

@@ -126,3 +126,10 @@ test("a transport is told not to begin once the lease may have run out", async (
   await invoke("pay");
   expect(answers).toEqual([true, false]);
 });
+
+test("an approver sees a number as it is spelled, and approves no other spelling", async () => {
+  const { reach, invoke } = await setUp([write("remove", { ts: { type: "number" } }, { approval: "confirm" })]);
+  const { approval } = await reach.approve((await invoke("remove", { ts: "1.567890" }, ann)).error.approval_id, ann);
+  const results = [await invoke("remove", { ts: "1.56789" }, ann), await invoke("remove", { ts: "1.567890" }, ann)];
+  expect([approval.arguments, results.map(codeOf)]).toEqual([{ ts: "1.567890" }, ["approval_required", "ok"]]);
+});
