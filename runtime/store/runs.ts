@@ -7,7 +7,7 @@ import type { Sql, Statement } from "./database.js";
 export interface RunRow {
   id: string;
   caller: string;
-  /** A digest of the caller, the session and the code. Null once the run has ended. */
+  /** A digest of the caller, the code, and whether the run has ended. Null if it ended without a write. */
   fingerprint: string | null;
   sealed: Sealed;
 }
@@ -31,8 +31,8 @@ const ownerColumns = ({ tenant, user }: Caller) => [labelOrNull(tenant), labelOr
 export const findRun = async (sql: Sql, id: string): Promise<RunRow | undefined> =>
   (await sql.all<RunRow>("SELECT * FROM reach_runs WHERE id = $1", [label(id)]))[0];
 
-/** The latest run of the same code that has not ended, unless it has stood still for `maxIdleMs`. */
-export async function findOpenRun(sql: Sql, fingerprint: string, maxIdleMs: number): Promise<RunRow | undefined> {
+/** The latest run with this fingerprint, unless it has stood still for `maxIdleMs`. */
+export async function latestRun(sql: Sql, fingerprint: string, maxIdleMs: number): Promise<RunRow | undefined> {
   const query = "SELECT * FROM reach_runs WHERE fingerprint = $1 AND updated_at > $now - $2 ORDER BY updated_at DESC";
   return (await sql.all<RunRow>(`${query} LIMIT 1`, [fingerprint, maxIdleMs]))[0];
 }

@@ -12,9 +12,9 @@ import {
   updateApproval,
 } from "../../store/approvals.js";
 import { callerDigest } from "../../store/digests.js";
-import type { RunRow } from "../../store/runs.js";
 import { clip, listOf } from "../../util/text.js";
-import { type Journal, type RunState, runLock, useStore } from "./journal.js";
+import { RERUN } from "./calls.js";
+import { type Journal, runLock, type StoredRun, useStore } from "./journal.js";
 
 /** More than a person reads. The rest wait for the next approval, or for a grant. */
 const MAX_WRITES_AT_ONCE = 100;
@@ -36,9 +36,10 @@ function sealedWrite({ binding, cause, detail }: AskedWrite): SealedWrite {
   return { binding, cause, reason, tool, api, operation, arguments: args, masked_arguments, call_id };
 }
 
-function reasonFor(group: readonly AskedWrite[]): string {
+function reasonFor(group: readonly AskedWrite[], isRerun: boolean): string {
   const tools = listOf([...new Set(group.map(({ detail }) => detail.tool))], "and", 5);
   const calls = `${group.length} ${group.length === 1 ? "call" : "calls"} of ${tools}`;
+  if (group.some(isRepeat) && isRerun) return `${RERUN} It would now make ${calls} again.`;
   if (group.some(isRepeat)) return `A script would repeat ${calls} that already succeeded.`;
   const doubt = group.find(({ cause }) => cause === "doubt");
   return `A script needs approval for ${calls}.${doubt ? ` ${doubt.detail.reason}` : ""}`;
@@ -53,8 +54,8 @@ export async function askFor(
 ): Promise<Stop> {
   const group = nextGroup(waiting);
   const [first] = group as [AskedWrite];
-  const reason = reasonFor(group);
   const { state, approval: earlier } = journal;
+  const reason = reasonFor(group, state.repeats !== undefined);
   const digest = group.map(({ binding, cause }) => binding + cause).join();
   const standing = earlier?.state === "pending" && state.asked?.digest === digest ? earlier.id : undefined;
   const approval_id = standing ?? randomUUID();
@@ -90,17 +91,20 @@ export async function askFor(
 
   const who = detail.kind === "dual" ? "two other people" : "the user";
   const resume = `then call ${RUN_SCRIPT} with this run_id`;
+  const skip = state.repeats
+    ? ""
+    : ` To go on with the earlier results, call ${RUN_SCRIPT} with this run_id and skip_repeats.`;
   const message = isRepeat(first)
-    ? `${reason} Nothing was sent again. To go on with the earlier results, call ${RUN_SCRIPT} with this run_id and skip_repeats. Only if a second time is really wanted, ask ${who} to approve it, ${resume}.`
+    ? `${reason} Nothing was sent again.${skip} Only if a second time is really wanted, ask ${who} to approve it, ${resume}.`
     : `${reason} What waits was not sent. Ask ${who} to approve it, ${resume}.`;
   const code = isRepeat(first) ? "repeated_call" : "approval_required";
   return new Stop(code, message, { approval_id }).by(isRepeat(first) ? "repeat:write" : `approval:${detail.kind}`);
 }
 
 /** The approval for which a stored run waits, if it is the caller's own to give. It is noted under a framework's call. */
-export function standingApproval(call: Call, run: RunRow): Promise<string | undefined> {
+export function standingApproval(call: Call, run: StoredRun): Promise<string | undefined> {
   return useStore(call, async ({ db, cipher }, signal) => {
-    const id = cipher.open<RunState>(run.id, run.sealed).asked?.approval_id;
+    const id = run.state.asked?.approval_id;
     if (id === undefined) return undefined;
     return db.transaction({ locks: [runLock(cipher, run.id)], signal }, async (tx) => {
       const row = await findApproval(tx, id);

@@ -12,6 +12,8 @@ import type { Intent, Journal } from "./journal.js";
 import type { Ledger } from "./ledger.js";
 import type { ScriptRequest } from "./sandbox/messages.js";
 
+export const RERUN = "This same script ran a moment ago, and made its writes.";
+
 /** As much of a write's arguments as `writes` shows. */
 const MAX_SHOWN_BYTES = 300;
 
@@ -51,8 +53,10 @@ export class ScriptCalls {
     const options = { signal: call.signal, confirm: this.#confirm };
     const script: Arrival["script"] = {
       runId: journal.id,
+      repeatsRun: journal.state.repeats,
       hold(write) {
-        outcome.asked = write;
+        const isRerun = write.cause === `repeat ${journal.state.repeats}`;
+        outcome.asked = isRerun ? { ...write, detail: { ...write.detail, reason: RERUN } } : write;
       },
       skipRepeat() {
         if (settings.skipRepeats) outcome.skipped = true;

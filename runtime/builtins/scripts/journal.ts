@@ -4,23 +4,23 @@ import { type CallResult, type ScriptWrite, Stop } from "../../contract/result.j
 import { approvalTtlOf, type Call } from "../../core/pipeline/call.js";
 import { type ApprovalRow, findApproval } from "../../store/approvals.js";
 import type { Cipher } from "../../store/cipher.js";
-import type { Statement } from "../../store/database.js";
+import type { Sql, Statement } from "../../store/database.js";
 import { callerDigest, keyDigest } from "../../store/digests.js";
 import type { OpenStore } from "../../store/open.js";
 import {
   appendToJournal,
   dropJournal,
-  findOpenRun,
   findRun,
   type HeldRun,
   insertRun,
   journalOf,
-  type RunRow,
+  latestRun,
   takeRun,
   touchRun,
   updateRun,
 } from "../../store/runs.js";
 import { unlessOutage } from "../../store/store.js";
+import { REPEAT_WINDOW_MS } from "../../store/writes.js";
 import type { Compiled } from "./types/messages.js";
 
 /** What a run's `sealed` holds. */
@@ -29,10 +29,17 @@ export interface RunState extends Compiled {
   seed: number;
   started_at: number;
   trace_id: string;
+  /** The run of the same code that had just written when this one began. */
+  repeats?: string;
   /** The latest approval that it asked for, and a digest of the calls in it. */
   asked?: { approval_id: string; digest: string };
-  /** Once it has ended: its result, and the rights under which each tool was called. */
-  ended?: { result: CallResult; rights: Record<string, string> };
+  ended?: RunEnd;
+}
+
+export interface RunEnd {
+  result: CallResult;
+  /** The rights under which each tool was called. */
+  rights: Record<string, string>;
 }
 
 /** A write that is about to be sent, under a key that its `seq` gives. */
@@ -70,8 +77,11 @@ export function useStore<T>(call: Call, work: (store: OpenStore, signal: AbortSi
   return call.store.use(work);
 }
 
-const fingerprintOf = (cipher: Cipher, { caller, context }: Call, code: string): string =>
-  cipher.digest("script", caller, idOf(context.session_id), code);
+type Phase = "open" | "ended";
+
+/** It leaves a user's session out, since a process that died has taken its session with it. */
+const fingerprintOf = (cipher: Cipher, { caller }: Call, code: string, phase: Phase): string =>
+  cipher.digest("script", caller, code, phase);
 
 /** With the host's key, the run's id follows from it. */
 function keyedId(cipher: Cipher, { caller, context }: Call): string | undefined {
@@ -79,25 +89,40 @@ function keyedId(cipher: Cipher, { caller, context }: Call): string | undefined 
   return key === undefined ? undefined : `k${cipher.digest("run", keyDigest(cipher, caller, key))}`;
 }
 
+export interface StoredRun {
+  id: string;
+  state: RunState;
+}
+
 /**
- * The stored run that a call means: the one that it names, the one under its key, or an unfinished one of the same
- * code. So the same call again goes on where it stopped, as it does for any tool after an approval.
+ * `meant` is the stored run that a call means: the one that it names, the one under its key, or an unfinished one of
+ * the same code. So the same call again goes on where it stopped, as it does for any tool after an approval.
+ * `repeated` is a run of the same code that has just ended, and had written.
  */
-export async function findRunOf(call: Call, runId: string | undefined, code: string): Promise<RunRow | undefined> {
+export function findRuns(
+  call: Call,
+  runId: string | undefined,
+  code: string,
+): Promise<{ meant?: StoredRun; repeated?: StoredRun }> {
   const isNamed = runId !== undefined || idOf(call.context.idempotency_key) !== undefined;
   const finding = useStore(call, async ({ db, cipher }, signal) => {
     const id = runId ?? keyedId(cipher, call);
-    const maxIdleMs = approvalTtlOf(call.services);
-    const row = await db.read(
-      (sql) => (id === undefined ? findOpenRun(sql, fingerprintOf(cipher, call, code), maxIdleMs) : findRun(sql, id)),
-      { signal },
-    );
+    const latest = (sql: Sql, phase: Phase, ms: number) => latestRun(sql, fingerprintOf(cipher, call, code, phase), ms);
+    const lookUp = (sql: Sql) =>
+      id === undefined
+        ? [latest(sql, "open", approvalTtlOf(call.services)), latest(sql, "ended", REPEAT_WINDOW_MS)]
+        : [findRun(sql, id)];
+    const rows = await db.read((sql) => Promise.all(lookUp(sql)), { signal });
     // Another's run and one that never existed look the same.
-    if (runId === undefined || row?.caller === callerDigest(cipher, call.caller)) return row;
-    throw new Stop("denied", "You have no run with this run_id.").by("script:owner");
+    if (runId !== undefined && rows[0]?.caller !== callerDigest(cipher, call.caller))
+      throw new Stop("denied", "You have no run with this run_id.").by("script:owner");
+    const [meant, repeated] = rows.map(
+      (row) => row && { id: row.id, state: cipher.open<RunState>(row.id, row.sealed) },
+    );
+    return { meant, repeated };
   });
   // Reads go on while the store is down, and a write of a new run still meets the repeat guard.
-  return isNamed ? finding : finding.catch((error) => void unlessOutage(error));
+  return isNamed ? finding : finding.catch((error) => unlessOutage(error) ?? {});
 }
 
 /**
@@ -124,11 +149,11 @@ export class Journal {
   }
 
   /** Nothing is stored until the run writes or waits. */
-  static async begin(call: Call, code: string, compiled: Compiled): Promise<Journal> {
+  static async begin(call: Call, code: string, compiled: Compiled, repeats?: string): Promise<Journal> {
     const isKeyed = idOf(call.context.idempotency_key) !== undefined;
     const id = (isKeyed && (await useStore(call, async ({ cipher }) => keyedId(cipher, call)))) || randomUUID();
     const start = { seed: randomInt(1, MAX_SEED), started_at: Date.now(), trace_id: String(call.context.trace_id) };
-    return new Journal(call, id, { code, ...compiled, ...start }, [], false);
+    return new Journal(call, id, { code, ...compiled, ...start, repeats }, [], false);
   }
 
   static take(call: Call, id: string): Promise<Journal> {
@@ -168,7 +193,9 @@ export class Journal {
   #commit({ db, cipher }: OpenStore, signal: AbortSignal, length: number, change?: (cipher: Cipher) => Statement[]) {
     const { id, state, call } = this;
     const changes = change?.(cipher) ?? [];
-    const fingerprint = state.ended ? null : fingerprintOf(cipher, call, state.code);
+    const phase = state.ended ? "ended" : "open";
+    const isMoot = state.ended && !state.ended.result.writes?.length;
+    const fingerprint = isMoot ? null : fingerprintOf(cipher, call, state.code, phase);
     const seal = () => cipher.seal(id, state);
     const hold = this.isStored
       ? touchRun(this.#run)

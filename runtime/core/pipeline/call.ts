@@ -72,6 +72,8 @@ export interface BackgroundJob {
 /** What the steps need of a call that a script makes. It has a model's masking and write guards, and no size cap. */
 export interface ScriptCall {
   readonly runId: string;
+  /** The run of the same code that wrote a moment ago. This one's writes repeat its, even with other arguments. */
+  readonly repeatsRun?: string;
   /** Takes the place of an approval of the call's own: the run asks once, for all the writes that wait. */
   hold(write: AskedWrite): void;
   /** Whether a write that repeats an earlier one is to be given that one's result. */

@@ -81,6 +81,8 @@ function judgeAgainst(call: Call, write: WriteIdentity, rows: readonly RelatedWr
     const previous = cipher && resultOfWrite(cipher, earlier);
     return { action: "send", concern: { cause: "repeat", writeId: earlier.id, previous } };
   }
+  const repeatedRun = guardsRepeats && !resume && !earlier && call.script?.repeatsRun;
+  if (repeatedRun) return { action: "send", concern: { cause: "repeat", writeId: repeatedRun } };
   const other = related("open").find((row) => !isSame(row));
   return { action: "send", resume, concern: fromModel && other ? { cause: "doubt", writeId: other.id } : undefined };
 }

@@ -135,6 +135,17 @@ export function scripts(setUp) {
     expect(sent()).toEqual(["comment 1", "comment 2", "comment 3", "comment 1"]);
   });
 
+  test("the same script again is a repeat, even where its arguments come out differently", async () => {
+    const { run, resume, reach, sent } = await start();
+    const code = "return tools.comment({ number: 1, text: String(Math.random()) })";
+    await run(code);
+    const again = await run(code, { ...ann, session_id: "s2" });
+    expect(again.error).toMatchObject({ code: "repeated_call", previous: { data: { id: 10 } } });
+    expect(sent()).toHaveLength(1);
+    await reach.approve(again.error.approval_id, ann);
+    expect([codeOf(await resume(again)), sent().length]).toEqual(["ok", 2]);
+  });
+
   test.each([
     ["applied", "", "ok", 3],
     ["applied", "reply.id;", "invalid_arguments", 2],

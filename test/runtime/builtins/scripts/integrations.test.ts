@@ -1,0 +1,117 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { expect, onTestFinished, test } from "vitest";
+import { runAgent } from "../../../../runtime/integrations/agent/index.js";
+import { createClient } from "../../../../runtime/integrations/client/index.js";
+import { serveGateway } from "../../../../runtime/integrations/gateway/index.js";
+import { serveMcpHttp } from "../../../../runtime/integrations/mcp/index.js";
+import { plays, resultsIn, scriptedEndpoint } from "../../../helpers/model.js";
+import { dist, project } from "../../cli/command.js";
+import { AUTH, KEYS, SILENT } from "../../integrations/support.js";
+import { ann, world } from "./world.js";
+
+/** Two writes together, and then a loop of three. */
+const code = `await Promise.all([1, 2].map((number) => tools.label({ number })));
+  for (const number of [3, 4, 5]) await tools.label({ number });
+  return "done";`;
+const LISTENING = { auth: AUTH, port: 0, logger: SILENT };
+
+test.each([{ pin: "2026-07-28" }, "legacy"])(
+  "over MCP %j, writes are asked about together, and a loop is granted",
+  async (mode) => {
+    const { reach, sent } = await world();
+    const server = await serveMcpHttp(reach, { ...LISTENING, tools: "script" });
+    onTestFinished(server.close);
+    const client = new Client(
+      { name: "test", version: "1" },
+      { capabilities: { elicitation: {} }, versionNegotiation: { mode } },
+    );
+    const asked = [];
+    client.setRequestHandler("elicitation/create", ({ params }) => ({
+      action: "accept",
+      content: { approve: true, ...(asked.push(params.message) === 2 && { times: 2 }) },
+    }));
+    await client.connect(
+      new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers: { "x-api-key": KEYS.ann } } }),
+    );
+    onTestFinished(() => client.close());
+    const call = async (name, args) => (await client.callTool({ name, arguments: args })).structuredContent;
+
+    expect((await call("describe_tool", { tool: "label" })).data).toContain("tools.label(args?:");
+    expect((await call("run_script", { code })).data).toBe("done");
+    expect(asked.map((message) => message.match(/"number": \d/g))).toEqual([
+      ['"number": 1', '"number": 2'],
+      ['"number": 3'],
+    ]);
+    expect(sent()).toHaveLength(5);
+  },
+);
+
+test("through the gateway, a script waits, is granted its loop, and goes on", async () => {
+  const { reach, sent } = await world();
+  const gateway = await serveGateway(reach, LISTENING);
+  onTestFinished(gateway.close);
+  const client = createClient({ url: gateway.url, key: KEYS.ann });
+  expect(await client.offer({}, { tools: "script" })).toHaveLength(3);
+  const described = await client.invoke({ tool_name: "describe_tool", arguments: { tool: "label" }, tools: "script" });
+  expect(described.data).toContain("tools.label(args?:");
+  const { error } = await client.invoke({ tool_name: "run_script", arguments: { code } });
+  expect((await client.approve(error.approval_id, undefined, { times: 3 })).approval).toMatchObject({
+    times: 3,
+    writes: [{}, {}],
+  });
+  expect((await client.invoke({ tool_name: "run_script", arguments: { run_id: error.run_id } })).data).toBe("done");
+  expect(sent()).toHaveLength(5);
+});
+
+test("the agent loop reviews each approval that a script comes to", async () => {
+  const { reach, sent } = await world();
+  const answers = [true, true, false];
+  const model = plays([["run_script", { code }]], "Stopped.");
+  const { calls } = await runAgent({
+    reach,
+    model,
+    context: ann,
+    prompt: "Go.",
+    tools: "script",
+    review: () => answers.shift(),
+  });
+  expect(calls.map(({ result }) => [result.error.code, result.writes.length])).toEqual([["denied", 3]]);
+  expect(sent()).toHaveLength(3);
+});
+
+test("reach chat shows a script's writes together, and takes a grant", async () => {
+  const { catalog, sent } = await world();
+  const server = await scriptedEndpoint([["run_script", { code }]], "Done.");
+  const options = { cwd: project(catalog).cwd, env: server.env };
+  const child = spawn(process.execPath, [dist("runtime/bin.js"), "chat", "--tools", "script"], options);
+  child.stdin.end("Label them.\ny 3\n");
+  const [stderr] = await Promise.all([text(child.stderr), once(child, "exit")]);
+  expect(stderr).toMatch(
+    /2 calls of label\.\nlabel \{\n {2}"number": 1\n\}\nlabel \{\n {2}"number": 2\n\}\nRun them\?/,
+  );
+  expect([resultsIn(server.bodies.at(-1))[0].data, sent().length]).toEqual(["done", 5]);
+});
+
+test("reach run runs a file, resumes it, and the trace shows its calls", async () => {
+  const { catalog, sent } = await world();
+  const { cwd, reach } = project(catalog);
+  writeFileSync(join(cwd, "label.ts"), `\ufeff${code.replaceAll("\n", "\r\n")}`);
+  const waiting = await reach("run", "label.ts");
+  const { error, call_id } = waiting.json();
+  expect([waiting.status, waiting.stderr]).toEqual([1, expect.stringContaining(`reach run --resume ${error.run_id}`)]);
+  await reach("approvals", "approve", error.approval_id, "--times", "3");
+  expect((await reach("run", "--resume", error.run_id)).json().data).toBe("done");
+  expect(sent()).toHaveLength(5);
+  const { stdout } = await reach("audit", "trace", call_id);
+  expect(stdout.match(/^ *(run_script|label)/gm)).toEqual([
+    "run_script",
+    ...Array(2).fill("  label"),
+    "run_script",
+    ...Array(5).fill("  label"),
+  ]);
+});
