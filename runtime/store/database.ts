@@ -1,3 +1,5 @@
+import type { Caller } from "../contract/caller.js";
+
 export type Param = string | number | Uint8Array | null;
 
 /** SQL that both databases understand. Parameters are written `$1`, and `$now` is the store's clock in milliseconds. */
@@ -23,6 +25,8 @@ export interface Transaction extends Sql {
 export interface WaitOptions {
   /** Ends every wait with a StoreError. */
   signal?: AbortSignal;
+  /** On whose behalf. Where connections are short, one caller's many calls do not go before another's. */
+  caller?: Caller;
 }
 
 export interface TransactionOptions extends WaitOptions {

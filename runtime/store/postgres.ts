@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type pg from "pg";
 import { PostgresPool } from "../net/postgres.js";
-import { unlessAborted } from "../util/signals.js";
+import { unlessAborted, withDeadline } from "../util/signals.js";
 import {
   type Database,
   type Param,
@@ -12,6 +12,7 @@ import {
   type TransactionOptions,
   tooLate,
 } from "./database.js";
+import { FairQueue } from "./fair-queue.js";
 import { Locks } from "./locks.js";
 
 /** How long a replica that hangs may keep its locks. */
@@ -40,8 +41,19 @@ export function openPostgres(url: string, poolSize: number): Database {
   const pool = new PostgresPool(url, { max: poolSize, pipeline: true, fallback_application_name: "reach" });
   const locks = new Locks();
 
-  async function withConnection<T>({ signal, slow }: TransactionOptions, work: (send: Send) => Promise<T>): Promise<T> {
-    if (signal?.aborted) throw tooLate();
+  const connections = new FairQueue(poolSize);
+
+  function withConnection<T>(
+    { signal, slow, caller }: TransactionOptions,
+    work: (send: Send) => Promise<T>,
+  ): Promise<T> {
+    return withDeadline(MAX_USE_MS[slow ? "slow" : "usual"], signal, (deadline) =>
+      connections.hold(caller ? JSON.stringify(caller) : Symbol(), deadline, () => lend(deadline, work)),
+    );
+  }
+
+  async function lend<T>(signal: AbortSignal, work: (send: Send) => Promise<T>): Promise<T> {
+    if (signal.aborted) throw tooLate();
     const connecting = pool.connect().catch(failure);
     const client = await unlessAborted(connecting, signal, tooLate).catch((error: unknown) => {
       connecting.then((late) => late.release(), ignore);
@@ -60,19 +72,14 @@ export function openPostgres(url: string, poolSize: number): Database {
       const reply = client.query(sql.replaceAll("$now", NOW), [...params]);
       return reply.catch(failure).finally(() => unanswered--);
     };
-    let timer: NodeJS.Timeout | undefined;
-    const silence = new Promise<never>((_, reject) => {
-      timer = setTimeout(() => reject(tooLate()), MAX_USE_MS[slow ? "slow" : "usual"]);
-    });
     let isBroken = false;
     try {
-      return await unlessAborted(Promise.race([work(send), silence]), signal, tooLate);
+      return await unlessAborted(work(send), signal, tooLate);
     } catch (error) {
       isBroken = error instanceof StoreError && !(error instanceof StatementError);
       throw error;
     } finally {
       isLent = false;
-      clearTimeout(timer);
       isBroken ||= unanswered > 0 || client.getTransactionStatus() !== "I";
       // Closing the connection rolls back what it has begun. A polite goodbye would wait for the replies.
       if (isBroken) stream.destroy();

@@ -30,7 +30,7 @@ const RETRY_MS = 500;
 const MIN_WAIT_MS = 1000;
 const PATIENCE_MS = { first: 4000, most: 30_000 };
 const SLOWEST_BYTES_PER_MS = 1000;
-const MAX_BATCH = { entries: 250, excess: 20, bytes: 4 * 2 ** 20 };
+const MAX_BATCH = { entries: 250, excess: 5, bytes: 4 * 2 ** 20 };
 const MAX_BACKLOG_BYTES = 64 * 2 ** 20;
 
 /** Commits records, those that arrive together in one transaction, and keeps them while the store is down. */
@@ -166,7 +166,7 @@ export class Recorder {
     const [oldest] = isResting ? [] : this.#backlog;
     const suspect = candidates.find((entry) => entry.isSuspect && (entry === oldest || this.#awaited.has(entry)));
     if (suspect) return [suspect];
-    const maxExcess = Math.max(MAX_BATCH.excess, this.#awaited.size / 10);
+    const maxExcess = Math.max(MAX_BATCH.excess, this.#awaited.size / 20);
     let [bytes, excess] = [0, 0];
     return candidates
       .filter(({ isSuspect }) => !isSuspect)

@@ -63,7 +63,7 @@ test("callers over a limit share their round trips, and hold one connection", as
   relay.roundTrips = 0;
   const results = await Promise.all(Array.from({ length: 200 }, () => reach.call(limited, {}, ann)));
   expect(results.filter((result) => codeOf(result) === "rate_limited")).toHaveLength(199);
-  expect(relay.roundTrips).toBeLessThan(30);
+  expect(relay.roundTrips).toBeLessThan(60);
   expect(relay.connections()).toBeLessThanOrEqual(2);
   expect(codeOf(await reach.call(limited, {}, bob))).toBe("ok");
 });

@@ -58,6 +58,16 @@ test("those who wait for a lock hold no connection, and one who gives up lets no
   expect([order, relay.connections()]).toEqual([[0, 2, 3], 1]);
 });
 
+test("a caller's many reads keep another's from a connection for one round trip at most", async () => {
+  const { db } = await distant(1);
+  const order = [];
+  const users = ["ann", "ann", "ann", "ann", "bob"];
+  await Promise.all(
+    users.map((user) => db.read((each) => each.now(), { caller: { user } }).then(() => order.push(user))),
+  );
+  expect(order).toEqual(["ann", "ann", "bob", "ann", "ann"]);
+});
+
 test("a signal ends the wait for a reply, for the pool and for a new connection", async () => {
   const { relay, db } = await distant(2);
   relay.isSilent = true;

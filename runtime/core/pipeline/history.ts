@@ -75,7 +75,8 @@ export async function readHistory(call: Call): Promise<History | undefined> {
   if (!isNeeded && !watchesLoops(call)) return undefined;
   const read = () =>
     call.store.use(
-      ({ db, cipher }, signal) => db.read((sql) => historyIn(sql, call, lookupFor(cipher, call)), { signal }),
+      ({ db, cipher }, signal) =>
+        db.read((sql) => historyIn(sql, call, lookupFor(cipher, call)), { signal, caller: call.caller }),
       call.signal,
     );
   if (!isNeeded) return read().catch((error) => void unlessOutage(error));
