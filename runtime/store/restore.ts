@@ -95,8 +95,11 @@ async function isLaterStateOf({ db, cipher }: OpenStore, backup: Database): Prom
   return rows.every(({ id, sealed }) => cipher.openWithOtherKeys(id, sealed));
 }
 
-/** Tables that stay as they are. A backup's connection may have been removed since, or its token used up. */
-const UNTOUCHED = ["reach_meta", "reach_connections", "reach_consents"];
+/**
+ * Tables that stay as they are. A backup's connection may have been removed since, or its token used up, and a script
+ * must not go back to before its writes.
+ */
+const UNTOUCHED = ["reach_meta", "reach_connections", "reach_consents", "reach_runs", "reach_journal"];
 
 /** Rows that stay beside the backup's. A write that has happened cannot be taken back, so it must still be known. */
 const KEPT: Record<string, string> = {
