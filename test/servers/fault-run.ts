@@ -56,7 +56,7 @@ async function startLedger(plans, note) {
   return { ...upstream, applied, working, catchUp };
 }
 
-function startWorker(options) {
+export function startWorker(options) {
   const child = fork(new URL("fault-worker.js", import.meta.url), [JSON.stringify(options)], { execArgv: [] });
   const waiting = new Map();
   const exited = once(child, "exit").then(() => {

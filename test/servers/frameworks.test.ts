@@ -155,6 +155,15 @@ describe.each(Object.keys(CHATS).flatMap((name) => ["a Reach", "a client"].map((
       expect(server.bodies[0].tools[0].function.parameters.properties).toEqual({ id: integer });
     });
 
+    test("a script's writes are one question, and its reads are made once", async () => {
+      const code = "await tools.get({ id: 1 }); await Promise.all([1, 2].map((cents) => tools.pay({ cents })))";
+      const { next, codes, requests } = await start([[["run_script", { code }]]], { tools: "script" });
+      const [approval, ...others] = await next();
+      expect([approval.writes.map((each) => each.arguments), others]).toEqual([[{ cents: 1 }, { cents: 2 }], []]);
+      expect(await next(true)).toEqual([]);
+      expect([codes(), requests.map(({ url }) => url)]).toEqual([["ok"], ["/get?id=1", "/pay", "/pay"]]);
+    });
+
     test.each(["all", "search"])("a yes and a no reach the store, with %s", async (tools) => {
       const pay = (cents) =>
         tools === "all" ? ["pay", { cents }] : ["call_tool", { tool: "pay", arguments: { cents } }];
