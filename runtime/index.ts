@@ -2,6 +2,7 @@ export { type BeginOptions, type Connection, ConnectionError, type Connections }
 export type { CredentialsHook, UserCredentials } from "./auth/index.js";
 export type { SearchHit, SearchOptions } from "./builtins/search/search.js";
 export type * from "./contract/audit-record.js";
+export type { Notice } from "./contract/console.js";
 export type { Context } from "./contract/context.js";
 export type * from "./contract/index.js";
 export type {
@@ -26,6 +27,7 @@ export type {
   ApprovalRequest,
   ApproveOptions,
   Decision,
+  RejectOptions,
   WaitingWrite,
 } from "./core/operator/approvals.js";
 export type { SettleOptions } from "./core/operator/settle.js";

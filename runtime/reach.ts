@@ -4,6 +4,7 @@ import { builtinTools } from "./builtins/index.js";
 import { limitsOf } from "./builtins/scripts/limits.js";
 import { offerScripts } from "./builtins/scripts/offer.js";
 import type { SearchHit, SearchOptions } from "./builtins/search/search.js";
+import { watch } from "./builtins/watch.js";
 import type { AuditRecord, Settlement } from "./contract/audit-record.js";
 import type { Context } from "./contract/context.js";
 import type { Catalog, Tool } from "./contract/index.js";
@@ -20,6 +21,7 @@ import {
   type Decision,
   decide,
   listApprovals,
+  type RejectOptions,
   showApproval,
 } from "./core/operator/approvals.js";
 import { listUnsettled, type SettleOptions, settle } from "./core/operator/settle.js";
@@ -51,7 +53,7 @@ export interface Reach extends Upkeep {
   unwrap(request: InvokeRequest): InvokeRequest;
   /** Says yes to an approval, as the person in `approver`. The same call then goes through once. */
   approve(approvalId: string, approver: Context, options?: ApproveOptions): Promise<Decision>;
-  reject(approvalId: string, approver: Context): Promise<Decision>;
+  reject(approvalId: string, approver: Context, options?: RejectOptions): Promise<Decision>;
   /**
    * For a framework that asks its user before it executes: the approval that this call would wait for, if that is its
    * caller's own yes. It asks no `confirm` hook, and sends nothing but a script's reads.
@@ -85,6 +87,11 @@ export interface Reach extends Upkeep {
   close(options?: { graceMs?: number }): Promise<{ lost_records: number }>;
 }
 
+const SERVICES = Symbol.for("reach.services");
+
+/** What is behind a Reach, for this package's own integrations. */
+export const servicesOf = (reach: Reach): Services => Reflect.get(reach, SERVICES);
+
 /** Wires the transports, the built-in tools and the jobs into the core. Each is loaded when it is first used. */
 export function createReach(options: ReachOptions = {}): Reach {
   const { tools = [] } = options;
@@ -100,26 +107,39 @@ export function createReach(options: ReachOptions = {}): Reach {
 
   let loading: Promise<typeof import("./core/pipeline/run.js")> | undefined;
   const pipeline = () => (loading ??= import("./core/pipeline/run.js"));
-  const run = (arrival: Arrival): Promise<CallResult> =>
-    services.pending.add(
-      isJob(arrival.registry.get(arrival.toolName)?.tool)
-        ? import("./builtins/jobs/job.js").then(({ Job }) => new Job(arrival).run())
-        : isScript(arrival)
-          ? scripts().then(({ runScript }) => runScript(arrival))
-          : pipeline().then(({ runCall }) => runCall(arrival)),
-    );
+  const start = (arrival: Arrival): Promise<CallResult> =>
+    isJob(arrival.registry.get(arrival.toolName)?.tool)
+      ? import("./builtins/jobs/job.js").then(({ Job }) => new Job(arrival).run())
+      : isScript(arrival)
+        ? scripts().then(({ runScript }) => runScript(arrival))
+        : pipeline().then(({ runCall }) => runCall(arrival));
+  const run = (arrival: Arrival) => services.pending.add(notifies() ? start(arrival).then(tellOf) : start(arrival));
   const services = new Services(options, registryOf(options.catalog), TRANSPORTS, run);
 
-  let isWatching = false;
-  function watchJobsOf(catalog?: Catalog): void {
-    if (isWatching || !hasJobs(catalog)) return;
-    isWatching = true;
-    import("./builtins/jobs/watch.js").then(({ watchJobs }) => watchJobs(services));
+  const notifies = (): boolean => Boolean(options.onApproval ?? services.registry.policy.notify) && !options.transport;
+  const notices = () => import("./builtins/notices.js");
+  const tell = (approvalId?: string) =>
+    void services.pending.add(notices().then(({ tellNow }) => tellNow(services, approvalId)));
+  function tellOf(result: CallResult): CallResult {
+    if (!result.ok && (result.error.approval_id || result.error.code === "outcome_unknown"))
+      tell(result.error.approval_id);
+    return result;
   }
-  watchJobsOf(options.catalog);
+
+  const watched = new Set<() => Promise<void>>();
+  const recoverJobs = async () => (await import("./builtins/jobs/recover.js")).recoverAll(services);
+  const reviewNotices = async () => (await notices()).tellOfAll(services);
+  function watchFor(catalog?: Catalog): void {
+    for (const work of [hasJobs(catalog) && recoverJobs, notifies() && reviewNotices]) {
+      if (!work || watched.has(work)) continue;
+      watched.add(work);
+      watch(services, work);
+    }
+  }
+  watchFor(options.catalog);
   const reloadListeners = new Set<() => void>();
 
-  return {
+  const reach: Reach = {
     invoke: (request, callOptions = {}) => run(arrive(services, unwrap(services.registry, request), true, callOptions)),
     call<Args, Result>(tool: Tool<Args, Result>, args: Args, context?: Context, callOptions: CallOptions = {}) {
       const arrival = arrive(services, { tool_name: tool.name, arguments: args, context }, false, callOptions);
@@ -133,13 +153,14 @@ export function createReach(options: ReachOptions = {}): Reach {
       return search(services, text, context, searchOptions);
     },
     unwrap: (request) => unwrap(services.registry, request),
-    approve: (id, approver, approveOptions) => decide(services, id, approver, "approved", approveOptions),
-    reject: (id, approver) => decide(services, id, approver, "rejected"),
+    approve: (id, approver, { times } = {}) => decide(services, id, approver, "approved", { times }),
+    reject: (id, approver, { reason } = {}) => decide(services, id, approver, "rejected", { reason }),
     async requestApproval(request, { signal } = {}) {
       const arrival = arrive(services, unwrap(services.registry, request), true, { signal });
       const id = await services.pending.add(
         (isScript(arrival) ? scripts() : pipeline()).then(({ askAhead }) => askAhead(arrival)),
       );
+      if (id !== undefined && notifies()) tell(id);
       return id === undefined ? undefined : showApproval(services, id, {});
     },
     approvals: (listOptions = {}) => listApprovals(services, listOptions),
@@ -156,7 +177,7 @@ export function createReach(options: ReachOptions = {}): Reach {
     auditFor: (operator) => new Audit(services.store, operatorOf(services.registry.policy, operator).tenant),
     reload(catalog) {
       services.registry = registryOf(catalog);
-      watchJobsOf(catalog);
+      watchFor(catalog);
       for (const listener of reloadListeners) listener();
     },
     onReload(listener) {
@@ -168,4 +189,5 @@ export function createReach(options: ReachOptions = {}): Reach {
     sign: async (data) => (await services.store.connect()).cipher.sign(data),
     close: async ({ graceMs = 0 } = {}) => ({ lost_records: await services.close(graceMs) }),
   };
+  return Object.assign(reach, { [SERVICES]: services });
 }

@@ -104,6 +104,7 @@ export async function build(options: BuildOptions): Promise<Build> {
     roles: overrides.roles,
     rate_limit: overrides.rate_limit,
     circuit_breaker: overrides.circuit_breaker,
+    notify: overrides.notify,
   });
   giveNames(apis, locked);
   warnings.push(...apis.flatMap((api) => unreadableNames(api, scope)));

@@ -94,6 +94,12 @@ export const overridesSchema = z
           .describe("How generated modules import each other. Default: js, or none in a Next.js app."),
       })
       .partial(),
+    notify: z
+      .union([
+        z.strictObject({ url, secret_env: variable.optional() }),
+        z.strictObject({ url_env: variable, secret_env: variable.optional() }),
+      ])
+      .describe("A webhook that is told of each new approval and each write in doubt."),
     accept: orEmpty(z.array(acceptance)).describe("Drift and lint findings that do not fail a check."),
     apis: orEmpty(z.record(text, orEmpty(api))),
   })

@@ -162,6 +162,7 @@ export function comparePolicies(before: Policy, after: Policy): Unsited[] {
       : compare('"roles"', oldRoles, roles, isRemoved)),
     ...each([before.rate_limit, after.rate_limit], "the rate limit", rises),
     ...compare('"circuit_breaker"', before.circuit_breaker, after.circuit_breaker, () => false),
+    ...compare('"notify"', before.notify, after.notify, () => false),
   ];
 }
 

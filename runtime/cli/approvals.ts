@@ -16,8 +16,9 @@ export const approvals = defineCommand({
   flags: {
     ...REPORT_FLAGS,
     times: { type: "number", describe: "With approve: also allow this many further calls of the tool" },
+    reason: { describe: "With reject: why not. The model is told" },
   },
-  run: ({ action, id, format, reveal, tenant, times, ...flags }) =>
+  run: ({ action, id, format, reveal, tenant, times, reason, ...flags }) =>
     withReach(
       flags,
       async (reach, context): Promise<ExitStatus> => {
@@ -31,7 +32,7 @@ export const approvals = defineCommand({
         if (action !== "show") {
           const decision = await (action === "approve"
             ? reach.approve(id, operator, { times })
-            : reach.reject(id, operator));
+            : reach.reject(id, operator, { reason }));
           if (!decision.ok) {
             console.error(decision.error.message);
             if (flags.context === undefined && decision.error.message.includes(APPROVE)) {
@@ -70,12 +71,13 @@ function pageOf(approval: ApprovalRequest): string {
     ["State", state],
     ["Why", approval.reason],
     ["Caller", `${callerName(approval)}${app_id ? ` in ${app_id}` : ""}`],
+    ...(approval.user_message ? [["User said", approval.user_message]] : []),
     ["Tool", `${tool}: ${operation}`],
     ["Expires", approval.expires_at],
     ...(approval.times ? [["Grant", `${approval.times} further calls`]] : []),
     ...decisions.map((each) => [
       "Decision",
-      `${each.decision} by ${each.user_id ?? "anonymous"}${each.via ? `, through ${each.via},` : ""} at ${each.at}`,
+      `${each.decision} by ${each.user_id ?? "anonymous"}${each.via ? `, through ${each.via},` : ""} at ${each.at}${each.reason ? `: ${each.reason}` : ""}`,
     ]),
   ]);
   return `${facts}\n${plain(approval.description)}\n${formatRevealed(approval.arguments)}`;

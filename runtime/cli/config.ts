@@ -13,6 +13,8 @@ const OPTIONS = Object.keys({
   catalog: true,
   tools: true,
   confirm: true,
+  onApproval: true,
+  consoleUrl: true,
   authorize: true,
   allowTool: true,
   credentials: true,

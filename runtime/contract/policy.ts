@@ -11,6 +11,16 @@ export interface Policy {
   roles?: Readonly<Record<string, Role>>;
   rate_limit?: { global_per_minute?: number; per_app?: number; per_user?: number };
   circuit_breaker?: { error_threshold?: number; window_seconds?: number; open_ms?: number };
+  notify?: Webhook;
+}
+
+/** Where each new approval and each write in doubt is told of. It has `url` or `url_env`. */
+export interface Webhook {
+  url?: string;
+  /** The variable that holds the URL, where that is a secret, as a chat's is. */
+  url_env?: string;
+  /** The variable that holds the key for the `Reach-Signature` header. */
+  secret_env?: string;
 }
 
 export type Approval = "none" | "confirm" | "dual" | "deny";

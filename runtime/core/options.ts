@@ -1,5 +1,6 @@
 import type { CredentialsHook } from "../auth/index.js";
 import type { Usage } from "../contract/audit-record.js";
+import type { Notice } from "../contract/console.js";
 import type { Context } from "../contract/context.js";
 import type { Catalog, Tool } from "../contract/index.js";
 import type { TOOL_MODES } from "../contract/names.js";
@@ -65,6 +66,10 @@ export interface ReachOptions {
   /** Tools made with `defineTool`. */
   tools?: readonly Tool[];
   confirm?: ConfirmHook;
+  /** Told of each new approval and each write in doubt. No call waits for it. If it throws, it is told again later. */
+  onApproval?: (notice: Notice) => unknown;
+  /** Where people open the console, for the links in notices. Default `REACH_CONSOLE_URL`. */
+  consoleUrl?: string;
   /** The host's own rules for a call. It is asked after Reach's, so it can only refuse more. */
   authorize?: (request: CallRequest) => Authorization | Promise<Authorization>;
   /** The host's own rules for a tool as a whole: one that it does not allow is unlisted and refused. */

@@ -22,6 +22,8 @@ export type Transports = Readonly<Record<string, (options: TransportOptions) => 
 export class Services {
   readonly pending = new Pending((error) => this.report(error));
   readonly store: Store;
+  /** Set where this process serves the console. */
+  consoleUrl?: string;
   readonly #breakers = new Map<string, Breaker>();
   #authenticator?: Promise<Authenticator>;
   readonly env: NonNullable<ReachOptions["env"]>;

@@ -10,6 +10,8 @@ export interface ApprovalDecision {
   /** The account that ran the `reach` command in that person's name. */
   via?: string;
   decision: "approved" | "rejected";
+  /** Why it was rejected. The model is told. */
+  reason?: string;
   at: string;
 }
 
@@ -26,6 +28,8 @@ export interface ApprovalDetail {
   arguments: unknown;
   /** The same with its secret fields masked, where it has any. */
   masked_arguments?: unknown;
+  /** What the user last said, with the call's secrets masked. */
+  user_message?: string;
   tenant_id?: string;
   app_id?: string;
   user_id?: string;
@@ -68,11 +72,13 @@ export interface ApprovalRow {
   expires_at: number;
   /** Set in a row that carries another's answer, to one of a script's writes or as a grant. Nobody is shown it. */
   parent_id: string | null;
+  /** The call that was let through on it. */
+  spent_by: string | null;
   sealed: Sealed;
 }
 
 const IS_OPEN = "state IN ('pending', 'approved')";
-const SELECT = `SELECT id, binding, cause, created_at, expires_at, parent_id, sealed,
+const SELECT = `SELECT id, binding, cause, created_at, expires_at, parent_id, spent_by, sealed,
   CASE WHEN ${IS_OPEN} AND expires_at <= $now THEN 'expired' ELSE state END AS state FROM reach_approvals`;
 
 /** The requests, answers and grants that still hold for one call. */
@@ -88,23 +94,43 @@ export const findApproval = async (sql: Sql, id: string): Promise<ApprovalRow | 
 /** Null is a column without a value. */
 export type ApprovalMatch = Partial<Record<"caller" | "tenant_id" | "user_id" | "kind", string | null>>;
 
-/** The open approvals that fit any of the matches, oldest first. Each match has an index of its own to go by. */
-export function openApprovals(
-  sql: Sql,
-  matches: readonly ApprovalMatch[],
-  after: ApprovalRow | undefined,
-  limit: number,
-) {
-  const params: Param[] = [after?.created_at ?? -1, after?.id ?? "", limit];
-  const queries = matches.map((match, at) => {
-    const conditions = Object.entries(match).map(([column, value]) =>
-      value === null ? `AND ${column} IS NULL` : `AND ${column} = $${params.push(label(value))}`,
-    );
-    return `SELECT * FROM (${SELECT} WHERE ${IS_OPEN} AND expires_at > $now AND parent_id IS NULL ${conditions.join(" ")}
-      AND created_at >= $1 AND (created_at > $1 OR id > $2) ORDER BY created_at, id LIMIT $3) AS match${at}`;
-  });
-  return sql.all<ApprovalRow>(`${queries.join(" UNION ")} ORDER BY created_at, id LIMIT $3`, params);
+/** One page of the approvals that fit any of the matches and have any of the states. */
+export interface ApprovalQuery {
+  matches: readonly ApprovalMatch[];
+  states: readonly ApprovalRow["state"][];
+  /** Without it, those that expire first come first, and only those that have not expired. */
+  latestFirst?: boolean;
+  after?: ApprovalRow;
+  limit: number;
 }
+
+/** Each match has an index that ends in the state and the expiry, so no row is read in vain. */
+export function selectApprovals(sql: Sql, { matches, states, latestFirst, after, limit }: ApprovalQuery) {
+  const params: Param[] = [limit];
+  const [order, beyond] = latestFirst ? ["expires_at DESC, id DESC", "<"] : ["expires_at, id", ">"];
+  const [time, id] = after ? [params.push(after.expires_at), params.push(after.id)] : [];
+  const rest = after
+    ? [`expires_at ${beyond}= $${time} AND (expires_at ${beyond} $${time} OR id ${beyond} $${id})`]
+    : [];
+  const hasState = (state: ApprovalRow["state"]) =>
+    state === "expired"
+      ? "state = 'pending' AND expires_at <= $now"
+      : `state = '${state}'${latestFirst ? "" : " AND expires_at > $now"}`;
+  const queries = matches.flatMap((match, at) => {
+    const conditions = Object.entries(match).map(([column, value]) =>
+      value === null ? `${column} IS NULL` : `${column} = $${params.push(label(value))}`,
+    );
+    return states.map((state) => {
+      const where = ["parent_id IS NULL", hasState(state), ...conditions, ...rest].join(" AND ");
+      return `SELECT * FROM (${SELECT} WHERE ${where} ORDER BY ${order} LIMIT $1) AS ${state}${at}`;
+    });
+  });
+  return sql.all<ApprovalRow>(`${queries.join(" UNION ")} ORDER BY ${order} LIMIT $1`, params);
+}
+
+/** The rows that carry an approval's answer to a script's writes, or as a grant. */
+export const passedOnAnswers = (sql: Sql, parentId: string) =>
+  sql.all<ApprovalRow>(`${SELECT} WHERE parent_id = $1`, [parentId]);
 
 export function insertApproval(
   {
@@ -132,9 +158,9 @@ export const updateApproval = (id: string, state: ApprovalRow["state"], sealed: 
 });
 
 /** One yes lets one call through, and ends every other request for that call. */
-export const spendApprovals = (binding: string): Statement => ({
-  sql: `UPDATE reach_approvals SET state = 'spent' WHERE binding = $1 AND expires_at > $now AND ${IS_OPEN}`,
-  params: [binding],
+export const spendApprovals = (binding: string, callId: string | null = null): Statement => ({
+  sql: `UPDATE reach_approvals SET state = 'spent', spent_by = $2 WHERE binding = $1 AND expires_at > $now AND ${IS_OPEN}`,
+  params: [binding, callId],
 });
 
 /** Gives an approval's answer to the calls with another binding, for so many uses. */

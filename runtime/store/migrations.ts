@@ -57,6 +57,10 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE reach_calls ADD COLUMN settlement TEXT;
   CREATE INDEX reach_calls_tenant ON reach_calls (tenant_id, started_at) WHERE tenant_id IS NOT NULL;
   CREATE INDEX reach_calls_session ON reach_calls (session_id, started_at) WHERE session_id IS NOT NULL;
+  CREATE INDEX reach_calls_user ON reach_calls (user_id, started_at) WHERE user_id IS NOT NULL;
+  CREATE INDEX reach_calls_tool ON reach_calls (tool, started_at);
+  CREATE INDEX reach_calls_failed ON reach_calls (started_at) WHERE outcome <> 'ok';
+  CREATE INDEX reach_calls_settled ON reach_calls (started_at) WHERE settled IS NOT NULL;
 
   ALTER TABLE reach_writes ADD COLUMN version INTEGER NOT NULL DEFAULT 1;
   ALTER TABLE reach_writes ADD COLUMN tenant_id TEXT;
@@ -69,13 +73,14 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE reach_approvals ADD COLUMN caller TEXT;
   ALTER TABLE reach_approvals ADD COLUMN kind TEXT;
   ALTER TABLE reach_approvals ADD COLUMN parent_id TEXT;
+  ALTER TABLE reach_approvals ADD COLUMN spent_by TEXT;
   ALTER TABLE reach_approvals ADD COLUMN uses INTEGER NOT NULL DEFAULT 1;
   CREATE INDEX reach_approvals_parent ON reach_approvals (parent_id) WHERE parent_id IS NOT NULL;
-  CREATE INDEX reach_approvals_open ON reach_approvals (created_at) WHERE state IN ('pending', 'approved');
-  CREATE INDEX reach_approvals_caller ON reach_approvals (caller, created_at) WHERE state IN ('pending', 'approved');
-  CREATE INDEX reach_approvals_tenant ON reach_approvals (tenant_id, created_at) WHERE state IN ('pending', 'approved');
-  CREATE INDEX reach_approvals_user ON reach_approvals (tenant_id, user_id, created_at) WHERE state IN ('pending', 'approved');
-  CREATE INDEX reach_approvals_kind ON reach_approvals (tenant_id, kind, created_at) WHERE state IN ('pending', 'approved');
+  CREATE INDEX reach_approvals_state ON reach_approvals (state, expires_at) WHERE parent_id IS NULL;
+  CREATE INDEX reach_approvals_caller ON reach_approvals (caller, state, expires_at) WHERE parent_id IS NULL;
+  CREATE INDEX reach_approvals_tenant ON reach_approvals (tenant_id, state, expires_at) WHERE parent_id IS NULL;
+  CREATE INDEX reach_approvals_user ON reach_approvals (tenant_id, user_id, state, expires_at) WHERE parent_id IS NULL;
+  CREATE INDEX reach_approvals_kind ON reach_approvals (tenant_id, kind, state, expires_at) WHERE parent_id IS NULL;
 
   ALTER TABLE reach_jobs ADD COLUMN tenant_id TEXT;
   ALTER TABLE reach_jobs ADD COLUMN user_id TEXT;
@@ -115,6 +120,17 @@ const MIGRATIONS: readonly string[] = [
     id TEXT PRIMARY KEY, run_id TEXT NOT NULL, ordinal INTEGER NOT NULL, tenant_id TEXT, user_id TEXT, sealed BYTES NOT NULL
   );
   CREATE INDEX reach_journal_run ON reach_journal (run_id, ordinal);
+
+  CREATE TABLE reach_notices (
+    channel TEXT NOT NULL, id TEXT NOT NULL, event TEXT NOT NULL, tries INTEGER NOT NULL, due_at DOUBLE PRECISION,
+    PRIMARY KEY (channel, id)
+  );
+  CREATE INDEX reach_notices_due ON reach_notices (channel, due_at) WHERE due_at IS NOT NULL;
+  CREATE TABLE reach_totals (
+    scope TEXT NOT NULL, span INTEGER NOT NULL, at DOUBLE PRECISION NOT NULL, totals TEXT NOT NULL,
+    PRIMARY KEY (scope, span, at)
+  );
+  CREATE INDEX reach_totals_time ON reach_totals (span, at);
 
   ALTER TABLE reach_usage ADD COLUMN tenant_id TEXT`,
 ];

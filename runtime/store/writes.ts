@@ -37,7 +37,7 @@ export interface WriteIdentity {
 
 export const IS_OPEN = "state IN ('running', 'unknown')";
 const STATE = "CASE WHEN state = 'running' AND lease_until < $now THEN 'unknown' ELSE state END";
-const IS_UNKNOWN = `${IS_OPEN} AND ${STATE} = 'unknown'`;
+export const IS_UNKNOWN = `${IS_OPEN} AND ${STATE} = 'unknown'`;
 const FIELDS = `id, holder, tenant_id, fingerprint, key_digest, upstream_key, ${STATE} AS state,
   $now - started_at AS age_ms, ended_at, sealed FROM reach_writes`;
 

@@ -1,8 +1,8 @@
 import { RUN_SCRIPT } from "../../contract/names.js";
 import { type CallError, type CallResult, type ScriptReport, type ScriptWrite, Stop } from "../../contract/result.js";
+import { rejected } from "../../core/pipeline/approval.js";
 import type { Call } from "../../core/pipeline/call.js";
 import { failed } from "../../core/pipeline/failure.js";
-import { denied } from "../../core/pipeline/permissions.js";
 import type { Ending } from "../../core/pipeline/record.js";
 import { settleAdvice } from "../../core/pipeline/verdict.js";
 import { spendApprovals, withdrawAnswers } from "../../store/approvals.js";
@@ -30,7 +30,7 @@ export async function attempt(call: Call, journal: Journal, sandbox: Sandbox, se
   const calls = new ScriptCalls(call, journal, ledger, { ...settings, skipRepeats: settings.skipRepeats || goesOn });
   const execution = new Execution({ call, journal, ledger, calls, sandbox, limits });
   if (wasRejected && !goesOn)
-    execution.halt = denied("The script's calls were put up for approval, and were rejected.", "approval:rejected");
+    execution.halt = rejected("The script's calls were put up for approval, and were rejected.", approval.detail);
   else await execution.run();
 
   await ledger.refresh();

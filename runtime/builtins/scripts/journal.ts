@@ -2,7 +2,7 @@ import { randomInt, randomUUID } from "node:crypto";
 import { idOf } from "../../contract/context.js";
 import { type CallResult, type ScriptWrite, Stop } from "../../contract/result.js";
 import { approvalTtlOf, type Call } from "../../core/pipeline/call.js";
-import { type ApprovalRow, findApproval } from "../../store/approvals.js";
+import { type ApprovalDetail, type ApprovalRow, findApproval } from "../../store/approvals.js";
 import type { Cipher } from "../../store/cipher.js";
 import type { Sql, Statement } from "../../store/database.js";
 import { callerDigest, keyDigest } from "../../store/digests.js";
@@ -142,7 +142,7 @@ export class Journal {
     readonly entries: JournalEntry[],
     public isStored: boolean,
     /** As it was when this call took the run. */
-    readonly approval?: ApprovalRow & { isLive: boolean },
+    readonly approval?: ApprovalRow & { isLive: boolean; detail: ApprovalDetail },
   ) {
     this.#run = { id, holder: call.id, owner: call.caller };
     this.#saved = entries.length;
@@ -172,7 +172,11 @@ export class Journal {
           state,
           entries,
           true,
-          approval && { ...approval, isLive: approval.expires_at > now },
+          approval && {
+            ...approval,
+            isLive: approval.expires_at > now,
+            detail: cipher.open(approval.id, approval.sealed),
+          },
         );
       }),
     );

@@ -27,6 +27,8 @@ export interface Actor {
   tenant: string | null | undefined;
   mayApprove: boolean;
   mayOperate: boolean;
+  /** It came from `asOperator`. */
+  holdsStore: boolean;
   /** Why the context cannot be used, if it cannot. */
   fault?: string;
 }
@@ -42,6 +44,7 @@ export function actorOf(policy: Policy, context: Context): Actor {
     tenant: caller.tenant ?? (account === undefined ? null : undefined),
     mayApprove: has(APPROVE),
     mayOperate: account !== undefined || has(OPERATE),
+    holdsStore: account !== undefined,
     fault: faultInContext(context),
   };
 }

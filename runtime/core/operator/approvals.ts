@@ -8,9 +8,9 @@ import {
   type ApprovalMatch,
   type ApprovalRow,
   findApproval,
-  openApprovals,
   passOnAnswer,
   type SealedWrite,
+  selectApprovals,
   updateApproval,
   withdrawAnswers,
 } from "../../store/approvals.js";
@@ -22,9 +22,10 @@ import { maskerFor } from "../secrets/mask.js";
 import type { Services } from "../services.js";
 import { type Actor, APPROVE, actorOf, OPERATE, reaches } from "./actor.js";
 
-const YESES_NEEDED = { confirm: 1, dual: 2 };
+export const YESES_NEEDED = { confirm: 1, dual: 2 };
 const PAGE_ROWS = 500;
 export const MAX_TIMES = 1000;
+export const MAX_REASON_LENGTH = 1000;
 
 export interface ApprovalRequest extends Omit<ApprovalDetail, "sensitive" | "masked_arguments" | "grants" | "writes"> {
   approval_id: string;
@@ -51,6 +52,11 @@ export interface ApproveOptions {
   times?: number;
 }
 
+export interface RejectOptions {
+  /** Why not, or what to do instead. The model is told when it makes the call again. */
+  reason?: string;
+}
+
 export type Decision = { ok: true; approval: ApprovalRequest } | { ok: false; error: CallError };
 
 export interface ApprovalOptions {
@@ -71,7 +77,7 @@ export interface ApprovalListOptions extends ApprovalOptions {
 
 const causeOf = ({ cause }: Pick<ApprovalRow, "cause">) => cause.split(" ")[0] as ApprovalRequest["cause"];
 
-function viewOf(row: ApprovalRow, sealed: ApprovalDetail, reveal = false): ApprovalRequest {
+export function viewOf(row: ApprovalRow, sealed: ApprovalDetail, reveal = false): ApprovalRequest {
   const { sensitive, masked_arguments, grants = [], writes: waiting, ...detail } = sealed;
   const shown = (whole: unknown, masked: unknown) => (reveal ? whole : revealHidden(masked ?? whole));
   const writes = waiting?.map(({ binding: _, masked_arguments: masked, ...write }) => ({
@@ -86,6 +92,7 @@ function viewOf(row: ApprovalRow, sealed: ApprovalDetail, reveal = false): Appro
     created_at: new Date(row.created_at).toISOString(),
     expires_at: new Date(row.expires_at).toISOString(),
     ...detail,
+    ...(detail.user_message && { user_message: revealHidden(detail.user_message) }),
     grantable: grants.length > 0,
     // Whoever shows only the arguments still shows all that a yes lets through.
     arguments: writes
@@ -101,8 +108,13 @@ const isCaller = ({ caller }: Actor, request: ApprovalDetail): boolean =>
 const isApprover = (actor: Actor, request: ApprovalDetail): boolean =>
   actor.mayApprove && actor.caller.tenant === request.tenant_id;
 
+export const maySee = (actor: Actor, request: ApprovalDetail): boolean =>
+  !actor.fault &&
+  reaches(actor, request.tenant_id) &&
+  (isCaller(actor, request) || actor.mayOperate || (request.kind === "dual" && isApprover(actor, request)));
+
 /** Why this person, who reaches the request's tenant, may not give this answer, if they may not. */
-function objection(actor: Actor, request: ApprovalDetail, decision: ApprovalDecision["decision"]) {
+export function objection(actor: Actor, request: ApprovalDetail, decision: ApprovalDecision["decision"]) {
   const actsForCaller = isCaller(actor, request) || actor.mayOperate;
   if (decision === "rejected") {
     const may = actsForCaller || isApprover(actor, request);
@@ -144,10 +156,12 @@ export async function decide(
   id: string,
   approver: Context,
   decision: ApprovalDecision["decision"],
-  { times = 0 }: ApproveOptions = {},
+  { times = 0, reason }: ApproveOptions & RejectOptions = {},
 ): Promise<Decision> {
   if (!Number.isInteger(times) || times < 0 || times > MAX_TIMES)
     return refuse("invalid_arguments", `times must be a whole number from 0 to ${MAX_TIMES}.`);
+  if (reason !== undefined && (typeof reason !== "string" || reason.length > MAX_REASON_LENGTH))
+    return refuse("invalid_arguments", `The reason must be a text of at most ${MAX_REASON_LENGTH} characters.`);
   const actor = actorOf(services.registry.policy, approver ?? {});
   if (actor.fault) return refuse("misconfigured", actor.fault);
   // Another tenant's approval and one that never existed look the same.
@@ -170,7 +184,12 @@ export async function decide(
       if (row.state !== "pending" && row.state !== "approved" && !endsGrant) {
         return refuse("denied", `This approval is ${row.state}. A new call asks for a new one.`);
       }
-      detail.decisions.push({ ...actor.name, decision, at: new Date(now).toISOString() });
+      detail.decisions.push({
+        ...actor.name,
+        decision,
+        reason: reason?.trim() || undefined,
+        at: new Date(now).toISOString(),
+      });
       const isDecided = decision === "rejected" || detail.decisions.length >= YESES_NEEDED[detail.kind];
       const state = isDecided ? decision : "pending";
       detail.times = (state === "approved" && grants.length > 0 && times) || undefined;
@@ -189,7 +208,7 @@ export async function decide(
 }
 
 /** Where in the store an actor's approvals are. Rows of version 1 have no caller, and are told apart once opened. */
-function matchesFor(actor: Actor, caller: string): ApprovalMatch[] {
+export function matchesFor(actor: Actor, caller: string): ApprovalMatch[] {
   const tenant = actor.tenant === undefined ? {} : { tenant_id: actor.tenant };
   if (actor.mayOperate) return [tenant];
   const { user: user_id, tenant: tenant_id = null } = actor.caller;
@@ -200,7 +219,7 @@ function matchesFor(actor: Actor, caller: string): ApprovalMatch[] {
   ];
 }
 
-/** The open approvals, oldest first. With an `approver`, those that wait for that person's answer. */
+/** The open approvals, those that expire first before the others. With an `approver`, those that wait for that person's answer. */
 export async function listApprovals(services: Services, options: ApprovalListOptions): Promise<ApprovalRequest[]> {
   const { approver, reveal, own, tenant_id, limit = Number.POSITIVE_INFINITY } = options;
   const { db, cipher } = await services.store.connect();
@@ -208,17 +227,18 @@ export async function listApprovals(services: Services, options: ApprovalListOpt
   const actor = person && own ? { ...person, mayOperate: false, mayApprove: false } : person;
   if (actor?.fault) throw new TypeError(actor.fault);
   const matches = actor ? matchesFor(actor, callerDigest(cipher, actor.caller)) : [tenant_id ? { tenant_id } : {}];
-  const awaits = (actor: Actor, row: ApprovalRow, detail: ApprovalDetail) =>
-    row.state === "pending" && reaches(actor, detail.tenant_id) && !objection(actor, detail, "approved");
+  const states = actor ? (["pending"] as const) : (["pending", "approved"] as const);
+  const awaits = (actor: Actor, detail: ApprovalDetail) =>
+    reaches(actor, detail.tenant_id) && !objection(actor, detail, "approved");
 
   const found: ApprovalRequest[] = [];
   const pageRows = Math.min(limit, PAGE_ROWS);
   let after = options.after === undefined ? undefined : await findApproval(db, options.after);
   do {
-    const rows = await openApprovals(db, matches, after, pageRows);
+    const rows = await selectApprovals(db, { matches, states, after, limit: pageRows });
     for (const row of rows) {
       const detail = cipher.open<ApprovalDetail>(row.id, row.sealed);
-      const isWanted = (!actor || awaits(actor, row, detail)) && (!tenant_id || detail.tenant_id === tenant_id);
+      const isWanted = (!actor || awaits(actor, detail)) && (!tenant_id || detail.tenant_id === tenant_id);
       if (isWanted && found.length < limit) found.push(viewOf(row, detail, reveal));
     }
     after = rows[pageRows - 1];
@@ -232,8 +252,6 @@ export async function showApproval(services: Services, id: string, { approver, r
   if (row === undefined) return undefined;
   const detail = cipher.open<ApprovalDetail>(row.id, row.sealed);
   const actor = approver && actorOf(services.registry.policy, approver);
-  const maySee = (actor: Actor) =>
-    isCaller(actor, detail) || actor.mayOperate || (detail.kind === "dual" && isApprover(actor, detail));
-  if (actor && (actor.fault || !reaches(actor, detail.tenant_id) || !maySee(actor))) return undefined;
+  if (actor && !maySee(actor, detail)) return undefined;
   return viewOf(row, detail, reveal);
 }

@@ -14,6 +14,7 @@ import { clip } from "../../util/text.js";
 import { canonical, toJson } from "../../util/values.js";
 import { approvalOf } from "../policy/access.js";
 import { forModel } from "../results/views.js";
+import { maskerFor } from "../secrets/mask.js";
 import { approvalTtlOf, type Call, cancelled, requestOf } from "./call.js";
 import type { History } from "./history.js";
 import { denied } from "./permissions.js";
@@ -53,11 +54,16 @@ export function questionFor(call: Call, { lookup }: History, concern?: Concern):
   return { kind, binding, cause, rule, concern, grant: concern ? undefined : grants[0] };
 }
 
+/** The error after a no, with the reason that came with it. */
+export function rejected(sentence: string, { decisions }: Pick<ApprovalDetail, "decisions">): Stop {
+  const reason = decisions.at(-1)?.reason;
+  return denied(reason ? `${sentence} The reason given: ${JSON.stringify(reason)}` : sentence, "approval:rejected");
+}
+
 /** The stored yes that answers the question. Throws after a no. */
-export function storedAnswer({ cause, binding }: Question, { approvals }: History): ApprovalRow | undefined {
-  if (approvals.some((row) => row.state === "rejected" && (row.cause === cause || row.cause === "tool"))) {
-    throw denied("This call was put up for approval, and was rejected.", "approval:rejected");
-  }
+export function storedAnswer({ cause, binding }: Question, { approvals, lookup }: History): ApprovalRow | undefined {
+  const no = approvals.find((row) => row.state === "rejected" && (row.cause === cause || row.cause === "tool"));
+  if (no) throw rejected("This call was put up for approval, and was rejected.", lookup.cipher.open(no.id, no.sealed));
   const yeses = approvals.filter((row) => row.state === "approved" && (row.cause === cause || cause === "tool"));
   // The call's own yes is spent before a grant, whose cause is always `tool`.
   return yeses.find((row) => row.binding === binding) ?? yeses[0];
@@ -148,6 +154,7 @@ function reasonOf({ tool }: Call, concern: Concern | undefined): string {
 function detailOf(call: Call, kind: Question["kind"], reason: string): ApprovalDetail {
   const { tool, caller, context, trail, maskedArgs } = call;
   const args = toJson(call.args);
+  const said = typeof context.user_message === "string" ? clip(context.user_message, 4000) : undefined;
   return {
     kind,
     reason,
@@ -157,6 +164,7 @@ function detailOf(call: Call, kind: Question["kind"], reason: string): ApprovalD
     description: tool.description,
     arguments: trail.withoutCredentials(args),
     masked_arguments: canonical(maskedArgs) === canonical(args) ? undefined : trail.withoutCredentials(maskedArgs),
+    user_message: maskerFor(trail.sensitive)(trail.withoutCredentials(said)),
     tenant_id: caller.tenant,
     app_id: caller.app,
     user_id: caller.user,

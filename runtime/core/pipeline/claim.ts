@@ -56,7 +56,7 @@ export async function takeClaim(call: Call, clearance: Clearance): Promise<{ cla
       const fresh = await historyIn(tx, call, { ...history.lookup, fingerprint: undefined });
       if (!stillHolds(call, clearance, fresh)) return { ...fresh, lookup: history.lookup };
       const statements = [
-        ...(question ? [spendApprovals(question.binding)] : []),
+        ...(question ? [spendApprovals(question.binding, call.id)] : []),
         ...(grant?.id ? [spendGrant(grant.id)] : []),
         ...(write ? [(verdict.resume ? resumeWrite : startWrite)(write, leaseMs)] : []),
         // This record stands if the process dies.

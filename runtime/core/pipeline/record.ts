@@ -14,7 +14,7 @@ import { capResult, maxReturnBytes } from "./cap.js";
 import { type Claim, endClaim } from "./claim.js";
 import { stamp } from "./trail.js";
 
-const BYTES_PER_TOKEN = 4;
+export const BYTES_PER_TOKEN = 4;
 const ROW_BYTES = 1000;
 const WORDS = /^[A-Za-z_.]{1,64}\d?$/;
 

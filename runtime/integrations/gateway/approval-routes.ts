@@ -1,6 +1,6 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { z } from "zod";
-import { MAX_TIMES } from "../../core/operator/approvals.js";
+import { MAX_REASON_LENGTH, MAX_TIMES } from "../../core/operator/approvals.js";
 import type { Reach } from "../../reach.js";
 import { callIn } from "./call-request.js";
 import { bodyOf, callerOf, type Guarded } from "./guard.js";
@@ -8,7 +8,11 @@ import { checked, HttpRefusal } from "./refusal.js";
 import { requireConfirmScope } from "./signin/scopes.js";
 
 const answer = z
-  .strictObject({ context: z.unknown().optional(), times: z.int().min(0).max(MAX_TIMES).optional() })
+  .strictObject({
+    context: z.unknown().optional(),
+    times: z.int().min(0).max(MAX_TIMES).optional(),
+    reason: z.string().max(MAX_REASON_LENGTH).optional(),
+  })
   .default({});
 const listing = z.object({
   own: z.stringbool().optional(),
@@ -36,12 +40,12 @@ export function approvalRoutes(reach: Reach, admit: MiddlewareHandler<Guarded>):
 
   for (const action of ["approve", "reject"] as const) {
     routes.post(`/:id/${action}`, admit, async (exchange) => {
-      const { context, times } = checked(answer, bodyOf(exchange), "The body");
+      const { context, ...options } = checked(answer, bodyOf(exchange), "The body");
       const [id, approver] = [exchange.req.param("id"), callerOf(exchange, context)];
       const { principal } = exchange.var;
       const isOwn = action === "approve" && principal.token && (await reach.approval(id))?.user_id === approver.user_id;
       if (isOwn) requireConfirmScope(principal);
-      const decision = await reach[action](id, approver, { times });
+      const decision = await reach[action](id, approver, options);
       if (decision.ok) return exchange.json(decision);
       throw new HttpRefusal(STATUS[decision.error.code] ?? 503, decision.error.message);
     });
