@@ -4,6 +4,7 @@ import { audit } from "./audit.js";
 import { call } from "./call.js";
 import { chat } from "./chat.js";
 import { connect, connections } from "./connect.js";
+import { openConsole } from "./console.js";
 import { evaluate } from "./eval.js";
 import { list } from "./list.js";
 import { mcp } from "./mcp.js";
@@ -24,6 +25,7 @@ export const COMMANDS: readonly Command[] = [
   chat,
   connect,
   connections,
+  openConsole,
   approvals,
   settle,
   audit,

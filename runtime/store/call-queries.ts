@@ -5,10 +5,13 @@ import type { Param, Sql } from "./database.js";
 import { IS_OPEN } from "./writes.js";
 
 /** A call that is still `running` when nobody holds its write has died with its process. */
-const OUTCOME = `CASE WHEN outcome <> 'running' THEN outcome
+export const OUTCOME = `CASE WHEN outcome <> 'running' THEN outcome
   WHEN id IN (SELECT holder FROM reach_writes WHERE ${IS_OPEN} AND state = 'running' AND lease_until >= $now) THEN outcome
   ELSE 'outcome_unknown' END`;
-const IS_ERROR = `${OUTCOME} NOT IN ('ok', 'running')`;
+export const IS_ERROR = `${OUTCOME} NOT IN ('ok', 'running')`;
+
+/** The column's value, by which no index is searched. Without statistics, SQLite may pick one that narrows nothing. */
+export const unindexed = (column: string): string => `(${column} || '')`;
 
 function whereOf(filter: AuditFilter, params: Param[]): string {
   const bind = (value: Param) => `$${params.push(typeof value === "string" ? label(value) : value)}`;
@@ -17,8 +20,8 @@ function whereOf(filter: AuditFilter, params: Param[]): string {
     value === undefined ? [] : `${column} = ${bind(value)}`,
   );
   const { tenant_id } = filter;
-  if (tenant_id !== undefined)
-    conditions.push(tenant_id === null ? "tenant_id IS NULL" : `tenant_id = ${bind(tenant_id)}`);
+  const tenant = (trace_id ?? session_id) === undefined ? "tenant_id" : unindexed("tenant_id");
+  if (tenant_id !== undefined) conditions.push(`${tenant} ${tenant_id === null ? "IS NULL" : `= ${bind(tenant_id)}`}`);
   if (trace_id !== undefined) conditions.push(`(trace_id = ${bind(trace_id)} OR id = ${bind(trace_id)})`);
   if (outcome) conditions.push(outcome === "error" ? IS_ERROR : `${OUTCOME} = ${bind(outcome)}`);
   if (since) conditions.push(`started_at >= ${bind(since.getTime())}`);
@@ -40,8 +43,10 @@ export async function* selectCalls(sql: Sql, filter: AuditFilter, last?: number)
     const newest = `SELECT started_at, id, ${from} ORDER BY started_at DESC, id DESC LIMIT 1 OFFSET $${first}`;
     [after] = await sql.all<CallRow>(newest, [...params, last]);
   }
-  const page = `SELECT ${SHOWN}, ${from} AND started_at >= $${first} AND (started_at > $${first} OR id > $${second})
-    ORDER BY started_at, id LIMIT ${PAGE_ROWS}`;
+  // A trace is found by its own index, and then sorted. Going by the time would read every call.
+  const time = filter.trace_id === undefined ? "started_at" : "started_at + 0";
+  const page = `SELECT ${SHOWN}, ${from} AND ${time} >= $${first} AND (${time} > $${first} OR id > $${second})
+    ORDER BY ${time}, id LIMIT ${PAGE_ROWS}`;
   do {
     const rows = await sql.all<CallRow>(page, [...params, after?.started_at ?? -1, after?.id ?? ""]);
     yield* rows;
@@ -83,6 +88,7 @@ const PRUNE_BATCH = 2000;
 export async function pruneCalls(sql: Sql, before: number): Promise<number> {
   // A job's result is in its record, so the two go together.
   await sql.run("DELETE FROM reach_jobs WHERE state = 'ended' AND created_at < $1", [before]);
+  await sql.run("DELETE FROM reach_totals WHERE span > 0 AND at + span <= $1", [before]);
   const inDoubt = `SELECT call_id FROM reach_jobs UNION SELECT id FROM reach_writes WHERE ${IS_OPEN} UNION SELECT holder FROM reach_writes WHERE ${IS_OPEN}`;
   const old = `SELECT id FROM reach_calls WHERE started_at < $1 AND id NOT IN (${inDoubt}) LIMIT ${PRUNE_BATCH}`;
   for (let total = 0; ; await sleep(10)) {

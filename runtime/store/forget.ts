@@ -63,6 +63,7 @@ export async function forget({ db, cipher }: OpenStore, subject: Subject): Promi
         deleted + (kept ? await tx.run(`UPDATE reach_${name} SET ${kept.set} WHERE ${whose(table)}`, params) : 0);
     }
     if (!user) await tx.run("DELETE FROM reach_usage WHERE tenant_id = $1", params);
+    if (!user) await tx.run("DELETE FROM reach_totals WHERE scope = 'tenant ' || $1", params);
     await recordBareDoubts(tx, cipher);
     const old = user ? [] : await tx.all("SELECT 1 FROM reach_calls WHERE started_at < $1 LIMIT 1", [upgradedAt]);
     return { erased, running: running.length, untenanted: old.length > 0 };

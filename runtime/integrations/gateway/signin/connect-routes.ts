@@ -10,6 +10,8 @@ export interface ConnectPages {
   base: string;
   /** Who is at the browser, or else the response that has them sign in. */
   visitor(exchange: Exchange, step: "begin" | "finish"): Promise<Context | Response>;
+  /** The page to go back to once the account is connected, if there is one. */
+  returnTo?(exchange: Exchange): Promise<string | undefined>;
   onEnd?(outcome: Connection | ConnectionError): void;
 }
 
@@ -41,6 +43,8 @@ export function connectRoutes(reach: Reach, pages: ConnectPages): Hono {
         return refusalOfConnection(error);
       });
       pages.onEnd?.(connection);
+      const page = await pages.returnTo?.(exchange);
+      if (page) return redirect(exchange, page);
       return notice(
         exchange,
         200,

@@ -1,4 +1,4 @@
-import type { Hono } from "hono";
+import type { Context as Exchange, Hono } from "hono";
 import { CONNECT_PAGE } from "../../../auth/request.js";
 import type { Reach } from "../../../reach.js";
 import type { Principal } from "../caller.js";
@@ -10,6 +10,7 @@ import { connectRoutes } from "./connect-routes.js";
 // So a link carries the app of the token that it was made for, with proof that this issuer vouched for it.
 
 const APP_COOKIE = "reach_connect_app";
+const RETURN_COOKIE = "reach_connect_return";
 const APP_SECONDS = 900;
 
 const proofOf = (reach: Reach, { base }: BrowserSignIn, app: string) => reach.sign(["connect app", base, app]);
@@ -27,11 +28,18 @@ export function withConnectPage(reach: Reach, signIn: BrowserSignIn, principal: 
   return { ...principal, context: { ...principal.context, [CONNECT_PAGE]: page } };
 }
 
+/** For a page that begins a connection itself: it is the visitor's own app's, and the browser comes back to `url`. */
+export async function connectFromPage({ cookies }: BrowserSignIn, exchange: Exchange, url: string): Promise<void> {
+  cookies.delete(exchange, APP_COOKIE);
+  await cookies.set(exchange, RETURN_COOKIE, url, APP_SECONDS);
+}
+
 /** The pages for connecting an account, for people who prove who they are through the issuer. */
 export function signedInConnectRoutes(reach: Reach, signIn: BrowserSignIn): Hono {
   const { base, cookies } = signIn;
   return connectRoutes(reach, {
     base,
+    returnTo: (exchange) => cookies.get<string>(exchange, RETURN_COOKIE),
     async visitor(exchange, step) {
       const visitor = await signIn.visitor(exchange);
       if (step === "finish") {
@@ -42,6 +50,7 @@ export function signedInConnectRoutes(reach: Reach, signIn: BrowserSignIn): Hono
       if (!visitor) return signIn.begin(exchange);
       const { app = "", proof } = exchange.req.query();
       const app_id = proof === (await proofOf(reach, signIn, app)) ? app : visitor.app_id;
+      cookies.delete(exchange, RETURN_COOKIE);
       await cookies.set(exchange, APP_COOKIE, app_id, APP_SECONDS);
       return { ...visitor, app_id };
     },
