@@ -25,7 +25,9 @@ function query(file, sql) {
 }
 
 const sealedIn = (file) =>
-  PERSONAL_TABLES.flatMap(({ name }) => query(file, `SELECT sealed FROM reach_${name} WHERE sealed IS NOT NULL`));
+  query(file, "SELECT m.name FROM sqlite_master m, pragma_table_info(m.name) c WHERE c.name = 'sealed'").flatMap(
+    ({ name }) => query(file, `SELECT sealed FROM ${name} WHERE sealed IS NOT NULL`),
+  );
 
 /** How many pieces of these values are anywhere in the store's folder. A key is of no use without them. */
 function tracesOf(values, store) {

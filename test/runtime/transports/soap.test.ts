@@ -189,7 +189,7 @@ test("a bound on a decimal also holds for digits in a string", async () => {
   const { invoke } = await connected({ ...specs(), "reach.overrides.yaml": overrides }, { handler: echo });
   const pay = (value) =>
     invoke("place_order", { id: 1, note: "", line: [{ sku: "a", price: { currency: "EUR", value } }] });
-  expect((await pay("99.50")).data.line[0].price.value).toBe("99.5");
+  expect((await pay("99.50")).data.line[0].price.value).toBe("99.50");
   for (const value of ["1000", "0.12345678901234567890123"])
     expect((await pay(value)).error.code).toBe("invalid_arguments");
 });

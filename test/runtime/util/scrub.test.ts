@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scrub, scrubError } from "../../../runtime/auth/index.js";
+import { scrub, scrubError } from "../../../runtime/util/scrub.js";
 import { BEARER, basicSecrets, tokenSecrets } from "../../../runtime/auth/secrets.js";
 
 const bearer = (token) => tokenSecrets(token, BEARER, "TOKEN");

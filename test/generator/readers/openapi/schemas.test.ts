@@ -143,7 +143,7 @@ test.each([
   expect((await invoke("create_thing", { body: { kind: "fish" } })).error.code).toBe("invalid_arguments");
 });
 
-test("read-only fields are never arguments, and write-only ones never results", async () => {
+test("read-only fields are never arguments, and write-only ones are never promised in results", async () => {
   const schemas = {
     Id: { ...string, readOnly: true },
     User: object({ id: ref("Id"), password: { ...string, writeOnly: true }, boss: ref("User") }, ["id", "password"]),
@@ -153,7 +153,8 @@ test("read-only fields are never arguments, and write-only ones never results", 
   );
   expect(input("create_user").required).toEqual(["password"]);
   expect(JSON.stringify(input("create_user"))).not.toContain('"id"');
-  expect(JSON.stringify(output("create_user"))).not.toContain("password");
+  const { properties, required } = output("create_user").$defs.User;
+  expect([properties.password, required]).toEqual([{ ...string, writeOnly: true }, ["id"]]);
 });
 
 test("a base64 field takes and gives plain text", async () => {
