@@ -1,6 +1,6 @@
+import { callerName, eachRule, isPinned } from "../../runtime/contract/argument-rules.js";
 import type { Tool } from "../../runtime/contract/index.js";
 import { brokenChoices } from "../../runtime/core/arguments/choices.js";
-import { callerName, eachRule, isPinned } from "../../runtime/core/arguments/rules.js";
 import { own } from "../../runtime/util/json.js";
 import { formatPath } from "../../runtime/util/path.js";
 import { listOf } from "../../runtime/util/text.js";

@@ -1,6 +1,6 @@
+import { eachRule } from "../../runtime/contract/argument-rules.js";
 import type { Catalog, Schema, Tool } from "../../runtime/contract/index.js";
 import { isMiss, selectPath } from "../../runtime/contract/schema/select.js";
-import { eachRule } from "../../runtime/core/arguments/rules.js";
 import { parsePath } from "../../runtime/util/path.js";
 import { cached } from "../../runtime/util/values.js";
 import type { RuleId } from "../config/drift-rules.js";

@@ -1,7 +1,7 @@
+import { eachRule } from "../../runtime/contract/argument-rules.js";
 import type { Restriction } from "../../runtime/contract/curation.js";
 import type { Policy, ResourcePolicy, Role, Tool } from "../../runtime/contract/index.js";
 import { shapeOf } from "../../runtime/contract/shape.js";
-import { eachRule } from "../../runtime/core/arguments/rules.js";
 import { approvalOf, grants } from "../../runtime/core/policy/access.js";
 import { pinnedPaths } from "../../runtime/core/policy/second-values.js";
 import { own } from "../../runtime/util/json.js";

@@ -1,7 +1,7 @@
+import { eachRule } from "../../runtime/contract/argument-rules.js";
 import { placeOf } from "../../runtime/contract/schema/place.js";
 import { facetsOf, type Schema, typesOf } from "../../runtime/contract/schema/schema.js";
 import { isMiss, selectPath } from "../../runtime/contract/schema/select.js";
-import { eachRule } from "../../runtime/core/arguments/rules.js";
 import { parsePath } from "../../runtime/util/path.js";
 import { listOf } from "../../runtime/util/text.js";
 import { Scope } from "../config/scope.js";

@@ -1,8 +1,8 @@
+import { isPinned } from "../../runtime/contract/argument-rules.js";
 import type { SchemaTable, Tool } from "../../runtime/contract/index.js";
 import { placeOf } from "../../runtime/contract/schema/place.js";
 import { facetsOf, type Schema } from "../../runtime/contract/schema/schema.js";
 import { isMiss, selectPath } from "../../runtime/contract/schema/select.js";
-import { isPinned } from "../../runtime/core/arguments/rules.js";
 import { own } from "../../runtime/util/json.js";
 import { EACH, formatPath, parsePath, type Step } from "../../runtime/util/path.js";
 import { didYouMean } from "../../runtime/util/suggest.js";

@@ -1,6 +1,6 @@
+import { callerName, isPinned } from "../../runtime/contract/argument-rules.js";
 import type { Choice, ObjectSchema, Tool } from "../../runtime/contract/index.js";
-import type { Checker } from "../../runtime/core/arguments/checker.js";
-import { callerName, isPinned } from "../../runtime/core/arguments/rules.js";
+import type { Checker } from "../../runtime/contract/validation/checker.js";
 import { own } from "../../runtime/util/json.js";
 import type { Scope } from "../config/scope.js";
 import { unlessEmpty } from "../support/util.js";

@@ -1,4 +1,4 @@
-import { isPinned } from "../../runtime/core/arguments/rules.js";
+import { isPinned } from "../../runtime/contract/argument-rules.js";
 import { EACH, formatPath } from "../../runtime/util/path.js";
 import type { Scope } from "../config/scope.js";
 import type { ParameterOverrides } from "../config/tool-schema.js";

@@ -1,5 +1,5 @@
+import { isPinned } from "../../runtime/contract/argument-rules.js";
 import type { ArgumentRules } from "../../runtime/contract/index.js";
-import { isPinned } from "../../runtime/core/arguments/rules.js";
 import { EACH, formatPath, parsePath, type Step } from "../../runtime/util/path.js";
 import { callerPath, isRequiredAt } from "./argument-path.js";
 import type { Arguments } from "./arguments.js";

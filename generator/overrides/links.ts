@@ -1,6 +1,6 @@
+import { sourceArgument } from "../../runtime/contract/argument-rules.js";
 import type { Policy, SchemaTable, Tool } from "../../runtime/contract/index.js";
 import { BUILT_IN_NAMES } from "../../runtime/contract/names.js";
-import { sourceArgument } from "../../runtime/core/arguments/rules.js";
 import { holds } from "../../runtime/core/policy/access.js";
 import { own } from "../../runtime/util/json.js";
 import { formatPath } from "../../runtime/util/path.js";

@@ -1,8 +1,8 @@
+import { callerWord, sameValue } from "../../runtime/contract/argument-rules.js";
 import type { ArgumentRule, Schema, SchemaTable } from "../../runtime/contract/index.js";
 import { possibleTypes } from "../../runtime/contract/schema/place.js";
 import { facetsOf, resolve } from "../../runtime/contract/schema/schema.js";
-import type { Checker } from "../../runtime/core/arguments/checker.js";
-import { callerWord, sameValue } from "../../runtime/core/arguments/rules.js";
+import type { Checker } from "../../runtime/contract/validation/checker.js";
 import { type Json, own } from "../../runtime/util/json.js";
 import type { ToolOverrides } from "../config/schema.js";
 import type { Scope } from "../config/scope.js";
@@ -75,5 +75,5 @@ export async function checkerIfNeeded(
   table: SchemaTable,
 ): Promise<Checker | undefined> {
   if (!users.some(({ overrides }) => overrides.params)) return undefined;
-  return (await import("../../runtime/core/arguments/checker.js")).checkerFor(table);
+  return (await import("../../runtime/contract/validation/checker.js")).checkerFor(table);
 }

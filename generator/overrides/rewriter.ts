@@ -1,7 +1,7 @@
+import { isPinned } from "../../runtime/contract/argument-rules.js";
 import type { ArgumentRule, Schema, SchemaTable } from "../../runtime/contract/index.js";
 import { facetsOf, impliedValue, resolve } from "../../runtime/contract/schema/schema.js";
-import type { Checker } from "../../runtime/core/arguments/checker.js";
-import { isPinned } from "../../runtime/core/arguments/rules.js";
+import type { Checker } from "../../runtime/contract/validation/checker.js";
 import { own, setOwn } from "../../runtime/util/json.js";
 import { formatPath } from "../../runtime/util/path.js";
 import type { Scope } from "../config/scope.js";

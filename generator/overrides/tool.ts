@@ -1,5 +1,5 @@
 import type { SchemaTable, Tool } from "../../runtime/contract/index.js";
-import type { Checker } from "../../runtime/core/arguments/checker.js";
+import type { Checker } from "../../runtime/contract/validation/checker.js";
 import { formatPath } from "../../runtime/util/path.js";
 import type { ToolOverrides } from "../config/schema.js";
 import type { Scope } from "../config/scope.js";

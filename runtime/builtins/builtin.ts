@@ -1,6 +1,6 @@
 import type { Effect, ObjectSchema, ToolSettings } from "../contract/index.js";
 import { Stop } from "../contract/result.js";
-import { readJsonText } from "../core/arguments/intake.js";
+import { readJsonText } from "../contract/validation/intake.js";
 import type { CodeTool } from "../core/code/define.js";
 import type { Call } from "../core/pipeline/call.js";
 import { parsePath, type Step } from "../util/path.js";

@@ -1,6 +1,6 @@
 import { CALL_TOOL } from "../contract/names.js";
 import { Stop } from "../contract/result.js";
-import { takeArguments } from "../core/arguments/intake.js";
+import { takeArguments } from "../contract/validation/intake.js";
 import type { InvokeRequest } from "../core/options.js";
 import type { Registry } from "../core/registry.js";
 import { builtin, SELECT, selectArgument } from "./builtin.js";

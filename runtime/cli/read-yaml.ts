@@ -1,4 +1,4 @@
-import { takeArguments } from "../core/arguments/intake.js";
+import { takeArguments } from "../contract/validation/intake.js";
 import { type KeyPath, lineFinder, Positions } from "../util/files/positions.js";
 import { readText } from "../util/files/read.js";
 import { isYamlError, loadYaml } from "../util/files/yaml.js";

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { createReach, type Reach } from "../../runtime/index.js";
 import { corpus } from "../corpus/checks.js";
-import { generateCatalog } from "./support/generate.js";
 import { startEtcd } from "./support/etcd.js";
+import { generateCatalog } from "./support/generate.js";
 
 const PASSWORD = "test-only-pass";
 const folder = mkdtempSync(join(tmpdir(), "reach-etcd-"));

@@ -84,7 +84,10 @@ test("a Secret's bytes read the same outside Reach, and a model sees only its na
 
 test("with no override of a tool, a patch from the OpenAPI 3 spec keeps the other container too", async () => {
   writeFileSync(join(specs, "kubernetes.json"), await cluster.direct("/openapi/v3/apis/apps/v1"));
-  writeFileSync(join(specs, "reach.overrides.yaml"), JSON.stringify({ apis: { kubernetes: { tls: { ca: cluster.ca } } } }));
+  writeFileSync(
+    join(specs, "reach.overrides.yaml"),
+    JSON.stringify({ apis: { kubernetes: { tls: { ca: cluster.ca } } } }),
+  );
   const catalog = await generateCatalog(specs);
   const { invoke } = opened(catalog, { url: cluster.url, env: { REACH_KUBERNETES_TOKEN: cluster.token } });
   const { name } = catalog.tools.find((tool) => tool.operation_id === "patchAppsV1NamespacedDeployment");

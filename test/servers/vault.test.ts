@@ -39,7 +39,13 @@ beforeAll(async () => {
   const bin = await installConda("vault=2.0.1");
   const address = `127.0.0.1:${await freePort()}`;
   url = `http://${address}/v1`;
-  const flags = ["server", "-dev", "-dev-no-store-token", `-dev-root-token-id=${TOKEN}`, `-dev-listen-address=${address}`];
+  const flags = [
+    "server",
+    "-dev",
+    "-dev-no-store-token",
+    `-dev-root-token-id=${TOKEN}`,
+    `-dev-listen-address=${address}`,
+  ];
   server = await startServer(join(bin, "vault"), flags, {
     env: { HOME: home, PATH: "/usr/bin:/bin" },
     // The store of secrets is the last thing to come up.

@@ -1,7 +1,7 @@
+import { isPinned } from "../../../runtime/contract/argument-rules.js";
 import type { Descriptors, GrpcBinding, MessageDescriptor } from "../../../runtime/contract/bindings/grpc.js";
 import type { ArgumentRules, ResultShape, Tool } from "../../../runtime/contract/index.js";
 import { shapeOf } from "../../../runtime/contract/shape.js";
-import { isPinned } from "../../../runtime/core/arguments/rules.js";
 import { own } from "../../../runtime/util/json.js";
 import { EACH, parsePath, type Step } from "../../../runtime/util/path.js";
 import { cached } from "../../../runtime/util/values.js";

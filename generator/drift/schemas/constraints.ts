@@ -1,4 +1,4 @@
-import { matches, withPatternBudget } from "../../../runtime/core/arguments/pattern.js";
+import { matches, withPatternBudget } from "../../../runtime/contract/validation/pattern.js";
 import type { ChangeKind } from "../../config/drift-rules.js";
 import { sample } from "../../support/util.js";
 import { show } from "../change.js";

@@ -4,7 +4,7 @@ import { type Judgement, protocolSign } from "../../model/effects/evidence.js";
 import { nameSign } from "../../model/effects/names.js";
 import { callName, callVerbIndex } from "../../model/naming/calls.js";
 import { isPlainVerb, isVerb } from "../../model/naming/verbs.js";
-import { isPlural, words } from "../../model/naming/words.js";
+import { words } from "../../model/naming/words.js";
 import { type Field, fieldList, isConnection, isList } from "./conventions.js";
 
 export type Root = "Query" | "Mutation";

@@ -1,5 +1,5 @@
-import { checkerFor } from "../../core/arguments/checker.js";
-import { takeArguments } from "../../core/arguments/intake.js";
+import { checkerFor } from "../../contract/validation/checker.js";
+import { takeArguments } from "../../contract/validation/intake.js";
 import type { Registry } from "../../core/registry.js";
 import { isRecord, own } from "../../util/json.js";
 import { formatPath } from "../../util/path.js";

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
+import { eachRule } from "../../contract/argument-rules.js";
 import type { AuditRecord, Trace } from "../../contract/audit-record.js";
 import { callerOf } from "../../contract/caller.js";
 import type { Context } from "../../contract/context.js";
 import type { Tool } from "../../contract/index.js";
 import { ERROR_CODES } from "../../contract/result.js";
-import { eachRule } from "../../core/arguments/rules.js";
 import type { Reach } from "../../reach.js";
 import { readJson } from "../../util/files/read.js";
 import { isRecord, own } from "../../util/json.js";

@@ -1,7 +1,7 @@
+import { callerName, eachRule, isPinned } from "../../contract/argument-rules.js";
 import type { Tool } from "../../contract/index.js";
 import { own } from "../../util/json.js";
 import { listOf } from "../../util/text.js";
-import { callerName, eachRule, isPinned } from "./rules.js";
 
 /** A sentence for each of the tool's choices that the caller's arguments break. */
 export function brokenChoices(tool: Tool, given: Readonly<Record<string, unknown>>): string[] {

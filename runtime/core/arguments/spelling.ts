@@ -11,10 +11,14 @@ export function withSpelling(place: Place, checked: unknown, written: unknown): 
     return isSpelling && place.has("number") ? new Numeral(written) : checked;
   }
   if (!hasMembers(written)) return checked;
-  return mapMembers(checked, (member, key) => withSpelling(place.child(key), member, own(Object(written), String(key))));
+  return mapMembers(checked, (member, key) =>
+    withSpelling(place.child(key), member, own(Object(written), String(key))),
+  );
 }
 
 /** The value with each Numeral as a plain number or as text. */
 export function withoutNumerals<T>(value: T, plain: typeof Number | typeof String): T {
-  return (value instanceof Numeral ? plain(String(value)) : mapMembers(value, (one) => withoutNumerals(one, plain))) as T;
+  return (
+    value instanceof Numeral ? plain(String(value)) : mapMembers(value, (one) => withoutNumerals(one, plain))
+  ) as T;
 }

@@ -13,10 +13,10 @@ import type { JobTicket } from "../../contract/job.js";
 import { NAME_PATTERN } from "../../contract/names.js";
 import { Stop } from "../../contract/result.js";
 import { mapChildren, refTo, resolve } from "../../contract/schema/schema.js";
+import { formatProblems } from "../../contract/validation/problems.js";
 import { mapValues, own } from "../../util/json.js";
 import type { Step } from "../../util/path.js";
 import { stepsOf } from "../../util/steps.js";
-import { formatProblems } from "../arguments/problems.js";
 import type { Call } from "../pipeline/call.js";
 
 /** What a tool written in code knows about the call that it serves. */

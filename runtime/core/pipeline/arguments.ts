@@ -1,14 +1,14 @@
+import { applyRules, type Pins } from "../../contract/argument-rules.js";
 import type { Context } from "../../contract/context.js";
 import { Stop } from "../../contract/result.js";
 import { placeOf } from "../../contract/schema/place.js";
+import { checkerFor } from "../../contract/validation/checker.js";
+import { takeArguments } from "../../contract/validation/intake.js";
+import { formatProblems } from "../../contract/validation/problems.js";
 import type { Fields } from "../../util/json.js";
 import { readPath } from "../../util/path.js";
 import { stepsOf } from "../../util/steps.js";
-import { checkerFor } from "../arguments/checker.js";
 import { brokenChoices } from "../arguments/choices.js";
-import { takeArguments } from "../arguments/intake.js";
-import { formatProblems } from "../arguments/problems.js";
-import { applyRules, type Pins } from "../arguments/rules.js";
 import { withoutNumerals, withSpelling } from "../arguments/spelling.js";
 import type { Entry } from "../registry.js";
 import { maskArguments } from "../secrets/arguments.js";

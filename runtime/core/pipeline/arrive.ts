@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { callerOf } from "../../contract/caller.js";
 import { Stop } from "../../contract/result.js";
+import { takeArguments } from "../../contract/validation/intake.js";
 import { clip } from "../../util/text.js";
-import { takeArguments } from "../arguments/intake.js";
 import type { InvokeOptions, InvokeRequest } from "../options.js";
 import type { Services } from "../services.js";
 import { type Arrival, timeoutOf } from "./call.js";

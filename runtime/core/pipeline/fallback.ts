@@ -1,8 +1,8 @@
+import { sourceArgument } from "../../contract/argument-rules.js";
 import { type CallResult, type Output, Stop } from "../../contract/result.js";
 import { shapeOf } from "../../contract/shape.js";
 import { mapValues, own } from "../../util/json.js";
 import { formatPath } from "../../util/path.js";
-import { sourceArgument } from "../arguments/rules.js";
 import { applyShape } from "../results/shape.js";
 import { visibleReply } from "../secrets/reply.js";
 import { arriveWithin } from "./arrive.js";

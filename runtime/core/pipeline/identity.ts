@@ -1,3 +1,4 @@
+import { eachRule } from "../../contract/argument-rules.js";
 import { layoutOf } from "../../contract/bindings/request-layout.js";
 import type { Caller } from "../../contract/caller.js";
 import { idOf } from "../../contract/context.js";
@@ -9,7 +10,6 @@ import type { WriteIdentity } from "../../store/writes.js";
 import { type Fields, isRecord, own } from "../../util/json.js";
 import { fieldsOf } from "../../util/steps.js";
 import { cached, mapMembers, withField } from "../../util/values.js";
-import { eachRule } from "../arguments/rules.js";
 import { withoutNumerals } from "../arguments/spelling.js";
 import type { Call } from "./call.js";
 

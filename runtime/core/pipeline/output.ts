@@ -1,9 +1,9 @@
 import type { Output } from "../../contract/result.js";
+import { decodeReply, reachesBytes } from "../../contract/schema/decode-bytes.js";
 import { placeOf } from "../../contract/schema/place.js";
 import { shapeOf } from "../../contract/shape.js";
 import type { Answer } from "../../contract/transport.js";
-import { findDrift } from "../audit/drift.js";
-import { decodeReply, reachesBytes } from "../results/bytes.js";
+import { findDrift } from "../../contract/validation/reply-drift.js";
 import { nextPage } from "../results/paging.js";
 import { applyShape, shapeMisses } from "../results/shape.js";
 import { visibleReply } from "../secrets/reply.js";

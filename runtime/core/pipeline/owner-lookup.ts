@@ -1,11 +1,11 @@
+import { applyRules, callerName } from "../../contract/argument-rules.js";
 import type { ResourcePolicy } from "../../contract/index.js";
 import { Stop } from "../../contract/result.js";
+import { checkerFor } from "../../contract/validation/checker.js";
 import { type Fields, hasMembers, own } from "../../util/json.js";
 import { readPath } from "../../util/path.js";
 import { fieldsOf, stepsOf } from "../../util/steps.js";
 import { withField } from "../../util/values.js";
-import { checkerFor } from "../arguments/checker.js";
-import { applyRules, callerName } from "../arguments/rules.js";
 import { inSpan } from "../audit/telemetry.js";
 import { visibleReply } from "../secrets/reply.js";
 import { callOf, pinsFrom } from "./arguments.js";

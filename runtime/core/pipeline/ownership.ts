@@ -1,4 +1,4 @@
-import { withoutNumerals } from "../arguments/spelling.js";
+import { callerName, cannotBeGiven, sameValue } from "../../contract/argument-rules.js";
 import { idOf } from "../../contract/context.js";
 import type { DataScope, ResourcePolicy } from "../../contract/index.js";
 import { Stop } from "../../contract/result.js";
@@ -6,7 +6,7 @@ import { isRecord, own } from "../../util/json.js";
 import type { Step } from "../../util/path.js";
 import { stepsOf } from "../../util/steps.js";
 import { cached } from "../../util/values.js";
-import { callerName, cannotBeGiven, sameValue } from "../arguments/rules.js";
+import { withoutNumerals } from "../arguments/spelling.js";
 import { allowedOwners } from "../policy/owners.js";
 import { filterReply, type OwnedAmong } from "../policy/reply-filter.js";
 import { pinnedPaths, secondValue } from "../policy/second-values.js";

@@ -1,9 +1,9 @@
 import { NO_SECRETS, type Rejection, TokenUnavailable } from "../../auth/index.js";
 import { secretValues } from "../../auth/schemes/index.js";
+import { callerName } from "../../contract/argument-rules.js";
 import { Stop } from "../../contract/result.js";
 import { type Failure, Refusal, type Secrets, type Send } from "../../contract/transport.js";
 import { unlessAborted, withDeadline } from "../../util/signals.js";
-import { callerName } from "../arguments/rules.js";
 import { isCodeTool } from "../code/define.js";
 import { prepareCode } from "../code/send.js";
 import { type Arrival, type Call, cancelled, timeoutOf } from "./call.js";

@@ -1,9 +1,9 @@
+import { eachRule, isPinned, sameValue } from "../../contract/argument-rules.js";
 import { layoutOf } from "../../contract/bindings/request-layout.js";
 import type { Tool } from "../../contract/index.js";
 import { type Fields, isRecord, own } from "../../util/json.js";
 import type { Step } from "../../util/path.js";
 import { cached } from "../../util/values.js";
-import { eachRule, isPinned, sameValue } from "../arguments/rules.js";
 
 /** Upstreams may ignore case and separators in a name, and read `id[]` as `id`. */
 const foldName = (name: string): string =>

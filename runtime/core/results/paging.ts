@@ -1,16 +1,16 @@
-import { withoutNumerals, withSpelling } from "../arguments/spelling.js";
+import { callerName, callerWord, isPinned } from "../../contract/argument-rules.js";
 import type { Api, Paging, Schema, Tool } from "../../contract/index.js";
 import { isOffset } from "../../contract/paging.js";
+import { decodeBytes } from "../../contract/schema/decode-bytes.js";
 import { type Place, placeOf } from "../../contract/schema/place.js";
 import type { Answer } from "../../contract/transport.js";
+import { checkerFor } from "../../contract/validation/checker.js";
+import { takeArguments } from "../../contract/validation/intake.js";
 import { type Fields, isRecord, own } from "../../util/json.js";
 import { readPath } from "../../util/path.js";
 import { fieldsOf, stepsOf } from "../../util/steps.js";
 import { canonical, toJson, withField } from "../../util/values.js";
-import { checkerFor } from "../arguments/checker.js";
-import { takeArguments } from "../arguments/intake.js";
-import { callerName, callerWord, isPinned } from "../arguments/rules.js";
-import { decodeBytes } from "./bytes.js";
+import { withoutNumerals, withSpelling } from "../arguments/spelling.js";
 
 const NO_WAY = "There is a next page, but no argument of this tool leads to it.";
 

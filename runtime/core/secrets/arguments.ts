@@ -1,8 +1,8 @@
+import { eachRule } from "../../contract/argument-rules.js";
 import type { ArgumentRule, ArgumentRules } from "../../contract/index.js";
 import { type Place, placeOf } from "../../contract/schema/place.js";
 import { type Fields, isRecord, own } from "../../util/json.js";
 import { mapMembers, toJson } from "../../util/values.js";
-import { eachRule } from "../arguments/rules.js";
 import type { Entry } from "../registry.js";
 import { leavesOf, MASK } from "./mask.js";
 import { isCredentialName, isEvidentSecret, isScalar } from "./names.js";

@@ -4,7 +4,7 @@ import type { SearchHit, SearchOptions } from "../../builtins/search/search.js";
 import type { Context } from "../../contract/context.js";
 import type { Tool } from "../../contract/index.js";
 import { type CallError, type CallResult, Stop } from "../../contract/result.js";
-import { takeArguments } from "../../core/arguments/intake.js";
+import { takeArguments } from "../../contract/validation/intake.js";
 import type { ListedTool, OfferOptions } from "../../core/listing.js";
 import type { ApprovalRequest, ApproveOptions, Decision } from "../../core/operator/approvals.js";
 import type { InvokeRequest } from "../../core/options.js";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Context } from "../../contract/context.js";
-import { takeArguments } from "../../core/arguments/intake.js";
+import { takeArguments } from "../../contract/validation/intake.js";
 import { isRecord, own, setOwn } from "../../util/json.js";
 import { clip } from "../../util/text.js";
 import { toJson } from "../../util/values.js";

@@ -7,7 +7,7 @@ import {
   parseJSONRPCMessage,
   type Transport,
 } from "@modelcontextprotocol/server";
-import { MAX_ARGUMENT_SIZE } from "../../core/arguments/intake.js";
+import { MAX_ARGUMENT_SIZE } from "../../contract/validation/intake.js";
 import { parseJson } from "../../util/lossless.js";
 import { cancelledBy, SUBSCRIBE } from "./streams.js";
 

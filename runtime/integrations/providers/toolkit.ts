@@ -1,5 +1,5 @@
 import type { Context } from "../../contract/context.js";
-import { takeArguments } from "../../core/arguments/intake.js";
+import { takeArguments } from "../../contract/validation/intake.js";
 import type { CallOptions } from "../../core/options.js";
 import type { Reach } from "../../reach.js";
 import { Dispatcher, type DispatchOptions } from "./dispatcher.js";

@@ -1,7 +1,7 @@
 import protojson from "protobufjs/ext/protojson.js";
 import type { FieldDescriptor, MessageDescriptor } from "../../contract/bindings/grpc.js";
+import { decodeBytes } from "../../contract/schema/decode-bytes.js";
 import type { Secrets } from "../../contract/transport.js";
-import { decodeBytes } from "../../core/results/bytes.js";
 import { TooManyValues, ValueBudget } from "../../net/values.js";
 import { own, setOwn } from "../../util/json.js";
 import { scrub } from "../../util/scrub.js";

@@ -4,7 +4,7 @@ import { dump } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { RULES } from "../../../generator/config/drift-rules.js";
 import { LINT_RULES } from "../../../generator/config/lint-rules.js";
-import { Validator } from "../../../runtime/core/arguments/validate.js";
+import { Validator } from "../../../runtime/contract/validation/validate.js";
 import { built, repository } from "../../helpers/project.js";
 import { array, body, integer, object, openapi, ref, reply, shop, string, withBody } from "../specs.js";
 import { drift, returning, sending } from "./support.js";

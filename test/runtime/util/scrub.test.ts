@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { scrub, scrubError } from "../../../runtime/util/scrub.js";
 import { BEARER, basicSecrets, tokenSecrets } from "../../../runtime/auth/secrets.js";
+import { scrub, scrubError } from "../../../runtime/util/scrub.js";
 
 const bearer = (token) => tokenSecrets(token, BEARER, "TOKEN");
 

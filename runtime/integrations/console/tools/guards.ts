@@ -1,6 +1,7 @@
 // What stands between a model and a tool, in words.
+
+import { eachRule, isPinned } from "../../../contract/argument-rules.js";
 import type { Approval, Effect, ResourcePolicy } from "../../../contract/index.js";
-import { eachRule, isPinned } from "../../../core/arguments/rules.js";
 import type { ListedTool } from "../../../core/listing.js";
 import { timeoutOf } from "../../../core/pipeline/call.js";
 import { BYTES_PER_TOKEN } from "../../../core/pipeline/record.js";

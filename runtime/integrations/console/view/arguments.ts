@@ -1,10 +1,10 @@
 // A call's arguments as they will be sent, each with a label that a person can read.
 import { html } from "hono/html";
+import { callerWord } from "../../../contract/argument-rules.js";
 import type { ArgumentRule } from "../../../contract/index.js";
+import { decodeBytes } from "../../../contract/schema/decode-bytes.js";
 import { type Place, placeOf } from "../../../contract/schema/place.js";
-import { callerWord } from "../../../core/arguments/rules.js";
 import type { Entry } from "../../../core/registry.js";
-import { decodeBytes } from "../../../core/results/bytes.js";
 import { MASK } from "../../../core/secrets/mask.js";
 import { revealHidden } from "../../../util/display.js";
 import { hasMembers, isRecord, own } from "../../../util/json.js";

@@ -37,7 +37,12 @@ describe("a link in the body", () => {
     ["named by an override", { next: string }, (next) => ({ next }), 'paging: { param: "page[cursor]", next: next }'],
     ["named without an argument", { onward: string }, (onward) => ({ onward }), "paging: { next: onward }"],
     ["Django", { next: string, previous: string }, (next) => ({ next })],
-    ["beside an override that only counts", { next: string, previous: string }, (next) => ({ next }), 'paging: { param: "page[cursor]" }'],
+    [
+      "beside an override that only counts",
+      { next: string, previous: string },
+      (next) => ({ next }),
+      'paging: { param: "page[cursor]" }',
+    ],
     ["JSON:API", { links: object({ next: string }) }, (next) => ({ links: { next } })],
     [
       "HAL",

@@ -1,6 +1,6 @@
-import { isLeaf, isNull, type Place, possibleTypes } from "../../contract/schema/place.js";
-import { resolve, type Schema, type SchemaTable, type SchemaType } from "../../contract/schema/schema.js";
 import { cached } from "../../util/values.js";
+import { isLeaf, isNull, type Place, possibleTypes } from "../schema/place.js";
+import { resolve, type Schema, type SchemaTable, type SchemaType } from "../schema/schema.js";
 
 const known = new WeakMap<Place, Expected>();
 

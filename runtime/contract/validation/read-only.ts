@@ -1,6 +1,6 @@
-import { matches } from "./pattern.js";
-import { type Place, placeOf } from "../../contract/schema/place.js";
 import { isRecord } from "../../util/json.js";
+import { type Place, placeOf } from "../schema/place.js";
+import { matches } from "./pattern.js";
 import type { Problem } from "./problems.js";
 
 /** The first read-only field in a value. It is sought apart from validation, where any open branch of a union would let it by. */

@@ -1,9 +1,9 @@
-import type { Drift } from "../../contract/audit-record.js";
-import type { Place } from "../../contract/schema/place.js";
 import { EACH, formatPath, type Step } from "../../util/path.js";
 import { nearest } from "../../util/suggest.js";
 import { clip, listOf } from "../../util/text.js";
 import { cached } from "../../util/values.js";
+import type { Drift } from "../audit-record.js";
+import type { Place } from "../schema/place.js";
 import { type Expected, expectedAt, typeOf } from "./expected.js";
 
 const MAX_FINDINGS = 20;

@@ -1,8 +1,8 @@
-import { Stop } from "../../contract/result.js";
 import { isRecord, setOwn } from "../../util/json.js";
 import { parseJson } from "../../util/lossless.js";
 import { formatPath, type Step } from "../../util/path.js";
 import { clip } from "../../util/text.js";
+import { Stop } from "../result.js";
 
 export const MAX_ARGUMENT_SIZE = 32 * 2 ** 20;
 const MAX_ARGUMENT_VALUES = 100_000;

@@ -1,9 +1,9 @@
 import { createContext, Script } from "node:vm";
 import { RE2JS } from "re2js";
-import { Stop } from "../../contract/result.js";
 import { isRecord } from "../../util/json.js";
 import { clip } from "../../util/text.js";
 import { cached } from "../../util/values.js";
+import { Stop } from "../result.js";
 
 /** The time that all patterns together may take on one call's arguments. */
 const BUDGET_MS = 500;

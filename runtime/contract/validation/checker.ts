@@ -1,7 +1,7 @@
-import { placeOf } from "../../contract/schema/place.js";
-import { impliedValue, resolve, type Schema, type SchemaTable, typesOf } from "../../contract/schema/schema.js";
 import { isRecord, own, setOwn } from "../../util/json.js";
 import { cached, canonical, mapMembers } from "../../util/values.js";
+import { placeOf } from "../schema/place.js";
+import { impliedValue, resolve, type Schema, type SchemaTable, typesOf } from "../schema/schema.js";
 import { convert } from "./convert.js";
 import { matches, withPatternBudget } from "./pattern.js";
 import type { Problem } from "./problems.js";

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import type { Bytes } from "../../contract/schema/bytes.js";
-import type { Place } from "../../contract/schema/place.js";
-import { childrenOf, reachableNames, type Schema, type SchemaTable } from "../../contract/schema/schema.js";
 import { own } from "../../util/json.js";
 import { cached, mapMembers } from "../../util/values.js";
+import type { Bytes } from "./bytes.js";
+import type { Place } from "./place.js";
+import { childrenOf, reachableNames, type Schema, type SchemaTable } from "./schema.js";
 
 const UNPRINTABLE = /[^\P{Cc}\t\n\r]|[\ufeff\ufffd]/u;
 

@@ -1,6 +1,6 @@
-import type { SchemaType } from "../../contract/schema/schema.js";
 import type { Json } from "../../util/json.js";
 import { isJsonNumeral } from "../../util/lossless.js";
+import type { SchemaType } from "../schema/schema.js";
 import { exactInteger, readJsonText } from "./intake.js";
 
 const INTEGER = /^(-?(?:0|[1-9]\d{0,99}))(?:\.0+)?$/;

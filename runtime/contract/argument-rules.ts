@@ -1,8 +1,8 @@
-import type { ArgumentRule, ArgumentRules, Tool } from "../../contract/index.js";
-import { Stop } from "../../contract/result.js";
-import { type Fields, isRecord, own, setOwn } from "../../util/json.js";
-import { formatPath, type Step } from "../../util/path.js";
-import { cached, canonical } from "../../util/values.js";
+import { type Fields, isRecord, own, setOwn } from "../util/json.js";
+import { formatPath, type Step } from "../util/path.js";
+import { cached, canonical } from "../util/values.js";
+import type { ArgumentRule, ArgumentRules, Tool } from "./index.js";
+import { Stop } from "./result.js";
 
 /** Gives the wire value of a pinned argument. */
 export type Pins = (rule: ArgumentRule) => unknown;

@@ -1,10 +1,10 @@
 import type { ErrorObject } from "ajv";
-import type { Schema } from "../../contract/schema/schema.js";
 import { own } from "../../util/json.js";
 import { formatPath } from "../../util/path.js";
 import { didYouMean } from "../../util/suggest.js";
 import { clip, listOf } from "../../util/text.js";
 import { canonical } from "../../util/values.js";
+import type { Schema } from "../schema/schema.js";
 
 /** One thing wrong with a value. Its text never repeats the value, which may be sensitive. */
 export interface Problem {

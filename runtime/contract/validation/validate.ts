@@ -1,12 +1,12 @@
 import type { ErrorObject, SchemaObject, ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { fullFormats } from "ajv-formats/dist/formats.js";
-import { mapChildren, resolve, type Schema, type SchemaTable, typesOf } from "../../contract/schema/schema.js";
-import { relaxOneOf } from "../../contract/schema/unions.js";
 import { isRecord, own } from "../../util/json.js";
 import { losesDigits } from "../../util/lossless.js";
 import { clip } from "../../util/text.js";
 import { cached, canonical } from "../../util/values.js";
+import { mapChildren, resolve, type Schema, type SchemaTable, typesOf } from "../schema/schema.js";
+import { relaxOneOf } from "../schema/unions.js";
 import { matches } from "./pattern.js";
 import { closestProblems, describeError, type Problem, UNSAFE_INTEGER, wrongValue } from "./problems.js";
 
