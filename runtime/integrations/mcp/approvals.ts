@@ -13,6 +13,7 @@ import { type ApprovalRequest, MAX_TIMES } from "../../core/operator/approvals.j
 import type { InvokeRequest } from "../../core/options.js";
 import type { Reach } from "../../reach.js";
 import { formatRevealed, plain } from "../../util/display.js";
+import { stateOf } from "./rounds.js";
 
 const QUESTION = "approval";
 
@@ -21,8 +22,8 @@ type Kind = "once" | "again";
 
 /** Each form has a required field, because some clients accept a form without one by themselves. */
 const FIELDS = {
-  once: { name: "approve", title: "Allow this call" },
-  again: { name: "again", title: "Send it a second time" },
+  once: { name: "approve", title: "Allow this call", several: "Allow all these calls" },
+  again: { name: "again", title: "Send it a second time", several: "Send them all a second time" },
 };
 
 /** A script's loop would ask for each of its writes. */
@@ -34,9 +35,15 @@ const TIMES = {
   default: 0,
 };
 
-const formOf = ({ name, title }: (typeof FIELDS)[Kind], { run_id, grantable }: ApprovalRequest) => ({
+const formOf = (
+  { name, title, several }: (typeof FIELDS)[Kind],
+  { run_id, grantable, writes = [] }: ApprovalRequest,
+) => ({
   type: "object" as const,
-  properties: { [name]: { type: "boolean" as const, title }, ...(run_id && grantable && { times: TIMES }) },
+  properties: {
+    [name]: { type: "boolean" as const, title: writes.length > 1 ? several : title },
+    ...(run_id && grantable && { times: TIMES }),
+  },
   required: [name],
 });
 
@@ -74,9 +81,9 @@ export async function questionFor(
 export async function takeAnswer(
   reach: Reach,
   request: InvokeRequest,
-  { mcpReq }: ServerContext,
+  served: ServerContext,
 ): Promise<string | undefined> {
-  const state = mcpReq.requestState<string>();
+  const state = stateOf(served);
   // An answer that comes with no state is to no question of ours.
   if (state === undefined) return undefined;
   const [id = "", kind = ""] = state.split(".");
@@ -87,7 +94,7 @@ export async function takeAnswer(
       "This requestState was not made for this caller and call.",
     );
   }
-  const answer = inputResponse(mcpReq.inputResponses, QUESTION);
+  const answer = inputResponse(served.mcpReq.inputResponses, QUESTION);
   if (answer.kind !== "elicit") return undefined;
   const { context = {} } = request;
   const field = FIELDS[kind === "once" ? kind : "again"];
@@ -101,10 +108,12 @@ export async function takeAnswer(
   return id;
 }
 
-/** Says how an approval is given when the client does not ask for it. */
-export function withAdvice(result: Failed): Failed {
+/** Says how an approval is given when the client does not ask for it, or asks for it only in the next call. */
+export function withAdvice(result: Failed, asksNext = false): Failed {
   const { message, approval_id } = result.error;
   if (approval_id === undefined) return result;
-  const advice = `Only a person may approve it, never you. They run: reach approvals approve ${approval_id}`;
+  const advice = asksNext
+    ? "That call puts the question to the user, so make it now."
+    : `Only a person may approve it, never you. They run: reach approvals approve ${approval_id}`;
   return { ...result, error: { ...result.error, message: `${message} ${advice}` } };
 }

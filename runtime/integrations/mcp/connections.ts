@@ -9,6 +9,7 @@ import type { Context } from "../../contract/context.js";
 import type { Failed } from "../../contract/result.js";
 import type { Reach } from "../../reach.js";
 import { pause } from "../../util/signals.js";
+import { stateOf } from "./rounds.js";
 
 const QUESTION = "connect";
 const MAX_WAIT_MS = 300_000;
@@ -37,11 +38,12 @@ export async function linkFor(
 }
 
 /** Whether the request comes back from a link. */
-export const followsLink = ({ mcpReq }: ServerContext): boolean => STATE.test(mcpReq.requestState<string>() ?? "");
+export const followsLink = (served: ServerContext): boolean => STATE.test(stateOf(served) ?? "");
 
 /** A client accepts a link when it opens it, long before the user is through. Asking again would open it again and again. */
-export async function awaitConnection(reach: Reach, context: Context, { mcpReq }: ServerContext): Promise<void> {
-  const [, api, before] = STATE.exec(mcpReq.requestState<string>() ?? "") ?? [];
+export async function awaitConnection(reach: Reach, context: Context, served: ServerContext): Promise<void> {
+  const { mcpReq } = served;
+  const [, api, before] = STATE.exec(stateOf(served) ?? "") ?? [];
   if (api === undefined) return;
   const answer = inputResponse(mcpReq.inputResponses, QUESTION);
   if (answer.kind !== "elicit" || answer.action !== "accept") return;

@@ -15,6 +15,7 @@ import { traceIn } from "../../util/trace-context.js";
 import { questionFor, takeAnswer, withAdvice } from "./approvals.js";
 import { awaitConnection, followsLink, linkFor } from "./connections.js";
 import { mcpResult } from "./results.js";
+import { counted, MAX_ROUNDS, roundsOf } from "./rounds.js";
 import { mcpTool } from "./tools.js";
 
 export interface McpOptions extends OfferOptions {
@@ -75,7 +76,9 @@ export function createMcpServer(reach: Reach, { context = {}, tools }: McpOption
     const isNew = answered === undefined || (result.error.run_id && result.error.approval_id !== answered);
     const question = isNew && takesForms(declared) ? await questionFor(reach, request, result) : undefined;
     const link = !hadLink && takesLinks(declared) ? await linkFor(reach, request.context, result) : undefined;
-    return link ?? question ?? mcpResult(withAdvice(result));
+    const input = link ?? question;
+    if (input && roundsOf(served) < MAX_ROUNDS) return counted(input, served);
+    return mcpResult(withAdvice(result, question !== undefined));
   });
   return server;
 }
