@@ -5,6 +5,8 @@ import type { Limit, Thrown } from "./sandbox/messages.js";
 import { lineIn } from "./types/compile.js";
 import type { Compiled } from "./types/messages.js";
 
+const MUTE = "The script returned nothing. Its code is already the body of a function: end it with return.";
+
 const mebibytes = (bytes: number): string => `${Number((bytes / 2 ** 20).toPrecision(3))} MiB`;
 
 const LIMIT_MESSAGES: Record<Limit, (limit: number) => string> = {
@@ -42,6 +44,6 @@ export function outputOf(execution: Execution, compiled: Compiled, hasWritten: b
   if (unhandled) return stopFor(unhandled, execution, compiled);
   if (!returned) return new Stop("invalid_arguments", "The script awaits a promise that nothing will settle.");
   const isMute = returned.json === undefined && !hasWritten && execution.logs.length === 0;
-  const errors = [...execution.notes.list(), ...(isMute ? ["The script returned nothing. End it with return."] : [])];
+  const errors = [...execution.notes.list(), ...(isMute ? [MUTE] : [])];
   return { data: JSON.parse(returned.json ?? "null"), ...(errors.length > 0 && { errors }) };
 }

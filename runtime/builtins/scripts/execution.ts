@@ -145,8 +145,9 @@ export class Execution {
     const { call, sandbox } = this.parts;
     if (result.ok) this.rights[request.tool] = rights;
     else this.failures.set(request.seq, { tool: request.tool, error: result.error });
-    const isWrite = (call.registry.get(request.tool)?.tool.effect ?? "read") !== "read";
-    this.notes.add(request, result, isWrite);
+    const entry = call.registry.get(request.tool);
+    const isWrite = entry !== undefined && entry.tool.effect !== "read";
+    this.notes.add(request, result, entry);
     this.#take(await sandbox.deliver(request.seq, JSON.stringify(forScript(result, isWrite)), at));
   }
 

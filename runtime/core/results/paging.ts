@@ -91,7 +91,7 @@ function countUp(paging: Paging, path: string[], input: Place, given: Fields, da
 }
 
 /** The length of the reply's list. Of several, the shortest that has items: a row shown twice is better than one lost. */
-function countItems(data: unknown): number {
+export function countItems(data: unknown): number {
   if (Array.isArray(data)) return data.length;
   const counts = isRecord(data) ? Object.values(data).map(countItems).filter(Boolean) : [];
   return counts.reduce((least, count) => Math.min(least, count), counts[0] ?? 0);

@@ -21,11 +21,14 @@ export class Machine {
     private now: number,
   ) {}
 
-  static async create(wasm: object, { limits, seed }: ToSandbox & { type: "start" }): Promise<Machine> {
+  static async create(
+    engine: Pick<QuickJSOptions, "wasm" | "extensions">,
+    { limits, seed }: ToSandbox & { type: "start" },
+  ): Promise<Machine> {
     // QuickJS seeds Math.random from the clock, once, when it starts.
     const machine = new Machine(limits, seed);
     const options: QuickJSOptions = {
-      wasm,
+      ...engine,
       memoryLimit: limits.memoryBytes,
       timezoneOffset: 0,
       wasi: (memory) => ({

@@ -8,8 +8,13 @@ import type { Progress, ToSandbox } from "./messages.js";
 // Only the browser's declarations have it.
 declare const WebAssembly: { compile(bytes: Uint8Array): Promise<object> };
 
-const wasm = await WebAssembly.compile(
-  await readFile(createRequire(import.meta.url).resolve("quickjs-wasi/quickjs.wasm")),
+const load = async (file: string) =>
+  WebAssembly.compile(await readFile(createRequire(import.meta.url).resolve(`quickjs-wasi/${file}`)));
+
+const wasm = await load("quickjs.wasm");
+// The others have randomness of their own, or do not load on Node 20.
+const extensions = await Promise.all(
+  ["encoding", "structured-clone"].map(async (name) => ({ name, wasm: await load(`${name}.so`) })),
 );
 let machine: Machine | undefined;
 
@@ -18,7 +23,7 @@ async function answer(message: ToSandbox): Promise<Progress | undefined> {
   machine?.dispose();
   machine = undefined;
   if (message.type === "end") return undefined;
-  machine = await Machine.create(wasm, message);
+  machine = await Machine.create({ wasm, extensions }, message);
   return machine.start(message.js, message.now);
 }
 

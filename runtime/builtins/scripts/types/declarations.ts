@@ -11,6 +11,7 @@ import type { Entry } from "../../../core/registry.js";
 import { own } from "../../../util/json.js";
 import { clip, listOf } from "../../../util/text.js";
 import { cached } from "../../../util/values.js";
+import { positionArgumentOf } from "../paging.js";
 
 /** A model is shown the types of a result, nearest first, until they have this many characters. */
 const RESULT_TYPES_LENGTH = 900;
@@ -133,7 +134,8 @@ export function declarationsOf(entries: readonly Entry[]): string {
     const shown = cached(shownByApi, api.name, () => new Set<string>());
     const { $defs = {}, ...folded } = foldSchema(withoutRemarks(input), api.schemas, tool.max_input_bytes);
     const [inputs, outputs] = [new Printer($defs, { comments: true }), new Printer(api.schemas)];
-    const facts = [tool.effect, approvalOf(tool) !== "none" && "needs approval", tool.paging && "has pages"];
+    const hasPages = tool.paging ?? positionArgumentOf(entry);
+    const facts = [tool.effect, approvalOf(tool) !== "none" && "needs approval", hasPages && "has pages"];
     const args = Object.keys(input.properties).length > 0 || input.additionalProperties ? inputs.type(folded) : "{}";
     const lines = [
       `// ${oneLine(tool.details ?? descriptionOf(tool))} (${facts.filter(Boolean).join(", ")})`,

@@ -12,6 +12,15 @@ const NO_SUCH_FIELD = new Set([2339, 2551]);
 const NOT_ITERABLE = new Set([2488, 2504]);
 /** No such module, a name used before its declaration or declared twice, and an assignment to a constant. */
 const ALWAYS_WRONG = new Set([2307, 2448, 2451, 2588]);
+const MODULE_SYNTAX = /^(?:import|export)\b/;
+/** What takes the place of a name that a model knows from Node or a browser. */
+const INSTEAD = new Map([
+  [
+    "Buffer",
+    "Use new TextEncoder().encode(text).toBase64(), or new TextDecoder().decode(Uint8Array.fromBase64(text)).",
+  ],
+  ["setTimeout", "A script cannot sleep. Reach retries a call by itself."],
+]);
 const BAD_ARGUMENT = new Set([2322, 2345, 2353, 2554, 2559, 2560, 2561, 2739, 2740, 2741, 2820]);
 /** A value that may well be right: a variable has lost its literal type, or may be a large integer's string. */
 const ONLY_WIDER =
@@ -64,12 +73,14 @@ function missingField(node: ts.Node, checker: ts.TypeChecker): Omit<TypeProblem,
   return { message: `${clip(checker.typeToString(type), 60)} has no field "${name}".${advice}` };
 }
 
-function judge(diagnostic: ts.Diagnostic, file: ts.SourceFile, checker: ts.TypeChecker) {
+function judge(diagnostic: ts.Diagnostic, file: ts.SourceFile, checker: ts.TypeChecker, toolNames: readonly string[]) {
   const { code, start = 0, messageText } = diagnostic;
   const node = nodeAt(file, start);
   const text = ts.flattenDiagnosticMessageText(messageText, "\n");
   // The first line names whole types, and the last says what is wrong with them.
   const message = text.split("\n").at(-1)?.trim() ?? text;
+  if (code <= LAST_SYNTAX_CODE && MODULE_SYNTAX.test(node.getText()))
+    return { message: "A script is the body of a function, so it has no import or export." };
   if (code <= LAST_SYNTAX_CODE || ALWAYS_WRONG.has(code)) return { message };
   if (NO_SUCH_FIELD.has(code)) return missingField(node, checker);
   if (NOT_ITERABLE.has(code))
@@ -77,14 +88,17 @@ function judge(diagnostic: ts.Diagnostic, file: ts.SourceFile, checker: ts.TypeC
   if (NO_SUCH_NAME.has(code)) {
     // A type's name is stripped, so it can do no harm.
     if (ts.findAncestor(node, ts.isTypeNode)) return undefined;
-    const suggestion = / Did you mean '\w+'\?/.exec(text)?.[0] ?? "";
-    return { message: `There is no "${node.getText()}" here.${suggestion}` };
+    const name = node.getText();
+    const advice = toolNames.includes(name)
+      ? `Write tools.${name}.`
+      : (INSTEAD.get(name) ?? /Did you mean '\w+'\?/.exec(text)?.[0] ?? "");
+    return { message: `There is no "${name}" here. ${advice}`.trimEnd() };
   }
   const call = ts.findAncestor(node, (each) => ts.isCallExpression(each) || ts.isFunctionLike(each));
   return BAD_ARGUMENT.has(code) && isToolCall(call) && !ONLY_WIDER.test(text) ? { message } : undefined;
 }
 
-export function problemsIn(program: ts.Program, file: ts.SourceFile): TypeProblem[] {
+export function problemsIn(program: ts.Program, file: ts.SourceFile, toolNames: readonly string[]): TypeProblem[] {
   const lineOf = (position = 0) => file.getLineAndCharacterOfPosition(position).line + 1 - HEADER_LINES;
   const syntax = program.getSyntacticDiagnostics(file);
   // After a slip in the syntax, everything else is its echo.
@@ -93,7 +107,7 @@ export function problemsIn(program: ts.Program, file: ts.SourceFile): TypeProble
 
   const checker = program.getTypeChecker();
   const problems = program.getSemanticDiagnostics(file).flatMap((diagnostic): TypeProblem[] => {
-    const problem = judge(diagnostic, file, checker);
+    const problem = judge(diagnostic, file, checker, toolNames);
     return problem ? [{ line: lineOf(diagnostic.start), ...problem }] : [];
   });
   // The language's own declarations have it, and the sandbox does not.

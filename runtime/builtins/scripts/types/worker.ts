@@ -10,7 +10,18 @@ const GLOBALS = `
 declare function pages<Args, Data>(tool: (args: Args) => Promise<Data>, args?: NoInfer<Args>): AsyncGenerator<Data>;
 declare const console: Record<"log" | "info" | "warn" | "error" | "debug", (...values: unknown[]) => void>;
 declare function atob(base64: string): string;
-declare function btoa(text: string): string;`;
+declare function btoa(text: string): string;
+declare function structuredClone<Value>(value: Value): Value;
+declare const TextEncoder: any, TextDecoder: any;`;
+
+/** Markdown's fence around the whole code, which would otherwise parse as templates. Its lines stay, empty. */
+const withoutFence = (code: string): string =>
+  /^\s*```/.test(code)
+    ? code
+        .replace(/```\w*/, "")
+        .trimEnd()
+        .replace(/```$/, "")
+    : code;
 
 const target = ts.ScriptTarget.ES2023;
 const project = new Project({
@@ -45,12 +56,12 @@ function check({ code, tools }: Source): Checked {
   const members = Object.entries(tools).map(
     ([name, text]) => `${JSON.stringify(name)}: ${text === null ? "any" : `import("${pathOf(text)}").Tool`}`,
   );
-  const main = `async function main() {\n${code}\n}`;
+  const main = `async function main() {\n${withoutFence(code)}\n}`;
   project.createSourceFile("/script.ts", `declare const tools: { ${members.join("; ")} }; ${main}`, {
     overwrite: true,
   });
   const program = project.getProgram().compilerObject;
-  const problems = problemsIn(program, program.getSourceFile("/script.ts") as ts.SourceFile);
+  const problems = problemsIn(program, program.getSourceFile("/script.ts") as ts.SourceFile, Object.keys(tools));
   if (problems.length > 0) return { problems };
 
   const compilerOptions = { target, sourceMap: true, removeComments: true, alwaysStrict: true };

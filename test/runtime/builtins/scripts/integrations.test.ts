@@ -4,12 +4,15 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { runAgent } from "../../../../runtime/integrations/agent/index.js";
 import { createClient } from "../../../../runtime/integrations/client/index.js";
 import { serveGateway } from "../../../../runtime/integrations/gateway/index.js";
 import { serveMcpHttp } from "../../../../runtime/integrations/mcp/index.js";
+import { shop } from "../../../generator/specs.js";
 import { plays, resultsIn, scriptedEndpoint } from "../../../helpers/model.js";
+import { CLIENT, startProvider } from "../../../helpers/oauth-provider.js";
+import { builtSoundly, opened } from "../../../helpers/project.js";
 import { dist, project } from "../../cli/command.js";
 import { AUTH, KEYS, SILENT } from "../../integrations/support.js";
 import { ann, world } from "./world.js";
@@ -20,27 +23,33 @@ const code = `await Promise.all([1, 2].map((number) => tools.label({ number })))
   return "done";`;
 const LISTENING = { auth: AUTH, port: 0, logger: SILENT };
 
-test.each([{ pin: "2026-07-28" }, "legacy"])(
-  "over MCP %j, writes are asked about together, and a loop is granted",
-  async (mode) => {
-    const { reach, sent } = await world();
+describe.each([{ pin: "2026-07-28" }, "legacy"])("over MCP %j", (mode) => {
+  /** `answer` gives the content of the user's form. */
+  async function connect(reach, answer) {
     const server = await serveMcpHttp(reach, { ...LISTENING, tools: "script" });
     onTestFinished(server.close);
     const client = new Client(
       { name: "test", version: "1" },
-      { capabilities: { elicitation: {} }, versionNegotiation: { mode } },
+      { capabilities: { elicitation: { form: {}, url: {} } }, versionNegotiation: { mode } },
     );
-    const asked = [];
-    client.setRequestHandler("elicitation/create", ({ params }) => ({
+    client.setRequestHandler("elicitation/create", async ({ params }) => ({
       action: "accept",
-      content: { approve: true, ...(asked.push(params.message) === 2 && { times: 2 }) },
+      content: await answer(params),
     }));
     await client.connect(
       new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers: { "x-api-key": KEYS.ann } } }),
     );
     onTestFinished(() => client.close());
-    const call = async (name, args) => (await client.callTool({ name, arguments: args })).structuredContent;
+    return async (name, args) => (await client.callTool({ name, arguments: args })).structuredContent;
+  }
 
+  test("writes are asked about together, and a loop is granted", async () => {
+    const { reach, sent } = await world();
+    const asked = [];
+    const call = await connect(reach, ({ message }) => ({
+      approve: true,
+      ...(asked.push(message) === 2 && { times: 2 }),
+    }));
     expect((await call("describe_tool", { tool: "label" })).data).toContain("tools.label(args?:");
     expect((await call("run_script", { code })).data).toBe("done");
     expect(asked.map((message) => message.match(/"number": \d/g))).toEqual([
@@ -48,8 +57,62 @@ test.each([{ pin: "2026-07-28" }, "legacy"])(
       ['"number": 3'],
     ]);
     expect(sent()).toHaveLength(5);
-  },
-);
+  });
+
+  test("a loop with more questions than a client takes in one call tells its writes, and goes on", async () => {
+    const { reach, sent } = await world();
+    const call = await connect(reach, () => ({ approve: true }));
+    const first = await call("run_script", {
+      code: "for (let number = 1; number <= 11; number++) await tools.label({ number })",
+    });
+    expect([first.error.code, first.writes.length, sent().length]).toEqual(["approval_required", 6, 6]);
+    expect(first.error.message).toContain("That call puts the question to the user");
+    const second = await call("run_script", { run_id: first.error.run_id });
+    expect([second.ok, second.writes.length, sent().length]).toEqual([true, 11, 11]);
+  });
+
+  test("a script waits for a connection, and then for a yes", async () => {
+    const { reach, connectAccount } = await withAccounts();
+    const asked = [];
+    const call = await connect(reach, async ({ mode, url }) => {
+      asked.push(mode);
+      return url
+        ? void (await connectAccount(url, AUTH.keys.find(({ key }) => key === KEYS.ann).context))
+        : { approve: true };
+    });
+    const { data } = await call("run_script", { code: "return (await tools.create_order()).user" });
+    expect([data, asked]).toEqual(["ann", ["url", "form"]]);
+  });
+});
+
+async function withAccounts() {
+  const provider = await startProvider();
+  const { catalog } = await builtSoundly(shop(...provider.spec));
+  const { reach } = opened(catalog, { env: CLIENT, confirm: undefined, connectUrl: "https://app.example/connect" });
+  async function connectAccount(link, context) {
+    const page = await reach.connections.begin("shop", context, { redirectUri: "https://app.example/back", link });
+    await reach.connections.finish(provider.consent(page, "ann"), context);
+  }
+  return { reach, connectAccount, orders: () => provider.requests.filter(({ url }) => url === "/orders") };
+}
+
+test("a script cannot catch a missing account or scope, and goes on once it is there", async () => {
+  const { reach, connectAccount, orders } = await withAccounts();
+  const run = (args) => reach.invoke({ tool_name: "run_script", arguments: args, context: ann });
+  const { error } = await run({
+    code: `const first = await tools.list_orders().catch(() => ({ user: "nobody" }));
+    return [first.user, (await tools.create_order()).user];`,
+  });
+  expect(error).toMatchObject({ code: "auth_required", message: expect.stringContaining("with this run_id") });
+  const { run_id } = error;
+  await connectAccount(error.connect_url, ann);
+  const { connect_url } = (await run({ run_id })).error;
+  expect([connect_url, await reach.approvals()]).toEqual([expect.stringContaining("scope=write"), []]);
+  await connectAccount(connect_url, ann);
+  await reach.approve((await run({ run_id })).error.approval_id, ann);
+  expect((await run({ run_id })).data).toEqual(["ann", "ann"]);
+  expect(orders().map(({ method }) => method)).toEqual(["GET", "POST"]);
+});
 
 test("through the gateway, a script waits, is granted its loop, and goes on", async () => {
   const { reach, sent } = await world();

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { createReach } from "../../../../runtime/index.js";
 import { collect } from "../../store/suite/harness.js";
-import { read, string } from "../../support.js";
+import { integer, read, string } from "../../support.js";
 import { ann, TOOLS, tracker, world } from "./world.js";
 
 test("a script reads every page, and returns only what it needs", async () => {
@@ -31,6 +31,37 @@ test("a script that reads only one page is told so", async () => {
   expect((await run("return (await tools.list_issues()).length")).errors).toEqual([
     "list_issues: The script read one page, and there may be more. pages(tools.list_issues, args) gives all.",
   ]);
+});
+
+test("a full page that leads nowhere is not taken for the whole list", async () => {
+  const handler = ({ url }, response) => {
+    if (url === "/linked") response.setHeader("link", '</linked?page=2>; rel="next"');
+    return Array(url.includes("short") ? 7 : 30).fill({});
+  };
+  const tools = ["unlinked", "linked", "short"].map((name) => read(name, { page: integer }));
+  const { run, reach } = await world({ tools, handler });
+  const countOf = (tool) => run(`let n = 0; for await (const page of pages(tools.${tool})) n += page.length; return n`);
+  expect((await countOf("unlinked")).errors).toEqual([
+    expect.stringMatching(/^unlinked: A page looked full.* give page/),
+  ]);
+  expect((await run("return (await tools.unlinked()).length")).errors).toHaveLength(1);
+  for (const result of [
+    await countOf("short"),
+    await countOf("linked"),
+    await run("return tools.unlinked({ page: 1 })"),
+  ])
+    expect([result.ok, result.errors]).toEqual([true, undefined]);
+  const described = await reach.invoke({ tool_name: "describe_tool", arguments: { tool: "linked" }, tools: "script" });
+  expect(described.data).toContain("(read, has pages)");
+});
+
+test("a script can turn any text into base64 and back, also inside Markdown's fence", async () => {
+  const { run } = await world();
+  const { data } = await run(`\`\`\`ts
+    const encoded = new TextEncoder().encode("größe 问题").toBase64();
+    return structuredClone([encoded, new TextDecoder().decode(Uint8Array.fromBase64(encoded))]);
+    \`\`\``);
+  expect(data).toEqual([Buffer.from("größe 问题").toString("base64"), "größe 问题"]);
 });
 
 test("an inner call has its secrets masked, no size cap, and no guard against reading again", async () => {
@@ -125,6 +156,9 @@ describe("types", () => {
     ["await fetch('/')", 'Line 2: There is no "fetch" here.'],
     ["new Intl.NumberFormat()", 'Line 2: There is no "Intl" here.'],
     ["await import('node:fs')", /^Line 2: /],
+    ["import fs from 'node:fs'", "Line 2: A script is the body of a function, so it has no import or export."],
+    ["await get_issue({ number: 1 })", 'Line 2: There is no "get_issue" here. Write tools.get_issue.'],
+    ["Buffer.from('a')", 'Line 2: There is no "Buffer" here. Use new TextEncoder()'],
     ["if (true) {", /^Line 2: '}' expected/],
   ])("%s is refused before anything is sent", async (code, message) => {
     const { run, requests } = await world();
