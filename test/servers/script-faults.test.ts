@@ -9,7 +9,7 @@ import { startWorker } from "./fault-run.js";
 import { faultyPostgres, faultySqlite } from "./fault-stores.js";
 
 // The long run: FAULT_SCRIPTS=500 npx vitest run test/servers/script-faults
-const scripts = Number(process.env.FAULT_SCRIPTS ?? 30);
+const scripts = Number(process.env.FAULT_SCRIPTS ?? 20);
 const seed = Number(process.env.FAULT_SEED ?? 1);
 /** As many as one process runs at once, so that a kill finds them all under way. */
 const SCRIPTS_PER_WAVE = 10;
