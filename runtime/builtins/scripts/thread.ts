@@ -17,7 +17,7 @@ export class Overrun extends Error {
 export class Thread<Message, Answer> {
   isAlive = true;
   readonly #worker: Worker;
-  readonly #ready: Promise<unknown>;
+  readonly ready: Promise<unknown>;
   #idle?: NodeJS.Timeout;
 
   /** The worker sends one message when it is ready, so that its start counts against nobody's time. */
@@ -28,13 +28,13 @@ export class Thread<Message, Answer> {
       resourceLimits: { maxOldGenerationSizeMb: heapMb },
     });
     this.#worker.on("error", () => this.end()).on("exit", () => this.end());
-    this.#ready = this.#next(START_MS);
-    this.#ready.catch(() => {});
+    this.ready = this.#next(START_MS);
+    this.ready.catch(() => {});
   }
 
   async ask(message: Message, timeoutMs: number, signal?: AbortSignal): Promise<Answer> {
     clearTimeout(this.#idle);
-    await this.#ready;
+    await this.ready;
     this.#worker.postMessage(message);
     return (await this.#next(timeoutMs, signal)) as Answer;
   }

@@ -6,17 +6,13 @@ import type { Entry, Registry } from "../../../core/registry.js";
 import { didYouMean } from "../../../util/suggest.js";
 import { clip } from "../../../util/text.js";
 import { SCRIPT_FILE } from "../sandbox/messages.js";
-import { Overrun, Thread } from "../thread.js";
+import { Overrun } from "../thread.js";
+import { checkInTurn } from "./checkers.js";
 import { moduleOf, TYPE_PREFIX } from "./declarations.js";
-import { type Checked, type Compiled, HEADER_LINES, type Source, type TypeProblem } from "./messages.js";
+import { type Compiled, HEADER_LINES, type TypeProblem } from "./messages.js";
 
-const CHECK_MS = 10_000;
-const CHECKER_HEAP_MB = 512;
 const MAX_PROBLEMS = 5;
 const MAX_PROBLEM_LENGTH = 700;
-
-let checker: Thread<Source, Checked> | undefined;
-let lastCheck: Promise<unknown> = Promise.resolve();
 
 /** The tools whose names stand anywhere in the code. */
 export const toolsNamedIn = (code: string, registry: Registry): Entry[] =>
@@ -28,17 +24,12 @@ export async function compile(call: Call, code: string): Promise<Compiled> {
   const typed = toolsNamedIn(code, registry).map((entry) => {
     return [entry.tool.name, accessFor(services, entry, context).allowed ? moduleOf(entry) : null] as const;
   });
-  // All scripts share one checker, which takes them in turn.
-  const checking = lastCheck.then(() => {
-    if (signal?.aborted) throw cancelled();
-    if (!checker?.isAlive) checker = new Thread("types/worker.js", CHECKER_HEAP_MB);
-    return checker.ask({ code, tools: Object.fromEntries(typed) }, CHECK_MS).finally(() => checker?.rest());
-  });
-  lastCheck = checking.catch(() => {});
+  const checking = checkInTurn(JSON.stringify(call.caller), { code, tools: Object.fromEntries(typed) }, signal);
   const checked = await checking.catch((error: unknown) => {
     if (!(error instanceof Overrun || error instanceof RangeError)) throw error;
     throw refusal("The script is too complex to check. Write it more plainly.");
   });
+  if (checked === undefined) throw cancelled();
   if ("js" in checked) return checked;
 
   const lines = code.split(/\r\n?|\n/).length;
