@@ -120,7 +120,8 @@ async function runScripts(store) {
   for (let first = 0; first < scripts; first += SCRIPTS_PER_WAVE) {
     const wave = [...plans.keys()].slice(first, first + SCRIPTS_PER_WAVE);
     const total = wave.reduce((sum, id) => sum + writesIn(plans[id]), 0);
-    let left = Math.ceil((total * plans[first].killAt) / 100);
+    const writesPerLife = Math.ceil((total * plans[first].killAt) / 100);
+    let [left, lives] = [writesPerLife, 2];
     let killing: Promise<unknown> | undefined;
     onWrite = () => {
       if (--left !== 0) return;
@@ -128,6 +129,8 @@ async function runScripts(store) {
         const doomed = worker;
         [worker, spare] = [spare, startWorker(options)];
         report.kills++;
+        // The process that takes over dies too, if the wave lasts so long.
+        if (--lives > 0) left = writesPerLife;
         return doomed.kill();
       });
     };
