@@ -52,23 +52,26 @@ const andAbove = (folder: string): string[] =>
   folder === dirname(folder) ? [folder] : [folder, ...andAbove(dirname(folder))];
 
 /**
- * Throws if the catalog's overrides or tools files have changed, since their new rules would not be obeyed. Generated
- * code does not know where it lies, since a bundler moves it, so its project is sought upwards from each of `starts`.
- * Most deployments have no such files, and pass.
+ * The folder in which the catalog was generated. Generated code does not know where it lies, since a bundler moves it,
+ * so the folder is sought upwards from each of `starts`. Most deployments have no specs, and so no project.
  */
-export function checkFresh(
-  { sources, apis }: Catalog,
+export function findProject(
+  { sources }: Catalog,
   starts = [dirname(process.argv[1] ?? "."), process.cwd()],
-): void {
-  if (!sources) return;
-  const paths = Object.keys(sources.files);
-  const project = starts
+): string | undefined {
+  if (!sources) return undefined;
+  const hasSpecs = (folder: string) =>
+    Object.keys(sources.files).some((path) => existsSync(dirname(resolve(folder, path))));
+  return starts
     .flatMap((start) => andAbove(resolve(start)))
-    .find(
-      (folder) =>
-        paths.some((path) => existsSync(dirname(resolve(folder, path)))) && projectName(folder) === sources.project,
-    );
-  if (project === undefined) return;
+    .find((folder) => hasSpecs(folder) && projectName(folder) === sources.project);
+}
+
+/** Throws if the catalog's overrides or tools files have changed, since their new rules would not be obeyed. */
+export function checkFresh(catalog: Catalog, starts?: string[]): void {
+  const { sources, apis } = catalog;
+  const project = findProject(catalog, starts);
+  if (!sources || project === undefined) return;
   for (const [path, digest] of Object.entries(sources.files)) {
     const file = [path, path.replace(/\.yaml$/, ".yml")].map((name) => resolve(project, name)).find(existsSync);
     if (file === undefined) continue;

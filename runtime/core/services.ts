@@ -2,6 +2,7 @@ import type { Authenticator } from "../auth/index.js";
 import type { Context } from "../contract/context.js";
 import type { Api } from "../contract/index.js";
 import { type CallResult, Stop } from "../contract/result.js";
+import { findProject } from "../contract/sources.js";
 import type { Transport, TransportOptions } from "../contract/transport.js";
 import { settingsOf } from "../store/location.js";
 import { Store } from "../store/store.js";
@@ -38,7 +39,8 @@ export class Services {
     readonly run: (arrival: Arrival) => Promise<CallResult>,
   ) {
     this.env = options.env ?? process.env;
-    this.store = new Store(settingsOf(options), (error) => this.report(error));
+    const project = options.catalog && findProject(options.catalog);
+    this.store = new Store(settingsOf(options, project), (error) => this.report(error));
   }
 
   report(error: unknown): void {

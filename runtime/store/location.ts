@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 
@@ -34,11 +35,15 @@ export function storeOf({ store, env = process.env }: StoreOptions, folder = "."
   return locationOf(named).kind === "file" ? resolve(folder, expanded) : named;
 }
 
-/** Each option wins over its variable. */
-export function settingsOf(options: StoreOptions): StoreSettings {
+/**
+ * Each option wins over its variable. A program that is started outside its `project` makes no second store there, but
+ * it never leaves one that is in use.
+ */
+export function settingsOf(options: StoreOptions, project?: string): StoreSettings {
+  const here = storeOf(options);
   const { REACH_KEY, REACH_NEW_KEY, REACH_STORE_POOL_SIZE } = options.env ?? process.env;
   return {
-    location: locationOf(storeOf(options)),
+    location: locationOf(existsSync(here) ? here : storeOf(options, project)),
     secret: (options.key ?? REACH_KEY)?.trim() || undefined,
     newSecret: (options.newKey ?? REACH_NEW_KEY)?.trim() || undefined,
     poolSize: options.storePoolSize ?? (REACH_STORE_POOL_SIZE ? Number(REACH_STORE_POOL_SIZE) : undefined),

@@ -45,6 +45,22 @@ test("the reach command refuses a stale lock from any folder, and still shows th
   expect((await user.reach("approvals", "list")).stderr).not.toContain("stale");
 });
 
+test("a program that is started in another folder uses its project's store, unless that folder has one", async () => {
+  const user = await generated({ "src/app.js": "" });
+  const [elsewhere, withStore] = [project(), project({ ".reach/reach.db": "" })];
+  vi.spyOn(process, "argv", "get").mockReturnValue(["node", user.path("src/app.js")]);
+  const callsFrom = async ({ cwd }) => {
+    vi.spyOn(process, "cwd").mockReturnValue(cwd);
+    const reach = createReach({ catalog: user.lock(), env: {} });
+    await reach.invoke({ tool_name: "missing", arguments: {} });
+    const [{ calls }] = await reach.audit.summary();
+    await reach.close();
+    return calls;
+  };
+  expect([await callsFrom(elsewhere), await callsFrom(user), await callsFrom(withStore)]).toEqual([1, 2, 1]);
+  expect(elsewhere.snapshot()).toEqual({});
+});
+
 const TOOLS = "- { name: echo, description: Echoes., protocol: command, argv: [echo]MORE }";
 
 test.each([
