@@ -26,26 +26,49 @@ const TOPICS: ((reach: Reach, turn: number) => Promise<unknown>)[] = [
     await call("get_order", { order_id: OTHER_ORDER });
     await call("check_return_policy", { order_id: OTHER_ORDER });
   },
-  (reach) => converse(reach, PEOPLE.employee, "Is Cedar free today?")("meeting_room", { room: "CEDAR" }),
+  (reach) => converse(reach, PEOPLE.employee, "Is Cedar free today?")("get_meeting_room", { room: "CEDAR" }),
   (reach) => converse(reach, PEOPLE.customer, "How many points do I have?")("get_user_info", { user_id: "u_10086" }),
   (reach, turn) =>
-    converse(reach, PEOPLE.customer, "And my other order?")("get_order", { order_id: turn % 2 ? OTHER_ORDER : "2025" }),
+    converse(
+      reach,
+      PEOPLE.customer,
+      "And my other order?",
+    )("get_order", {
+      order_id: [ORDER, OTHER_ORDER, "2025"][turn % 3],
+    }),
   (reach) => converse(reach, PEOPLE.supervisor, "What are the terms?")("check_return_policy", { order_id: ORDER }),
-  (reach) => converse(reach, PEOPLE.employee, "What is on today?")("schedule"),
+  (reach) => converse(reach, PEOPLE.employee, "What is on today?")("list_schedule"),
 ];
 
-/** Records take their time from `Date.now`, so the demo turns that back, hour by hour. */
+/** Records take their time from `Date.now`, so the demo turns that back for each conversation. */
 export async function playDay(reach: Reach): Promise<void> {
   const realNow = Date.now;
   let turn = 0;
   try {
     for (const [hour, conversations] of CONVERSATIONS.entries()) {
-      Date.now = () => realNow() - (CONVERSATIONS.length - 1 - hour) * HOUR_MS - 60_000;
-      await Promise.all(Array.from({ length: conversations }, () => TOPICS[++turn % TOPICS.length]?.(reach, turn)));
+      for (let at = 0; at < conversations; at++) {
+        const hoursAgo = CONVERSATIONS.length - hour - (at + 0.5) / conversations;
+        Date.now = () => realNow() - Math.round(hoursAgo * HOUR_MS);
+        await TOPICS[++turn % TOPICS.length]?.(reach, turn);
+      }
     }
   } finally {
     Date.now = realNow;
   }
+}
+
+/** Makes a call that waits for approval. Once that is answered it makes the call again, as an assistant would. */
+async function leaveWaiting(reach: Reach, call: () => Promise<CallResult>): Promise<string> {
+  const id = approvalIn(await call());
+  const timer = setInterval(async () => {
+    if ((await reach.approval(id))?.state === "pending") return;
+    clearInterval(timer);
+    const result = await call();
+    console.log(
+      `The assistant tried again, and got: ${result.ok ? JSON.stringify(result.data) : result.error.message}`,
+    );
+  }, 1000);
+  return id;
 }
 
 const SCRIPT = `
@@ -68,13 +91,12 @@ export async function leaveWork(reach: Reach, shop: FlakyProxy): Promise<void> {
   const refund = converse(reach, customer, "The headphones arrived with a cracked band. I want my money back.");
   await refund("get_order", { order_id: ORDER });
   await refund("check_return_policy", { order_id: ORDER });
-  approvalIn(
-    await refund("create_refund_ticket", { order_id: ORDER, reason: "damaged", note: "The band is cracked." }),
-  );
+  const ticket = { order_id: ORDER, reason: "damaged", note: "The band is cracked." };
+  await leaveWaiting(reach, () => refund("create_refund_ticket", ticket));
 
   const remove = converse(reach, thirdSupervisor, "The lamp order was entered twice. Delete this one.");
-  await reach.approve(approvalIn(await remove("delete_order", { id: OTHER_ORDER })), secondSupervisor);
+  await reach.approve(await leaveWaiting(reach, () => remove("delete_order", { id: OTHER_ORDER })), secondSupervisor);
 
   const batch = converse(reach, supervisor, "Open refund tickets for everything that came late in July.");
-  approvalIn(await batch("run_script", { code: SCRIPT }));
+  await leaveWaiting(reach, () => batch("run_script", { code: SCRIPT }));
 }

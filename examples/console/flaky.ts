@@ -13,7 +13,7 @@ export async function startFlakyProxy(shopUrl: string): Promise<FlakyProxy> {
   const service = await serveJson(0, async (request, body): Promise<JsonReply> => {
     const { method, url = "", headers } = request;
     const number = ++requests;
-    await sleep(4 + ((number * 7) % 23));
+    await sleep(2 + ((number * 7) % 11));
     if (method === "GET" && number % 29 === 0) return [503, { title: "The shop is busy." }];
     const reply = await fetch(origin + url, {
       method,

@@ -71,7 +71,6 @@ function pageOf(approval: ApprovalRequest): string {
     ["State", state],
     ["Why", approval.reason],
     ["Caller", `${callerName(approval)}${app_id ? ` in ${app_id}` : ""}`],
-    ...(approval.user_message ? [["User said", approval.user_message]] : []),
     ["Tool", `${tool}: ${operation}`],
     ["Expires", approval.expires_at],
     ...(approval.times ? [["Grant", `${approval.times} further calls`]] : []),

@@ -20,5 +20,5 @@ export interface Notice {
 export const CONSOLE_PORT = 8788;
 export const CONSOLE_PATH = "/console";
 
-/** The tool's name in the record that somebody was shown secrets. No call can have it, because of its colon. */
+/** The tool's name in the record that somebody was shown secrets. No tool can have it, because of its colon. */
 export const REVEAL = "reach:reveal";

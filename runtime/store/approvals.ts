@@ -28,7 +28,7 @@ export interface ApprovalDetail {
   arguments: unknown;
   /** The same with its secret fields masked, where it has any. */
   masked_arguments?: unknown;
-  /** What the user last said, with the call's secrets masked. */
+  /** What the user last said, with this call's secrets masked. It may still hold those of another call. */
   user_message?: string;
   tenant_id?: string;
   app_id?: string;

@@ -6,8 +6,9 @@ import { REVEAL } from "../contract/console.js";
 import { own, setOwn } from "../util/json.js";
 import { cached } from "../util/values.js";
 import { OUTCOME } from "./call-queries.js";
-import { label } from "./calls.js";
-import type { Database, Sql, Transaction } from "./database.js";
+import { type CallRow, label, type SealedCall } from "./calls.js";
+import type { Sql, Transaction } from "./database.js";
+import type { OpenStore } from "./open.js";
 
 export const SPANS = { minutes: 300_000, hour: 3_600_000, day: 86_400_000 } as const;
 const KEPT_MS = { [SPANS.minutes]: 2 * SPANS.hour, [SPANS.hour]: 2 * SPANS.day, [SPANS.day]: 31 * SPANS.day };
@@ -17,14 +18,17 @@ const LATE_MS = 15 * 60_000;
 const BANDS_PER_E = 10;
 /** A model can make up any number of names. */
 const MAX_TOOLS = 100;
+/** Findings are encrypted with their records, so of each five minutes only so many are opened: for a tool, and in all. */
+const [OPENED_PER_TOOL, OPENED] = [20, 500];
+const MAX_FINDINGS = 20;
 
 export interface ToolTotals {
   calls: number;
   errors: number;
   sum_ms: number;
   drifted: number;
-  /** The latest call whose reply strayed from its spec. */
-  drift_id?: string;
+  /** For each way in which its replies strayed from the spec, by digest: the latest call that shows it. */
+  findings?: Record<string, string>;
 }
 
 export interface Totals {
@@ -47,10 +51,19 @@ export function addTotals(sum: Totals, { calls, errors, bands, tools }: Totals):
     if (!tool) setOwn(sum.tools, name, { ...more });
     else {
       for (const key of ["calls", "errors", "sum_ms", "drifted"] as const) tool[key] += more[key];
-      if ((more.drift_id ?? "") > (tool.drift_id ?? "")) tool.drift_id = more.drift_id;
+      if (more.findings) tool.findings = latestOf(tool.findings, more.findings);
     }
   }
   return sum;
+}
+
+/** Call ids are in the order of time. */
+function latestOf(some: ToolTotals["findings"] = {}, more: Record<string, string>): Record<string, string> {
+  const latest = { ...some };
+  for (const [digest, id] of Object.entries(more)) if (id > (latest[digest] ?? "")) latest[digest] = id;
+  const entries = Object.entries(latest);
+  if (entries.length <= MAX_FINDINGS) return latest;
+  return Object.fromEntries(entries.sort(([, a], [, b]) => b.localeCompare(a)).slice(0, MAX_FINDINGS));
 }
 
 /** The duration that this share of the calls kept under, to within 5%. */
@@ -82,7 +95,8 @@ export async function countedUntil(sql: Sql): Promise<number | undefined> {
 }
 
 /** Counts what is new, an hour of calls at a time, for as long as `goesOn`. Any number of replicas may do it at once. */
-export async function countCalls(db: Database, goesOn: () => boolean): Promise<void> {
+export async function countCalls(store: OpenStore, goesOn: () => boolean): Promise<void> {
+  const { db } = store;
   const [now, counted = 0] = await Promise.all([db.now(), countedUntil(db)]);
   const oldest = startOf(SPANS.day, now - 30 * SPANS.day);
   for (
@@ -96,18 +110,17 @@ export async function countCalls(db: Database, goesOn: () => boolean): Promise<v
     const slices = new Map<number, Map<string, Totals>>();
     // A slice at a time, since a query of SQLite holds up the calls of its process.
     for (let at = start; at < Math.min(from, now); at += SPANS.minutes) {
-      slices.set(at, await countSlice(db, at));
+      slices.set(at, await countSlice(store, at));
       await nextTurn();
     }
     await db.transaction({ locks: ["totals"] }, (tx) => saveHour(tx, slices, start, Math.min(from, now)));
   }
 }
 
-interface Group extends Omit<ToolTotals, "drift_id"> {
+interface Group extends Omit<ToolTotals, "findings"> {
   tenant_id: string | null;
   tool: string;
   band: number;
-  drift_id: string | null;
 }
 
 /** Waiting for a person, or being sent to a better tool, is how Reach is meant to work. */
@@ -115,16 +128,32 @@ const IS_FAILURE = `${OUTCOME} NOT IN ('ok', 'running', 'approval_required', 'au
 const total = (value: string) => `CAST(SUM(${value}) AS DOUBLE PRECISION)`;
 const GROUPS = `SELECT tenant_id, tool, ROUND(LN(1 + duration_ms * 100) * ${BANDS_PER_E}) AS band, ${total("1")} AS calls,
     ${total(`CASE WHEN ${IS_FAILURE} THEN 1 ELSE 0 END`)} AS errors, SUM(duration_ms) AS sum_ms,
-    ${total("drifted")} AS drifted, MAX(CASE WHEN drifted = 1 THEN id END) AS drift_id
+    ${total("drifted")} AS drifted
   FROM reach_calls WHERE started_at >= $1 AND started_at < $2 AND tool <> '${REVEAL}' GROUP BY 1, 2, 3`;
 
-async function countSlice(sql: Sql, at: number): Promise<Map<string, Totals>> {
+const DRIFTED = `SELECT id, tenant_id, tool, sealed FROM reach_calls WHERE id IN (SELECT id FROM (
+    SELECT id, ROW_NUMBER() OVER (PARTITION BY tenant_id, tool ORDER BY started_at DESC) AS place
+    FROM reach_calls WHERE started_at >= $1 AND started_at < $2 AND drifted = 1
+  ) AS ranked WHERE place <= ${OPENED_PER_TOOL} ORDER BY place LIMIT ${OPENED})`;
+
+async function countSlice({ db, cipher }: OpenStore, at: number): Promise<Map<string, Totals>> {
   const byScope = new Map<string, Totals>();
-  for (const { tenant_id, tool, band, drift_id, ...sums } of await sql.all<Group>(GROUPS, [at, at + SPANS.minutes])) {
-    const { calls, errors } = sums;
-    const tools = { [tool]: { ...sums, drift_id: drift_id ?? undefined } };
-    for (const tenant of [undefined, tenant_id])
-      addTotals(cached(byScope, scopeOf(tenant), noTotals), { calls, errors, bands: { [band]: calls }, tools });
+  const add = (tenant_id: string | null, totals: Totals) => {
+    for (const tenant of [undefined, tenant_id]) addTotals(cached(byScope, scopeOf(tenant), noTotals), totals);
+  };
+  const slice = [at, at + SPANS.minutes];
+  const groups = await db.all<Group>(GROUPS, slice);
+  for (const { tenant_id, tool, band, ...sums } of groups)
+    add(tenant_id, { calls: sums.calls, errors: sums.errors, bands: { [band]: sums.calls }, tools: { [tool]: sums } });
+
+  const strayed = groups.some(({ drifted }) => drifted > 0) ? await db.all<CallRow>(DRIFTED, slice) : [];
+  for (const { id, tenant_id, tool, sealed } of strayed) {
+    const { drift = [] } = cipher.open<SealedCall>(id, sealed);
+    const digests = drift
+      .slice(0, MAX_FINDINGS)
+      .map(({ kind, path }) => cipher.digest("drift", kind, path).slice(0, 12));
+    const findings = Object.fromEntries(digests.map((digest) => [digest, id]));
+    add(tenant_id, { ...noTotals(), tools: { [tool]: { calls: 0, errors: 0, sum_ms: 0, drifted: 0, findings } } });
   }
   return byScope;
 }

@@ -27,7 +27,8 @@ const PAGE_ROWS = 500;
 export const MAX_TIMES = 1000;
 export const MAX_REASON_LENGTH = 1000;
 
-export interface ApprovalRequest extends Omit<ApprovalDetail, "sensitive" | "masked_arguments" | "grants" | "writes"> {
+export interface ApprovalRequest
+  extends Omit<ApprovalDetail, "sensitive" | "masked_arguments" | "user_message" | "grants" | "writes"> {
   approval_id: string;
   state: ApprovalRow["state"];
   /** What calls for it: the tool itself, the same write's earlier success, or another write in doubt. */
@@ -78,7 +79,7 @@ export interface ApprovalListOptions extends ApprovalOptions {
 const causeOf = ({ cause }: Pick<ApprovalRow, "cause">) => cause.split(" ")[0] as ApprovalRequest["cause"];
 
 export function viewOf(row: ApprovalRow, sealed: ApprovalDetail, reveal = false): ApprovalRequest {
-  const { sensitive, masked_arguments, grants = [], writes: waiting, ...detail } = sealed;
+  const { sensitive, masked_arguments, user_message: _, grants = [], writes: waiting, ...detail } = sealed;
   const shown = (whole: unknown, masked: unknown) => (reveal ? whole : revealHidden(masked ?? whole));
   const writes = waiting?.map(({ binding: _, masked_arguments: masked, ...write }) => ({
     ...write,
@@ -92,7 +93,6 @@ export function viewOf(row: ApprovalRow, sealed: ApprovalDetail, reveal = false)
     created_at: new Date(row.created_at).toISOString(),
     expires_at: new Date(row.expires_at).toISOString(),
     ...detail,
-    ...(detail.user_message && { user_message: revealHidden(detail.user_message) }),
     grantable: grants.length > 0,
     // Whoever shows only the arguments still shows all that a yes lets through.
     arguments: writes
@@ -219,7 +219,7 @@ export function matchesFor(actor: Actor, caller: string): ApprovalMatch[] {
   ];
 }
 
-/** The open approvals, those that expire first before the others. With an `approver`, those that wait for that person's answer. */
+/** The open approvals, by when they expire. With an `approver`, those that wait for that person's answer. */
 export async function listApprovals(services: Services, options: ApprovalListOptions): Promise<ApprovalRequest[]> {
   const { approver, reveal, own, tenant_id, limit = Number.POSITIVE_INFINITY } = options;
   const { db, cipher } = await services.store.connect();

@@ -45,6 +45,8 @@ const HEADERS = secureHeaders({
   strictTransportSecurity: false,
 });
 
+const FORM_TYPE = /^application\/x-www-form-urlencoded\b/i;
+
 const TITLES: Readonly<Record<number, string>> = {
   401: "You are not signed in",
   403: "You may not do this",
@@ -57,9 +59,13 @@ const TITLES: Readonly<Record<number, string>> = {
 export function consoleApp(reach: Reach, sessions: Sessions, openRoutes?: Hono): Hono<Env> {
   const services = servicesOf(reach);
   const home = `${sessions.base}${CONSOLE_PATH}/`;
+  const signInAction = sessions.isByLink ? undefined : "Sign in";
   const app = new Hono<Env>({ strict: false }).basePath(CONSOLE_PATH);
 
   app.use(HEADERS, csrf({ origin: new URL(home).origin }), async (exchange, next) => {
+    // The origin is checked only for the types that a form can send.
+    if (exchange.req.method === "POST" && !FORM_TYPE.test(exchange.req.header("content-type") ?? ""))
+      throw new HttpRefusal(400, "This was not sent by one of the console's forms. Go back, and try again.");
     await next();
     if (!exchange.res.headers.has("cache-control")) exchange.header("cache-control", "no-store");
   });
@@ -78,7 +84,12 @@ export function consoleApp(reach: Reach, sessions: Sessions, openRoutes?: Hono):
   if (openRoutes) app.route("/", openRoutes);
   app.post("/signout", async (exchange) => {
     await sessions.signOut(exchange);
-    return messagePage(exchange, home, 200, "Signed out", "You can close this page.");
+    return messagePage(exchange, home, {
+      status: 200,
+      title: "Signed out",
+      text: "You can close this page.",
+      action: signInAction,
+    });
   });
 
   app.use(async (exchange, next) => {
@@ -104,7 +115,8 @@ export function consoleApp(reach: Reach, sessions: Sessions, openRoutes?: Hono):
   return app.onError((error, exchange) => {
     const { status, message } = refusalOf(error);
     if (!(error instanceof HttpRefusal || error instanceof HTTPException)) services.report(error);
-    return messagePage(exchange, home, status, TITLES[status] ?? "That did not work", message);
+    const action = status === 401 ? signInAction : "Go to the inbox";
+    return messagePage(exchange, home, { status, title: TITLES[status] ?? "That did not work", text: message, action });
   });
 }
 

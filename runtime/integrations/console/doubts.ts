@@ -4,8 +4,7 @@ import type { AuditRecord } from "../../contract/audit-record.js";
 import { doubtIds, settledCalls } from "../../store/call-pages.js";
 import { writeOfCall } from "../../store/writes.js";
 import { HttpRefusal } from "../gateway/refusal.js";
-import { findRecord, saidIn } from "./calls/record.js";
-import { summaryOf } from "./inbox/card.js";
+import { findRecord } from "./calls/record.js";
 import { argumentList, Room } from "./view/arguments.js";
 import { page } from "./view/layout.js";
 import {
@@ -18,11 +17,12 @@ import {
   outcomeBadge,
   pager,
   panel,
+  said,
   table,
   time,
 } from "./view/parts.js";
-import { brief, duration, labelOf, nameOf } from "./view/words.js";
-import { type Env, formOf, goTo, linkTo, operatorIn, type Visit } from "./visit.js";
+import { brief, duration, labelOf, nameOf, summaryOf } from "./view/words.js";
+import { type Env, formOf, goTo, linkTo, operatorIn, skipIn, type Visit } from "./visit.js";
 
 const PAGE_SIZE = 10;
 const FINDINGS = { applied: "It happened", not_applied: "It did not happen" } as const;
@@ -63,24 +63,23 @@ function settlement({ call_id, settled, outcome }: AuditRecord): Content {
 }
 
 /** `resent` is the call that sent the write last, where that is another. */
-function doubtCard({ services }: Visit, record: AuditRecord, resent?: AuditRecord): Html {
-  const { call_id, tool, operation, result, metadata_only } = record;
+function doubtCard({ services }: Visit, record: AuditRecord, room: Room, resent?: AuditRecord): Html {
+  const { call_id, tool, operation, reply, metadata_only } = record;
   const entry = services.registry.get(tool);
-  const room = new Room(30, 2000);
-  return html`<article class="card">
+  return html`<article class="card" id="doubt-${call_id}">
     <header><h2><a href="doubts/${call_id}">${labelOf(tool)}</a></h2><span class="state">${outcomeBadge(record.outcome, record.settled?.as)}</span></header>
     ${entry && html`<p>${summaryOf(entry.tool.description)}</p>`}
     <p class="quiet">Sent for ${caller(record)}, ${time(record.time)}${operation && html`, as <code>${brief(operation)}</code>`}. <a href="calls/${call_id}">See the call</a></p>
-    ${saidIn(record)}
+    ${said(record.context.user_message)}
     ${metadata_only ? html`<p class="quiet">Its arguments were not kept.</p>` : argumentList(entry, record.final_arguments ?? record.arguments, room)}
     ${attemptsOf(record)}
     ${resent && html`<p class="quiet">It was <a href="calls/${resent.call_id}">sent again</a> under the same key, ${time(resent.time)}.</p>${attemptsOf(resent)}`}
-    ${result?.ok === false && html`<p class="quiet">The caller was told: ${brief(result.error.message, 500)}</p>`}
+    ${reply?.ok === false && html`<p class="quiet">${brief(reply.message.split(/(?<=\.) /)[0] ?? "", 500)}</p>`}
     ${settlement(record)}
   </article>`;
 }
 
-async function cardOf(visit: Visit, record: AuditRecord): Promise<Html> {
+async function cardOf(visit: Visit, record: AuditRecord, room: Room): Promise<Html> {
   const write = await writeOfCall((await visit.services.store.open()).db, record.call_id);
   if (write?.state !== "unknown" && !record.settled)
     return note(
@@ -91,6 +90,7 @@ async function cardOf(visit: Visit, record: AuditRecord): Promise<Html> {
   return doubtCard(
     visit,
     record,
+    room,
     write && write.holder !== record.call_id ? await audit.record(write.holder) : undefined,
   );
 }
@@ -98,36 +98,36 @@ async function cardOf(visit: Visit, record: AuditRecord): Promise<Html> {
 export const doubtRoutes = new Hono<Env>()
   .get("/doubts", async (request) => {
     const visit = operatorIn(request);
-    const skip = Number(/^\d{1,9}$/.exec(request.req.query("skip") ?? "") ?? 0);
+    const skip = skipIn(request);
     const { db } = await visit.services.store.open();
     const { tenant } = visit.actor;
     const [ids, settled] = await Promise.all([doubtIds(db, tenant, skip, PAGE_SIZE + 1), settledCalls(db, tenant, 10)]);
     const audit = visit.reach.auditFor(visit.context);
     const records = await Promise.all(ids.slice(0, PAGE_SIZE).map((id) => audit.record(id)));
-    const cards = await Promise.all(records.flatMap((record) => (record ? cardOf(visit, record) : [])));
+    const cards = await Promise.all(records.flatMap((record) => (record ? cardOf(visit, record, Room.inList()) : [])));
     const rows = settled.map((call) => [
       html`<a href="doubts/${call.id}">${labelOf(call.tool)}</a>`,
       outcomeBadge(call.outcome, call.settled),
       nameOf(call),
       time(call.started_at),
     ]);
-    const body = [
-      cards.length > 0
-        ? html`<div class="cards">${cards}</div>`
-        : empty("No write is in doubt", "A write appears here when it was sent and no clear answer came back."),
+    const rest = [
+      cards.length === 0 &&
+        empty("No write is in doubt", "A write appears here when it was sent and no clear answer came back."),
       pager(
         skip > 0 && ["First page", "doubts"],
         ids.length > PAGE_SIZE && ["More", linkTo("doubts", { skip: skip + PAGE_SIZE })],
       ),
       rows.length > 0 && panel("Settled", table(["Write", "Finding", "For", "Sent"], rows)),
     ];
+    const body = html`<div class="cards" data-cards="No longer in doubt">${cards}</div><div id="rest" data-live>${rest}</div>`;
     const lead =
       "These were sent, and no clear answer came back. Reach will not risk a second one until somebody has checked.";
     return page(request, { section: "doubts", title: "Writes in doubt", lead, body });
   })
   .get("/doubts/:id", async (request) => {
     const visit = operatorIn(request);
-    const body = await cardOf(visit, await findRecord(visit, request.req.param("id")));
+    const body = await cardOf(visit, await findRecord(visit, request.req.param("id")), Room.onPage());
     return page(request, { section: "doubts", title: "Write in doubt", body });
   })
   .post("/doubts/:id", async (request) => {

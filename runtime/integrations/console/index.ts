@@ -46,6 +46,7 @@ export async function serveConsole(reach: Reach, { port = CONSOLE_PORT } = {}): 
   const sessions: Sessions = {
     base,
     cookies,
+    isByLink: true,
     visitor: async (exchange) => (await sessionOf(exchange))?.current,
     people: async (exchange) => (await sessionOf(exchange))?.people ?? [],
     begin: refuse,

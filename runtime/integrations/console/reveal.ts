@@ -27,13 +27,22 @@ export async function recordReveal({ services, actor }: Visit, { id, tenant_id }
   const { sql, params } = saveCall(cipher, {
     json: JSON.stringify(detail),
     row: {
-      ...{ id: randomUUID(), started_at: now, ended_at: now, tool: REVEAL, outcome: "ok", trace_id: traceOf(id) },
-      ...{
-        tenant_id: labelOrNull(tenant_id),
-        user_id: labelOrNull(actor.name.user_id),
-        app_id: labelOrNull(actor.caller.app),
-      },
-      ...{ session_id: null, duration_ms: 0, tokens: 0, drifted: 0, fingerprint: null, answer: null, writer: null },
+      id: randomUUID(),
+      started_at: now,
+      ended_at: now,
+      tool: REVEAL,
+      outcome: "ok",
+      trace_id: traceOf(id),
+      tenant_id: labelOrNull(tenant_id),
+      user_id: labelOrNull(actor.name.user_id),
+      app_id: labelOrNull(actor.caller.app),
+      session_id: null,
+      duration_ms: 0,
+      tokens: 0,
+      drifted: 0,
+      fingerprint: null,
+      answer: null,
+      writer: null,
     },
   });
   await db.transaction({ durable: true }, (tx) => tx.queue(sql, params));
@@ -42,8 +51,10 @@ export async function recordReveal({ services, actor }: Visit, { id, tenant_id }
 /** Who was last shown an item's secrets, and when. */
 export async function revealsOf({ reach, context }: Visit, id: string): Promise<Content> {
   const lines: Html[] = [];
-  for await (const record of reach.auditFor(context).records({ trace_id: traceOf(id) }, { last: 10, reveal: true }))
-    if (record.tool === REVEAL) lines.push(html`<div>${nameOf(record)}, ${time(record.time)}</div>`);
+  // A caller can ask for a tool of that name in that trace, but cannot have it succeed.
+  const filter = { trace_id: traceOf(id), tool: REVEAL, outcome: "ok" } as const;
+  for await (const record of reach.auditFor(context).records(filter, { last: 10, reveal: true }))
+    lines.push(html`<div>${nameOf(record)}, ${time(record.time)}</div>`);
   return lines.length > 0 && lines;
 }
 

@@ -13,6 +13,8 @@ export interface Sessions {
   /** The server's URL, as browsers know it. */
   base: string;
   cookies: SignedCookies;
+  /** A browser cannot sign in by itself. */
+  isByLink?: boolean;
   visitor(exchange: Exchange): Promise<Context | undefined>;
   /** The response that has the browser sign in. Throws an HttpRefusal where only a link can. */
   begin(exchange: Exchange): Promise<Response>;
@@ -57,12 +59,18 @@ export function operatorIn({ var: { visit } }: Request): Visit {
   throw new HttpRefusal(403, `This takes a role with the permission ${OPERATE}. Ask whoever runs Reach for one.`);
 }
 
-/** Only the type that the check of the origin applies to is read. */
 export async function formOf({ req }: Exchange): Promise<URLSearchParams> {
-  if (!/^application\/x-www-form-urlencoded\b/i.test(req.header("content-type") ?? ""))
-    throw new HttpRefusal(400, "This was not sent by one of the console's forms. Go back, and try again.");
   return new URLSearchParams(new TextDecoder().decode(await readBody(req.raw, MAX_FORM_BYTES)));
 }
+
+/** The visitor's own tenant, unless they reach all and have named one. */
+export function tenantIn(request: Request): string | null | undefined {
+  const { tenant } = request.var.visit.actor;
+  return tenant === undefined ? request.req.query("tenant")?.trim() || undefined : tenant;
+}
+
+/** How many items come before this page. */
+export const skipIn = (request: Request): number => Number(/^\d{1,9}$/.exec(request.req.query("skip") ?? "") ?? 0);
 
 /** Ends an action, so that a reload does not repeat it. */
 export async function goTo(request: Request, path: string, flash: Flash): Promise<Response> {

@@ -70,6 +70,8 @@ export function guardedApp(reach: Reach, options: GuardOptions, { path = "", obs
     ...(options.allowedHosts ?? []).map((host) => webUrl(`http://${host}`, host).hostname),
   ]);
   const origins = (options.allowedOrigins ?? []).map((origin) => webUrl(origin).origin);
+  // Behind a proxy that rewrites Host, this server's own forms come from its public URL.
+  const formOrigins = resource ? [...origins, new URL(resource.base).origin] : origins;
   const app = new Hono<Guarded>();
 
   app.use(async (exchange, next) => {
@@ -84,7 +86,7 @@ export function guardedApp(reach: Reach, options: GuardOptions, { path = "", obs
     logger.info({ method, route, status, ms: Math.round(ms), ...exchange.var.noted }, "request");
   });
   app.use((exchange, next) => {
-    checkAddress(exchange.req.raw, hosts, origins);
+    checkAddress(exchange.req.raw, hosts, formOrigins);
     return next();
   });
   if (origins.length > 0) app.use(cors({ origin: origins, exposeHeaders: ["mcp-session-id", "www-authenticate"] }));

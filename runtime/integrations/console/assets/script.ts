@@ -21,19 +21,21 @@ function showSelection() {
   for (const label of all("[data-count]")) label.textContent = all("[name=id]:checked:enabled").length + " selected";
 }
 
+const isStale = (card, next) => card.dataset.version !== next.dataset.version || card.classList.contains("gone");
+
 // A card never moves, or a click that was meant for one could land on another. One that is gone is only greyed out.
 function merge(cards, fresh) {
-  for (const card of [...cards.children]) {
+  for (const card of all(":scope > [id]", cards)) {
     const next = fresh.getElementById(card.id);
     if (!next && !card.classList.contains("gone")) {
       card.classList.add("gone");
-      card.querySelector(".state").textContent = "Answered or expired";
+      card.querySelector(".state").textContent = cards.dataset.cards;
       for (const control of all("button, input", card)) control.disabled = true;
-    } else if (next && card.dataset.version !== next.dataset.version && !card.querySelector("form:focus-within")) {
+    } else if (next && isStale(card, next) && !card.querySelector("details[open]")) {
       card.replaceWith(next);
     } else if (next) card.querySelector(".state").replaceWith(next.querySelector(".state"));
   }
-  cards.append(...all("[data-cards] > *", fresh).filter(({ id }) => !document.getElementById(id)));
+  cards.append(...all("[data-cards] > [id]", fresh).filter(({ id }) => !document.getElementById(id)));
 }
 
 async function poll(cards, status) {
@@ -43,6 +45,7 @@ async function poll(cards, status) {
   if (status.textContent !== (text ? "" : fault)) status.textContent = text ? "" : fault;
   if (text) {
     const fresh = new DOMParser().parseFromString(text, "text/html");
+    document.title = fresh.title;
     localize(fresh);
     merge(cards, fresh);
     for (const part of all("[data-live]")) {

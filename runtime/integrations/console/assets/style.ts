@@ -17,12 +17,12 @@ export const STYLE = `
 * { box-sizing: border-box; }
 body {
   margin: 0; background: var(--page); color: var(--text);
-  font: 15px/1.5 system-ui, -apple-system, "Segoe UI", Roboto, "Noto Sans", sans-serif; overflow-wrap: anywhere;
+  font: 15px/1.5 -apple-system, BlinkMacSystemFont, "Segoe UI", Inter, Roboto, system-ui, sans-serif; overflow-wrap: anywhere;
 }
 body:has(.side) { display: grid; grid-template-columns: 14rem minmax(0, 1fr); }
 main { width: 100%; max-width: 66rem; margin: 0 auto; padding: 2rem 2.5rem 4rem; outline: 0; }
 main > * + *, [data-live] > * + * { margin-top: 1rem; }
-h1, h2, h3, p, dl, dd, figure, blockquote, pre, ol, ul { margin: 0; }
+:where(h1, h2, h3, p, dl, dd, figure, blockquote, pre, ol, ul) { margin: 0; }
 h1 { font-size: 1.6rem; line-height: 1.25; letter-spacing: -.015em; font-weight: 650; }
 h2, h3 { font-size: 1.03rem; font-weight: 620; }
 b { font-weight: 600; }
@@ -48,8 +48,8 @@ summary::-webkit-details-marker { display: none; }
 .side nav [aria-current=page] { background: var(--plain-bg); color: var(--text); }
 .side nav [aria-current=page] .icon { stroke: var(--accent); }
 .icon { flex: none; width: 20px; height: 20px; fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linecap: round; stroke-linejoin: round; }
-.skip { position: absolute; left: .9rem; top: -4rem; background: var(--panel); padding: .5rem .7rem; border-radius: 8px; z-index: 3; }
-.skip:focus { top: .4rem; }
+.skip { position: absolute; left: .9rem; top: .4rem; background: var(--panel); padding: .5rem .7rem; border-radius: 8px; z-index: 3; }
+.skip:not(:focus) { clip-path: inset(50%); }
 .account { margin-top: auto; position: relative; }
 .account summary { display: grid; padding: .45rem 1.8rem .45rem .7rem; border: 1px solid var(--line); border-radius: 8px; position: relative; }
 .account summary::after, .waterfall summary .name::before { content: ""; width: .4rem; height: .4rem; border: solid var(--quiet); border-width: 0 1.5px 1.5px 0; }
@@ -94,6 +94,7 @@ label > input, label > select { font-size: .95rem; height: 2.35rem; }
 input[type=checkbox], input[type=radio] { flex: none; width: 1.15rem; height: 1.15rem; min-height: 0; margin: 0; accent-color: var(--accent); }
 .filters, .actions, .actions form, .several, .pager { display: flex; flex-wrap: wrap; gap: .6rem; align-items: end; }
 .filters label { flex: 1 1 7.5rem; }
+.filters label:has(select) { flex-basis: 9.5rem; }
 .filters label:has([type=datetime-local]) { flex-basis: 12rem; }
 .filters .wide, .actions .wide { flex: 3 1 15rem; }
 .pager { justify-content: center; }
@@ -108,10 +109,11 @@ input[type=checkbox], input[type=radio] { flex: none; width: 1.15rem; height: 1.
 .card > header { display: flex; flex-wrap: wrap; gap: .3rem .7rem; align-items: center; }
 .card h2 { font-size: 1.12rem; flex: 1 1 12rem; }
 .card h2 a { color: inherit; }
+.card h2 .badge { margin-left: .3rem; vertical-align: .1em; }
 .card > header + p, .card > p + p { margin-top: .25rem; }
 .card:has([name=id]:checked) { border-color: var(--accent); box-shadow: 0 0 0 1px var(--accent); }
 .card.gone { background: none; border-style: dashed; }
-.card.gone .actions { visibility: hidden; }
+.card.gone .actions, .card.gone > form { visibility: hidden; }
 .state { display: flex; flex-wrap: wrap; gap: .3rem .6rem; align-items: center; }
 blockquote { border-left: 3px solid var(--bar); padding: .1rem 0 .1rem .85rem; white-space: pre-wrap; overflow: hidden; }
 blockquote small, dt small, td > small { display: block; }
@@ -134,6 +136,7 @@ blockquote small, dt small, td > small { display: block; }
 .actions details[open] { flex: 1 0 100%; order: 1; }
 .actions details form { margin-top: .6rem; padding: .85rem 1rem; background: var(--well); border-radius: 8px; }
 .actions details small { flex: 1 0 100%; }
+html:has([name=id]:checked) { scroll-padding-bottom: 12rem; }
 .several { display: none; position: sticky; bottom: 1rem; align-items: center; padding: .7rem 1rem; background: var(--panel); border: 1px solid var(--accent); border-radius: 12px; box-shadow: 0 8px 24px #0003; }
 main:has([name=id]:checked:enabled) .several { display: flex; }
 .several input { flex: 1 1 9rem; min-width: 0; }
@@ -153,7 +156,7 @@ td:first-child > a { font-weight: 550; }
 .number { text-align: right; white-space: nowrap; }
 
 .waterfall { font-size: .88rem; }
-.row { display: grid; grid-template-columns: 16rem minmax(0, 1fr) 4.2rem 9.5rem; gap: 0 .9rem; align-items: center; padding: .12rem 0; color: var(--quiet); }
+.row { display: grid; grid-template-columns: 16rem minmax(0, 1fr) 4.2rem 10.5rem; gap: 0 .9rem; align-items: center; padding: .12rem 0; color: var(--quiet); }
 summary.row { padding: .4rem 0; color: inherit; }
 summary.row:hover { background: var(--well); }
 .waterfall details { --indent: 0rem; border-top: 1px solid var(--line); }
@@ -162,6 +165,7 @@ summary.row:hover { background: var(--well); }
 .waterfall .depth-2 { --indent: 2.2rem; }
 .waterfall .depth-3 { --indent: 3.3rem; }
 .row .name, .waterfall details > p { padding-left: calc(var(--indent) + 1.1rem); }
+.attempt .name { padding-left: calc(var(--indent) + 2.2rem); }
 summary.row .name { padding-left: var(--indent); }
 .waterfall summary .name::before { display: inline-block; margin: 0 .55rem .1rem .1rem; rotate: -45deg; }
 .waterfall [open] > summary .name::before { rotate: 45deg; }
@@ -206,7 +210,10 @@ summary .track { height: 12px; }
   .arguments > div { grid-template-columns: minmax(0, 1fr); }
   .facts > div { grid-template-columns: 6.5rem minmax(0, 1fr); gap: .75rem; }
   .several { bottom: .5rem; }
-  .several > * { flex: 1 1 40%; padding-inline: .5rem; }
+  .several > *, .several input { flex: 1 1 40%; padding-inline: .5rem; }
+  .reveal { display: flex; gap: .75rem; align-items: center; }
+  .actions .button, .actions button { padding-inline: .75rem; }
+  pre { font-size: .76rem; padding: .6rem; }
   .several .primary { flex-basis: 100%; }
   thead { position: absolute; clip-path: inset(50%); height: 1px; overflow: hidden; }
   table, tbody { display: block; }

@@ -2,11 +2,25 @@
 import { html } from "hono/html";
 import type { AuditRecord, Drift } from "../../../contract/audit-record.js";
 import { REVEAL } from "../../../contract/console.js";
+import { RUN_SCRIPT } from "../../../contract/names.js";
 import { revealHidden } from "../../../util/display.js";
+import { isRecord } from "../../../util/json.js";
 import { HttpRefusal } from "../../gateway/refusal.js";
 import { recordReveal, revealForm, revealsOf } from "../reveal.js";
 import { page } from "../view/layout.js";
-import { type Content, caller, facts, json, note, outcomeBadge, panel, table, time } from "../view/parts.js";
+import {
+  type Content,
+  caller,
+  facts,
+  json,
+  note,
+  outcomeBadge,
+  panel,
+  preformatted,
+  said,
+  table,
+  time,
+} from "../view/parts.js";
 import { brief, duration, nameOf, number } from "../view/words.js";
 import { linkTo, operatorIn, type Request, type Visit } from "../visit.js";
 import { waterfall } from "./waterfall.js";
@@ -22,13 +36,6 @@ export async function findRecord({ reach, context }: Visit, id: string, reveal =
   const record = await reach.auditFor(context).record(id, { reveal });
   if (record) return record;
   throw new HttpRefusal(404, "You have no call with this id. It may be another tenant's, or have been deleted.");
-}
-
-export function saidIn({ context: { user_message } }: AuditRecord): Content {
-  return (
-    typeof user_message === "string" &&
-    html`<blockquote><small>The user said</small>${revealHidden(user_message)}</blockquote>`
-  );
 }
 
 function factsOf(record: AuditRecord, reveals: Content) {
@@ -48,6 +55,7 @@ function factsOf(record: AuditRecord, reveals: Content) {
       (settled || record.outcome === "outcome_unknown") &&
         html`<a href="doubts/${call_id}">${settled ? `Settled by ${nameOf({ user_id: settled.by })}` : "Settle it"}</a>`,
     ],
+    ["Script", record.run_id && html`<code>${record.run_id}</code>`],
     ["Rules", rules.length > 0 && html`<code>${brief(rules.join(", "), 500)}</code>`],
     [
       "Tokens",
@@ -74,6 +82,7 @@ export async function callPage(request: Request, id: string, reveal: boolean) {
   const part = (title: string, value: unknown) =>
     value !== undefined &&
     panel(title, json(value, html`For all of it, run <code>reach audit show ${call_id}</code>.`));
+  const code = record.tool === RUN_SCRIPT && isRecord(record.arguments) && record.arguments.code;
   const driftRows = drift.map(({ path, kind, message }) => [
     html`<code>${brief(path, 200)}</code>`,
     DRIFT_KINDS[kind],
@@ -86,8 +95,8 @@ export async function callPage(request: Request, id: string, reveal: boolean) {
         html`Secrets are shown. This was recorded under your name. <a href="calls/${call_id}">Hide them</a>`,
       ),
     result?.ok === false && note("plain", html`<b>The caller was told:</b> ${brief(result.error.message, 1000)}`),
-    panel("Details", [factsOf(record, await revealsOf(visit, call_id)), saidIn(record)]),
-    Object.keys(record.steps).length > 0 && panel("Steps", waterfall([record], true)),
+    panel("Details", [factsOf(record, await revealsOf(visit, call_id)), said(record.context.user_message)]),
+    typeof code === "string" && panel("The script", preformatted(revealHidden(code))),
     driftRows.length > 0 &&
       panel("Where the reply strays from its spec", table(["Field", "Finding", "Detail"], driftRows)),
     metadata_only && note("plain", "No argument or reply of this call was kept."),
@@ -97,6 +106,7 @@ export async function callPage(request: Request, id: string, reveal: boolean) {
       part("Result", result),
       part("The upstream's reply", reply),
     ]}</div>`,
+    Object.keys(record.steps).length > 0 && panel("Steps", waterfall([record], true)),
   ];
   const lead = html`${outcomeBadge(record.outcome, record.settled?.as)} ${time(record.time)}, in ${duration(record.duration_ms)}`;
   const aside = !reveal && !metadata_only && record.tool !== REVEAL && revealForm(`calls/${call_id}`);

@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { html } from "hono/html";
 import type { AuditRecord, Outcome } from "../../../contract/audit-record.js";
 import { type CallLine, callLines, type PageFilter, type Position, pageOfCalls } from "../../../store/call-pages.js";
+import { label } from "../../../store/calls.js";
 import { own } from "../../../util/json.js";
 import { HttpRefusal } from "../../gateway/refusal.js";
 import { redirect } from "../../gateway/signin/pages.js";
@@ -12,31 +13,27 @@ import {
   empty,
   field,
   type Html,
+  hidden,
   note,
   outcomeBadge,
   pager,
   panel,
+  said,
   table,
   time,
 } from "../view/parts.js";
 import { brief, count, duration, nameOf, number, OUTCOMES } from "../view/words.js";
-import { type Env, linkTo, operatorIn, type Request, type Visit } from "../visit.js";
-import { callPage, saidIn } from "./record.js";
+import { type Env, linkTo, operatorIn, type Request, tenantIn, type Visit } from "../visit.js";
+import { callPage } from "./record.js";
 import { waterfall } from "./waterfall.js";
 
 const PAGE_SIZE = 50;
 const MAX_WATERFALL_CALLS = 200;
 
-/** The visitor's own tenant, unless they reach all and have named one. */
-export const tenantIn = (request: Request) => {
-  const { tenant } = request.var.visit.actor;
-  return tenant === undefined ? request.req.query("tenant")?.trim() || undefined : tenant;
-};
-
 function positionOf({ before, id = "", until }: Record<string, string>): Position | undefined {
   if (!before && !until) return undefined;
   const started_at = before ? Number(before) : Date.parse(`${until}Z`);
-  if (Number.isFinite(started_at)) return { started_at, id };
+  if (Number.isFinite(started_at)) return { started_at, id: label(id) };
   throw new HttpRefusal(400, "The time in this link cannot be read. Open Calls again.");
 }
 
@@ -51,7 +48,8 @@ function filterForm({ actor }: Visit, query: Record<string, string | undefined>)
     ${actor.tenant === undefined && field("Tenant", "tenant", query.tenant)}
     <label>Outcome<select name="outcome">${choices.map(([code, label]) => html`<option value="${code}" ${code === query.outcome && "selected"}>${label}</option>`)}</select></label>
     <label>Before (UTC)<input type="datetime-local" name="until" value="${query.until}"></label>
-    ${field("ID", "find", "", "Call, trace or session")}
+    ${field("Call or trace ID", "find")}
+    ${query.session && hidden("session", query.session)}
     <button class="primary">Filter</button>${Object.values(query).some(Boolean) && html`<a class="button subtle" href="calls">Clear</a>`}
   </form>`;
 }
@@ -71,7 +69,7 @@ const callTable = (calls: readonly CallLine[], showsTenant: boolean): Html =>
 /** The page of whatever has this id. */
 async function pageOfId({ services }: Visit, id: string, tenant_id: PageFilter["tenant_id"]): Promise<string> {
   const { db } = await services.store.open();
-  const [call] = await callLines(db, [id.replaceAll("\0", "")]);
+  const [call] = await callLines(db, [label(id)]);
   if (call && (tenant_id === undefined || call.tenant_id === tenant_id)) return `calls/${call.id}`;
   const { calls } = await pageOfCalls(db, { session_id: id, tenant_id }, undefined, 1);
   return linkTo("waterfall", { [calls.length > 0 ? "session" : "trace"]: id, tenant: tenant_id ?? undefined });
@@ -142,8 +140,9 @@ async function waterfallPage(request: Request) {
   // A new turn begins where the user has said something else.
   const turns: AuditRecord[][] = [];
   for (const record of records) {
-    const [said, turn] = [record.context.user_message, turns.at(-1)];
-    if (turn && (record.parent_id || said === undefined || said === turn[0]?.context.user_message)) turn.push(record);
+    const [message, turn] = [record.context.user_message, turns.at(-1)];
+    if (turn && (record.parent_id || message === undefined || message === turn[0]?.context.user_message))
+      turn.push(record);
     else turns.push([record]);
   }
   const usage = session ? [] : await audit.usage(first.trace_id);
@@ -155,7 +154,7 @@ async function waterfallPage(request: Request) {
         "warn",
         html`These are its last ${MAX_WATERFALL_CALLS} calls. ${first.session_id && html`<a href="${all}">List them all</a>`}`,
       ),
-    turns.map((turn) => turn[0] && panel(time(turn[0].time), [saidIn(turn[0]), waterfall(turn)])),
+    turns.map((turn) => turn[0] && panel(time(turn[0].time), [said(turn[0].context.user_message), waterfall(turn)])),
   ];
   const lead = html`${count(records.length, "call")} for ${caller(first)}.${tokens > 0 && ` The model used ${number(tokens)} tokens.`} Open a row for its steps and attempts.`;
   const whole = linkTo("waterfall", { session: first.session_id, tenant: first.tenant_id });

@@ -7,6 +7,8 @@ import { brief, duration, OUTCOMES } from "../view/words.js";
 /** A model thinks for seconds between calls that take milliseconds. Longer pauses are left out of the axis, and named. */
 const MAX_PAUSE_MS = 250;
 const MAX_DEPTH = 3;
+/** Most steps take no time to speak of, and their rows would bury the rest. */
+const MIN_STEP_MS = 0.5;
 
 const STEPS: Readonly<Record<string, string>> = {
   start: "Start",
@@ -18,7 +20,7 @@ const STEPS: Readonly<Record<string, string>> = {
   repeats: "Look for repeats",
   approval: "Approval",
   limits: "Rate limits",
-  claim: "Put the write on disk",
+  claim: "Claim",
   send: "Send",
   shape: "Shape the reply",
 };
@@ -66,21 +68,26 @@ export function waterfall(records: readonly AuditRecord[], isOpen = false): Html
   function callRows(record: AuditRecord, depth: number): Content {
     const { call_id, tool, outcome, settled, steps, attempts, duration_ms } = record;
     const [start = 0, pause] = [starts.get(record), pauses.get(record)];
-    let elapsed = start;
-    const stepRows = Object.entries(steps).map(([step, ms]) => {
-      elapsed += ms;
-      return html`<div class="row">${row(STEPS[step] ?? step, elapsed - ms, ms, "step")}</div>`;
-    });
     const attemptRows = attempts.map(({ status, start_ms, duration_ms: ms, applied }, at) => {
       const code = html`<code>${brief(status, 30)}</code>`;
-      return html`<div class="row">${row(`Attempt ${at + 1}`, start + start_ms, ms, applied ? "bad" : "good", code)}</div>`;
+      return html`<div class="row attempt">${row(`Attempt ${at + 1}`, start + start_ms, ms, applied ? "bad" : "good", code)}</div>`;
+    });
+    let elapsed = start;
+    const stepRows = Object.entries(steps).map(([step, ms], at, all) => {
+      elapsed += ms;
+      // The last step is where a refused call stopped.
+      const isShown = ms >= MIN_STEP_MS || step === "send" || at === all.length - 1;
+      return [
+        isShown && html`<div class="row">${row(STEPS[step] ?? step, elapsed - ms, ms, "step")}</div>`,
+        step === "send" && attemptRows,
+      ];
     });
     const name = html`<b>${brief(tool)}</b>${attempts.length > 1 && html` <small>${attempts.length} attempts</small>`}`;
     return [
       pause && html`<p class="pause">${pauseOf(pause)} later</p>`,
       html`<details class="depth-${Math.min(depth, MAX_DEPTH)}" ${isOpen && "open"}>
         <summary class="row">${row(name, start, duration_ms, OUTCOMES[outcome]?.[1] ?? "plain", outcomeBadge(outcome, settled?.as))}</summary>
-        ${stepRows}${attemptRows}${!isOpen && html`<p><a href="calls/${call_id}">See its arguments and result</a></p>`}
+        ${stepRows}${!("send" in steps) && attemptRows}${!isOpen && html`<p><a href="calls/${call_id}">See its arguments and result</a></p>`}
       </details>`,
       children.get(call_id)?.map((child) => callRows(child, depth + 1)),
     ];

@@ -1,14 +1,15 @@
 import { html } from "hono/html";
+import { APPROVE } from "../../../core/operator/actor.js";
 import { type ApprovalRequest, MAX_REASON_LENGTH, MAX_TIMES, YESES_NEEDED } from "../../../core/operator/approvals.js";
 import type { ApprovalDecision } from "../../../store/approvals.js";
 import type { CallLine } from "../../../store/call-pages.js";
 import { revealHidden } from "../../../util/display.js";
-import { clip, listOf } from "../../../util/text.js";
+import { listOf } from "../../../util/text.js";
 import { argumentList, Room } from "../view/arguments.js";
-import { badge, type Content, caller, type Html, hidden, note, outcomeBadge, time } from "../view/parts.js";
-import { brief, count, labelOf, nameOf, timeLeft } from "../view/words.js";
+import { badge, type Content, caller, type Html, hidden, note, outcomeBadge, said, time } from "../view/parts.js";
+import { brief, count, labelOf, nameOf, summaryOf, timeLeft } from "../view/words.js";
 import type { Visit } from "../visit.js";
-import type { Item } from "./items.js";
+import { type Item, saidFor } from "./items.js";
 
 /** The form to which the cards' check boxes belong. */
 export const SEVERAL = "several";
@@ -19,7 +20,10 @@ export const titleOf = ({ tool, writes }: ApprovalRequest): string =>
 export function stateOf({ approval, runs }: Item): Html {
   const { state, kind, decisions, writes } = approval;
   const ran = runs.filter((run) => run !== undefined);
-  if (ran[0] && !writes) return html`${badge("Has run", "good")} ${outcomeBadge(ran[0].outcome, ran[0].settled)}`;
+  if (ran[0] && !writes) {
+    const { outcome, settled } = ran[0];
+    return outcome === "ok" ? badge("Has run", "good") : html`${badge("Has run")} ${outcomeBadge(outcome, settled)}`;
+  }
   if (ran[0]) {
     const failed = ran.filter(({ outcome }) => outcome !== "ok" && outcome !== "running").length;
     return html`${badge(`${ran.length} of ${runs.length} have run`, "good")} ${failed > 0 && badge(`${failed} did not succeed`, "bad")}`;
@@ -39,7 +43,15 @@ function whyAsked({ cause, kind, reason }: ApprovalRequest): Content {
   if (cause === "doubt")
     return note("warn", html`<b>This may have been done already.</b> Check before you say yes. ${reason}`);
   const need = kind === "dual" ? "a yes from two people other than the one who asked" : "a yes before it is sent";
-  return html`<p class="quiet">Why you are asked: this needs ${need}.</p>`;
+  return html`<p class="quiet">Why it waits: it needs ${need}.</p>`;
+}
+
+/** Only a `dual` is shown to people who cannot approve it. */
+function whyNot({ actor }: Visit, { user_id, decisions }: ApprovalRequest): string {
+  const { user } = actor.caller;
+  if (user === user_id) return "You asked for this, so two others must approve it.";
+  if (decisions.some((each) => each.user_id === user)) return "You have approved it. Somebody else must too.";
+  return `You can only reject it. Approving takes a role with ${APPROVE}, in its tenant.`;
 }
 
 function decisionLine({ user_id, via, decision, reason, at }: ApprovalDecision): Html {
@@ -69,17 +81,12 @@ function whatIsSent(visit: Visit, { approval, runs }: Item, room: Room): Content
   return html`<ol class="writes">${steps}</ol>`;
 }
 
-/** What follows the first line, or `Use when`, is advice for a model. */
-export const summaryOf = (description: string): string =>
-  brief(description.split(/\n|\s(?:Use|Avoid) when/)[0] ?? "", 300);
-
-function actions({ approval, objection }: Item, from: string, isCut: boolean): Content {
+function actions(visit: Visit, { approval, mayApprove }: Item, from: string, isCut: boolean): Content {
   const { approval_id: id, state, grantable, times, writes, tool, run_id } = approval;
   const isGranting = state === "spent" && times && Date.parse(approval.expires_at) > Date.now();
   if (state !== "pending" && state !== "approved" && !isGranting) return undefined;
   const form = (decision: string, body: Content) =>
     html`<form method="post" action="answer">${hidden("id", id)}${hidden("from", from)}${hidden("decision", decision)}${body}</form>`;
-  const mayApprove = state === "pending" && !objection;
   const tools = listOf([...new Set((writes ?? [{ tool }]).map((each) => `“${labelOf(each.tool)}”`))], "and", 5);
   const grant = html`<label>Further calls to allow<input type="number" name="times" min="1" max="${MAX_TIMES}" value="5" required></label>
     <button class="primary">Approve and allow</button>
@@ -90,34 +97,38 @@ function actions({ approval, objection }: Item, from: string, isCut: boolean): C
     ${mayApprove && (isCut ? html`<a class="button primary" href="approvals/${id}">Read all of it</a>` : form("approve", html`<button class="primary">Approve</button>`))}
     <details name="${id}"><summary class="button">${state === "pending" ? "Reject…" : "Withdraw the approval…"}</summary>${form("reject", rejection)}</details>
     ${mayApprove && grantable && !isCut && html`<details name="${id}"><summary class="button subtle">Allow more…</summary>${form("approve", grant)}</details>`}
-    ${state === "pending" && objection && html`<p class="quiet">${objection}</p>`}
+    ${state === "pending" && !mayApprove && html`<p class="quiet">${whyNot(visit, approval)}</p>`}
   </div>`;
 }
 
 /** In the inbox a card is brief, and one that had to be cut cannot be approved there. On its own page it has more room. */
-export function card(visit: Visit, item: Item, where: "inbox" | "page"): Html {
-  const { approval, objection, runs } = item;
-  const { approval_id: id, state, decisions, user_message, expires_at, times, writes } = approval;
-  const room = where === "inbox" ? new Room(30, 2000) : new Room(1000, 100_000);
+export async function card(visit: Visit, item: Item, where: "inbox" | "page"): Promise<Html> {
+  const { approval, mayApprove, runs } = item;
+  const { approval_id: id, state, decisions, cause, expires_at, times, writes } = approval;
+  const room = where === "inbox" ? Room.inList() : Room.onPage();
   const sent = whatIsSent(visit, item, room);
   const [title, isCut] = [titleOf(approval), room.isExceeded];
-  const isSelectable = where === "inbox" && state === "pending" && !objection && !isCut;
+  // A yes that could double a write is never one of several.
+  const isSelectable = where === "inbox" && mayApprove && !isCut && cause === "tool";
+  const { registry } = visit.services;
+  const isDestructive = (writes ?? [approval]).some(({ tool }) => registry.get(tool)?.tool.effect === "destructive");
+  const message = await saidFor(visit, item);
   const isOpen = state === "pending" || state === "approved";
   const version = [state, decisions.length, ...runs.map((run) => run?.outcome)].join();
   return html`<article class="card" id="approval-${id}" data-version="${version}">
     <header>
       ${isSelectable && html`<input type="checkbox" name="id" value="${id}" form="${SEVERAL}" aria-label="Select: ${title}, for ${nameOf(approval)}">`}
-      <h2>${where === "inbox" ? html`<a href="approvals/${id}">${title}</a>` : title}</h2>
+      <h2>${where === "inbox" ? html`<a href="approvals/${id}">${title}</a>` : title} ${isDestructive && badge("Destructive", "bad")}</h2>
       <span class="state">${stateOf(item)}${isOpen && html`<span class="quiet">${timeLeft(Date.parse(expires_at) - Date.now())}</span>`}</span>
     </header>
-    <p>${writes ? "One yes lets each of these through once." : where === "inbox" ? summaryOf(approval.description) : brief(approval.description, 2000)}</p>
+    <p>${writes ? "One yes lets each of these through once." : summaryOf(approval.description)}</p>
     <p class="quiet">Asked for ${caller(approval)}, ${time(approval.created_at)}</p>
-    ${user_message && html`<blockquote><small>The user said</small>${clip(user_message, where === "inbox" ? 500 : 4000)}</blockquote>`}
+    ${said(message, where === "inbox" ? 500 : undefined)}
     ${sent}
     ${isCut && where === "page" && note("warn", html`This is too long to show whole. <a href="approvals/${id}/text">Read all of it as plain text</a> before you answer.`)}
     ${state === "pending" && whyAsked(approval)}
     ${decisions.length > 0 && html`<ul class="decisions">${decisions.map(decisionLine)}${times && html`<li>With ${count(times, "further call")} allowed.</li>`}</ul>`}
     ${state === "approved" && html`<p class="quiet">Approving sends nothing. It runs when the ${writes ? "script is resumed" : "same call is made again"}.</p>`}
-    ${actions(item, where, isCut && where === "inbox")}
+    ${actions(visit, item, where, isCut && where === "inbox")}
   </article>`;
 }

@@ -1,3 +1,4 @@
+import { Audit } from "../../../core/audit/audit.js";
 import { type ApprovalRequest, matchesFor, maySee, objection, viewOf } from "../../../core/operator/approvals.js";
 import {
   type ApprovalDetail,
@@ -15,8 +16,9 @@ import type { Visit } from "../visit.js";
 /** An approval as one visitor has it before them. */
 export interface Item {
   approval: ApprovalRequest;
-  /** Why they cannot approve it, if they cannot. */
-  objection?: string;
+  mayApprove: boolean;
+  /** What the user said, with no secret masked but those of this call. `saidFor` gives it to show. */
+  rawMessage?: string;
   /** For its call, or for each of a script's writes: the call that was let through, if one was. */
   runs: (CallLine | undefined)[];
 }
@@ -37,9 +39,17 @@ async function itemsOf({ services, actor }: Visit, rows: readonly ApprovalRow[],
   const calls = new Map((await callLines(db, ids)).map((call) => [call.id, call]));
   return visible.map(({ row, detail }, at) => ({
     approval: viewOf(row, detail, reveal),
-    objection: objection(actor, detail, "approved"),
+    mayApprove: row.state === "pending" && !objection(actor, detail, "approved"),
+    rawMessage: detail.user_message,
     runs: (spenders[at] ?? []).map((id) => calls.get(id ?? "")),
   }));
+}
+
+/** What the user said, masked as in the audit: a password that another call of the trace took is hidden too. */
+export async function saidFor({ services }: Visit, { approval, rawMessage }: Item): Promise<string | undefined> {
+  if (!rawMessage) return undefined;
+  const mask = await new Audit(services.store, approval.tenant_id ?? null).masker(approval.trace_id);
+  return mask(rawMessage);
 }
 
 /** One page of the approvals that the visitor may see, and the id that the next page follows. */

@@ -22,7 +22,7 @@ const SEVERAL_FORM = html`<form id="${SEVERAL}" class="several" method="post" ac
   <b data-count>Selected</b>
   <button type="button" class="subtle" data-select-all>Select all</button>
   <button class="primary" name="decision" value="approve">Approve selected</button>
-  <input name="reason" maxlength="${MAX_REASON_LENGTH}" aria-label="Reason for rejecting" placeholder="Reason for rejecting" autocomplete="off">
+  <input name="reason" maxlength="${MAX_REASON_LENGTH}" aria-label="Reason for rejecting" placeholder="Why not?" autocomplete="off">
   <button class="danger" name="decision" value="reject">Reject selected</button>
 </form>`;
 
@@ -48,9 +48,10 @@ async function inbox(request: Request) {
     visit.actor.mayOperate ? doubtIds(db, visit.actor.tenant, 0, 1) : [],
   ]);
   const { length } = waiting.items;
+  const cards = await Promise.all(waiting.items.map((item) => card(visit, item, "inbox")));
   const body = html`
     <div id="doubts" data-live>${doubts.length > 0 && note("warn", html`A write may or may not have happened. <a href="doubts">Settle it</a>`)}</div>
-    <div id="cards" class="cards" data-cards>${waiting.items.map((item) => card(visit, item, "inbox"))}</div>
+    <div id="cards" class="cards" data-cards="Answered or expired">${cards}</div>
     ${SEVERAL_FORM}
     <div id="rest" data-live>
       ${length === 0 && empty("Nothing waits for you", "When a model wants to do something that needs your yes, it appears here. There is no need to reload.")}
@@ -59,18 +60,20 @@ async function inbox(request: Request) {
     </div>`;
   const waits = `${waiting.next ? "More than " : ""}${count(length, "request")} ${length === 1 ? "waits" : "wait"}. Nothing is sent without a yes.`;
   const lead = html`<span id="waiting" data-live>${length === 0 ? "What a model may only do with a person's yes." : waits}</span>`;
-  return page(request, { section: "inbox", title: "Inbox", lead, body });
+  const tally = length > 0 ? `${length}${waiting.next ? "+" : ""}` : undefined;
+  return page(request, { section: "inbox", title: "Inbox", tally, lead, body });
 }
 
 async function approvalPage(request: Request, id: string, reveal: boolean) {
   const { visit } = request.var;
   const item = await findItem(visit, id, reveal);
   const { approval } = item;
-  if (reveal) await recordReveal(visit, { id, tenant_id: approval.tenant_id });
+  if (reveal) await recordReveal(visit, { id: approval.approval_id, tenant_id: approval.tenant_id });
   const { mayOperate } = visit.actor;
   const hasSecrets = JSON.stringify(approval.arguments).includes(MASK);
   const details = facts([
     ["Tool", html`<code>${approval.tool}</code>`],
+    ["Description", !approval.writes && brief(approval.description, 2000)],
     ["Operation", !approval.writes && html`<code>${brief(approval.operation, 300)}</code> at ${approval.api}`],
     ["Reason", approval.reason],
     ["Expires", time(approval.expires_at)],
@@ -82,7 +85,7 @@ async function approvalPage(request: Request, id: string, reveal: boolean) {
     ["Revealed to", mayOperate && (await revealsOf(visit, id))],
   ]);
   const body = html`${reveal && note("warn", "Secrets are shown. This was recorded under your name.")}
-    <div id="cards" class="cards" ${!reveal && html`data-cards`}>${card(visit, item, "page")}</div>${panel("Details", details)}`;
+    <div id="cards" class="cards" ${!reveal && html`data-cards="Deleted"`}>${await card(visit, item, "page")}</div>${panel("Details", details)}`;
   const aside = mayOperate && hasSecrets && !reveal && revealForm(`approvals/${approval.approval_id}`);
   return page(request, { section: "inbox", title: "Request for approval", aside, body });
 }

@@ -16,10 +16,9 @@ import {
   type Totals,
 } from "../../../store/totals.js";
 import { own } from "../../../util/json.js";
-
 import { DRIFT_KINDS } from "../calls/record.js";
 import { page } from "../view/layout.js";
-import { type Content, empty, note, panel, table, time } from "../view/parts.js";
+import { type Content, empty, type Html, note, panel, table, time } from "../view/parts.js";
 import { brief, duration, number } from "../view/words.js";
 import { type Env, linkTo, operatorIn, type Request, type Visit } from "../visit.js";
 import { barChart, lineChart } from "./charts.js";
@@ -63,26 +62,34 @@ function busiest({ tools }: Totals): Content {
   return panel("Busiest tools", table(["Tool", "#Calls", "#Errors", "#Mean time"], rows));
 }
 
-/** The fields are encrypted with each record, so only the latest reply that strayed is opened for each tool. */
+/** The totals name a call for each finding, since the field's name is encrypted with the record. */
 async function strays({ reach, context }: Visit, { tools }: Totals): Promise<Content> {
   const audit = reach.auditFor(context);
-  const drifted = Object.entries(tools).filter(([, { drift_id }]) => drift_id);
+  const drifted = Object.entries(tools).filter(([, { findings }]) => findings);
   const worst = drifted.sort(([, a], [, b]) => b.drifted - a.drifted).slice(0, MAX_ROWS);
   const rows = await Promise.all(
-    worst.map(async ([tool, { drifted: replies, drift_id = "" }]) => {
-      const findings = (await audit.record(drift_id))?.drift?.map(
-        ({ path, kind, message }) =>
-          html`<div><code>${brief(path, 200)}</code> ${DRIFT_KINDS[kind]}. <span class="quiet">${brief(message, 300)}</span></div>`,
-      );
-      return findings
-        ? [html`<a href="calls/${drift_id}">${brief(tool)}</a>`, html`<div>${findings}</div>`, number(replies)]
-        : undefined;
+    worst.map(async ([tool, { calls, drifted: replies, findings = {} }]) => {
+      const ids = [...new Set(Object.values(findings))].sort();
+      const lines = new Map<string, Html>();
+      for (const record of await Promise.all(ids.map((id) => audit.record(id)))) {
+        for (const { path, kind, message } of record?.drift ?? []) {
+          const field = html`<a href="calls/${record?.call_id}"><code>${brief(path, 200) || "The reply"}</code></a>`;
+          lines.set(
+            `${kind} ${path}`,
+            html`<div>${field} ${DRIFT_KINDS[kind]}. <span class="quiet">${brief(message, 300)}</span></div>`,
+          );
+        }
+      }
+      return [
+        html`<a href="${linkTo("calls", { tool })}">${brief(tool)}</a>`,
+        html`<div>${[...lines.values()]}</div>`,
+        `${number(replies)} of ${number(calls)}`,
+      ];
     }),
   );
-  const found = rows.filter((row) => row !== undefined);
   const body =
-    found.length > 0
-      ? html`${table(["Tool", "In its latest such reply", "#Replies"], found)}<p class="quiet"><code>reach audit drift</code> lists the fields of all replies.</p>`
+    rows.length > 0
+      ? table(["Tool", "Fields", "#Calls"], rows)
       : html`<p class="quiet">Every reply in this time matched its spec.</p>`;
   return panel("Where upstreams stray from their specs", body);
 }
@@ -144,7 +151,7 @@ async function overview(request: Request) {
 /** Also keeps the totals up to date, for as long as the Reach is open. */
 export function overviewRoutes(services: Services): Hono<Env> {
   const { store, pending } = services;
-  const count = async () => countCalls((await store.open()).db, () => !pending.isClosing);
+  const count = async () => countCalls(await store.open(), () => !pending.isClosing);
   const first = pending.add(count().catch(unlessOutage)).catch(() => {});
   first.then(() => watch(services, count, COUNT_EVERY_MS));
   const ready = Promise.race([first, sleep(FIRST_COUNT_MS, undefined, { ref: false })]);

@@ -7,12 +7,10 @@ import { accessFor, type ListedTool, listed } from "../../../core/listing.js";
 import { roleNames } from "../../../core/policy/access.js";
 import { formatJson } from "../../../util/display.js";
 import { HttpRefusal } from "../../gateway/refusal.js";
-import { tenantIn } from "../calls/routes.js";
-import { summaryOf } from "../inbox/card.js";
 import { page } from "../view/layout.js";
 import { type Content, empty, facts, field, json, note, outcomeBadge, pager, panel, table } from "../view/parts.js";
-import { brief, count, nameOf, number } from "../view/words.js";
-import { type Env, formOf, linkTo, type Request } from "../visit.js";
+import { brief, count, nameOf, number, summaryOf } from "../view/words.js";
+import { type Env, formOf, linkTo, type Request, skipIn, tenantIn } from "../visit.js";
 import { APPROVALS, EFFECTS, guardsOf, tokensOf } from "./guards.js";
 
 const PAGE_SIZE = 30;
@@ -23,7 +21,12 @@ function callerIn(request: Request) {
   const { user = "", roles = "" } = actor.mayOperate ? request.req.query() : {};
   const tenant_id = tenantIn(request) ?? undefined;
   const isOther = Boolean(user.trim() || roles.trim());
-  const other = { tenant_id, user_id: user.trim() || context.user_id, roles: roles.split(/[\s,]+/).filter(Boolean) };
+  const other = {
+    tenant_id,
+    app_id: context.app_id,
+    user_id: user.trim() || context.user_id,
+    roles: roles.split(/[\s,]+/).filter(Boolean),
+  };
   const caller: Context = isOther ? other : context;
   const names = roleNames(caller);
   return {
@@ -39,7 +42,7 @@ async function toolList(request: Request) {
   const { reach, actor, services } = request.var.visit;
   const { caller, query, who } = callerIn(request);
   const q = request.req.query("q")?.trim();
-  const skip = Number(/^\d{1,9}$/.exec(request.req.query("skip") ?? "") ?? 0);
+  const skip = skipIn(request);
   const usable = reach.list(caller);
   const found = q ? await reach.search(q, caller, { limit: PAGE_SIZE, producers: false }) : usable;
   const rows = found
@@ -89,8 +92,10 @@ function exampleFor({ input: { properties = {}, required = [] } }: ListedTool): 
 
 function resultOf(result: CallResult, mayOperate: boolean): Content {
   const approval = !result.ok && result.error.approval_id;
+  const needsAccount = !result.ok && result.error.code === "auth_required";
   return html`<div role="status"><h3>What a model gets ${outcomeBadge(result.ok ? "ok" : result.error.code)}</h3></div>
     ${approval && note("info", html`Nothing was sent. <a href="approvals/${approval}">Open the request for approval</a>, and run this again once it has its yes.`)}
+    ${needsAccount && note("info", html`Nothing was sent. <a href="connections">Connect your account</a> first.`)}
     ${json(result)}${mayOperate && html`<p><a href="calls/${result.call_id}">See the call's record</a></p>`}`;
 }
 
@@ -102,8 +107,12 @@ async function toolPage(request: Request, name: string, given?: string) {
   if (!entry || entry.builtin || !accessFor(services, entry, caller).allowed)
     throw new HttpRefusal(404, "This caller has no tool of that name. Open Tools to see those that they have.");
   if (given !== undefined && !mayCall) throw new HttpRefusal(403, "You can try a tool only as yourself.");
+  // A host's own hook may say yes to everything, or ask on a terminal that nobody watches.
+  const options = { confirm: () => undefined };
   const result =
-    given === undefined ? undefined : await reach.invoke({ tool_name: name, arguments: given, context: caller });
+    given === undefined
+      ? undefined
+      : await reach.invoke({ tool_name: name, arguments: given, context: caller }, options);
 
   const tool = listed(entry);
   const about = facts([

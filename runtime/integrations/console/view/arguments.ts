@@ -26,7 +26,10 @@ export interface Argument {
 export class Room {
   isExceeded = false;
 
-  constructor(
+  static inList = (): Room => new Room(30, 2000);
+  static onPage = (): Room => new Room(1000, 100_000);
+
+  private constructor(
     private rows: number,
     private characters: number,
   ) {}
@@ -95,7 +98,8 @@ function textOf(value: unknown, { place, rule, path }: Spot): { text: string; re
   const word = callerWord(rule, value);
   if (word !== value) return { text: String(word), remark: `Sent as ${brief(JSON.stringify(value))}` };
   if (value === "") return { text: "", remark: "An empty text" };
-  if (typeof value !== "string") return { text: JSON.stringify(value) ?? "null" };
+  if (value === null) return { text: "null", remark: "No value" };
+  if (typeof value !== "string") return { text: JSON.stringify(value) };
   if (value === MASK) return { text: value, remark: "A secret" };
   if (!place?.isBytes && path.at(-1) !== "base64") return { text: value };
   const decoded = decodeBytes(value);

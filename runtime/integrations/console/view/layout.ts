@@ -20,6 +20,8 @@ const SECTIONS = [
 export interface Page {
   section?: (typeof SECTIONS)[number]["path"];
   title: string;
+  /** How many items wait, for the browser's tab. */
+  tally?: string;
   /** Under the title. */
   lead?: Content;
   /** Beside the title. */
@@ -45,7 +47,7 @@ const document = (home: string, title: string, body: Html): Html => html`<!docty
 
 const BRAND = html`<a class="brand" href="inbox"><img src="icon.svg" alt="" width="24" height="24">Reach</a>`;
 
-export async function page(request: Request, { section, title, lead, aside, body, status = 200 }: Page) {
+export async function page(request: Request, { section, title, tally, lead, aside, body, status = 200 }: Page) {
   const { visit } = request.var;
   const { sessions, home, actor } = visit;
   const flash = request.req.header(POLL_HEADER) ? undefined : await sessions.cookies.get<Flash>(request, FLASH_COOKIE);
@@ -66,7 +68,7 @@ export async function page(request: Request, { section, title, lead, aside, body
       ${flash && html`<p class="note ${flash.tone}" role="${flash.tone === "bad" ? "alert" : "status"}">${flash.text}</p>`}
       ${body}
     </main>`;
-  return request.html(document(home, title, content), status);
+  return request.html(document(home, tally ? `(${tally}) ${title}` : title, content), status);
 }
 
 const rolesOf = (context: Context): string => brief(roleNames(context).join(", "));
@@ -85,15 +87,16 @@ function account({ context, actor }: Visit, people: readonly Context[]): Html {
   </details>`;
 }
 
+export interface Message {
+  status: ContentfulStatusCode;
+  title: string;
+  text: string;
+  /** The text of a link to the inbox, where that would help. */
+  action?: string;
+}
+
 /** A page that says one thing. It needs neither a visitor nor the store. */
-export function messagePage(
-  exchange: Exchange,
-  home: string,
-  status: ContentfulStatusCode,
-  title: string,
-  text: string,
-) {
-  const action = status === 200 || status === 401 ? "Sign in" : "Go to the inbox";
-  const body = html`<main class="message">${BRAND}<h1>${title}</h1><p>${text}</p><a class="button" href="inbox">${action}</a></main>`;
+export function messagePage(exchange: Exchange, home: string, { status, title, text, action }: Message) {
+  const body = html`<main class="message">${BRAND}<h1>${title}</h1><p>${text}</p>${action && html`<a class="button" href="inbox">${action}</a>`}</main>`;
   return exchange.html(document(home, title, body), status);
 }

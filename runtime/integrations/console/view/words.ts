@@ -27,6 +27,10 @@ export const OUTCOMES: Readonly<Record<Outcome, [label: string, tone: Tone]>> = 
 /** Outside text on one short line, with nothing hidden in it. */
 export const brief = (text: string, length = 100): string => plain(clip(text, length));
 
+/** What follows a description's first line, or its `Use when`, is advice for a model. */
+export const summaryOf = (description: string): string =>
+  brief(description.split(/\n|\s(?:Use|Avoid) when/)[0] ?? "", 300);
+
 /** `create_refund_ticket` and `orderId` as `Create refund ticket` and `Order ID`. */
 export function labelOf(name: string): string {
   const words = name
@@ -44,7 +48,7 @@ export const number = (value: number): string => NUMBERS.format(value);
 export const count = (value: number, noun: string): string => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 
 export function duration(ms: number): string {
-  if (ms >= 1000) return `${(ms / 1000).toFixed(ms < 10_000 ? 2 : 1)} s`;
+  if (ms >= 1000) return `${Number((ms / 1000).toFixed(ms < 10_000 ? 2 : 1))} s`;
   return `${ms.toFixed(ms < 10 ? 1 : 0)} ms`;
 }
 

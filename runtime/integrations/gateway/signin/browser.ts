@@ -8,7 +8,7 @@ import type { Reach } from "../../../reach.js";
 import { clip } from "../../../util/text.js";
 import { type SignInOptions, variableIn } from "../auth-options.js";
 import { HttpRefusal } from "../refusal.js";
-import { type Claims, contextOfClaims } from "./claims.js";
+import { type Claims, contextOfClaims, scopesOf } from "./claims.js";
 import { SignedCookies } from "./cookies.js";
 import type { Issuer } from "./issuer.js";
 import { browserRoutes, notice, redirect } from "./pages.js";
@@ -93,7 +93,8 @@ export class BrowserSignIn {
     const attempt: Attempt = { nonce, verifier, returnTo: pathname + search };
     await this.cookies.set(exchange, attemptCookie(state), attempt, ATTEMPT_SECONDS);
     const { client_id, scopes, authorization_params } = this.settings;
-    const request = { client_id, redirect_uri: this.#redirectUri, scopes: ["openid", ...scopes], state, verifier };
+    const asked = [...new Set(["openid", ...this.issuer.settings.scopes, ...scopes])];
+    const request = { client_id, redirect_uri: this.#redirectUri, scopes: asked, state, verifier };
     return redirect(
       exchange,
       await authorizationUrl(new URL(authorization_endpoint), request, { ...authorization_params, nonce }),
@@ -107,7 +108,12 @@ export class BrowserSignIn {
     if (!attempt)
       throw new HttpRefusal(400, "This sign-in has expired, or began in another browser. Open your link again.");
     this.cookies.delete(exchange, attemptCookie(state));
-    const context = contextOfClaims(await this.#claimsFor(parameters, state, attempt), this.issuer.settings);
+    const claims = await this.#claimsFor(parameters, state, attempt);
+    // The console can call tools, so it is closed to whoever could get no token for that.
+    const lacking = this.issuer.settings.scopes.find((scope) => !scopesOf(claims).includes(scope));
+    if (lacking !== undefined)
+      throw new HttpRefusal(403, `The issuer did not give you the scope ${lacking}. Ask whoever runs Reach for it.`);
+    const context = contextOfClaims(claims, this.issuer.settings);
     await this.cookies.set(exchange, SESSION, context, SESSION_SECONDS);
     return redirect(exchange, this.base + attempt.returnTo);
   }
