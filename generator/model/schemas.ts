@@ -1,4 +1,4 @@
-import { BYTES_SCHEMA } from "../../runtime/contract/schema/bytes.js";
+import { BYTES_HINT, BYTES_SCHEMA } from "../../runtime/contract/schema/bytes.js";
 import { isNull } from "../../runtime/contract/schema/place.js";
 import { type Schema, type SchemaType, typesOf } from "../../runtime/contract/schema/schema.js";
 import { defined } from "../support/util.js";
@@ -21,7 +21,7 @@ export const ownValues = (schema: Schema): Schema["enum"] =>
 
 /** The schema of a field that travels as base64. Specs say "base64-encoded", which would have a model encode twice. */
 export function bytesSchema(direction: Direction, description?: string): Schema {
-  const hint = direction === "request" && 'Give the plain text, which is encoded for you, or {"base64": "…"}';
+  const hint = direction === "request" && BYTES_HINT;
   return defined({ ...BYTES_SCHEMA, description: sentences(description, hint) || undefined });
 }
 

@@ -20,6 +20,9 @@ export const BYTES_SCHEMA: Schema = {
   anyOf: [text, { type: "object", properties: { base64: text }, required: ["base64"], additionalProperties: false }],
 };
 
+/** What the description of such a field tells a model. */
+export const BYTES_HINT = 'Give the plain text, which is encoded for you, or {"base64": "…"}';
+
 /** An `Upload` in an input, which reaches the transport as it is. */
 export const UPLOAD_SCHEMA: Schema = {
   format: "binary",

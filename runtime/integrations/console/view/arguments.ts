@@ -2,6 +2,7 @@
 import { html } from "hono/html";
 import { callerWord } from "../../../contract/argument-rules.js";
 import type { ArgumentRule } from "../../../contract/index.js";
+import { BYTES_HINT } from "../../../contract/schema/bytes.js";
 import { decodeBytes } from "../../../contract/schema/decode-bytes.js";
 import { type Place, placeOf } from "../../../contract/schema/place.js";
 import type { Entry } from "../../../core/registry.js";
@@ -86,7 +87,7 @@ export function* argumentsOf(entry: Entry | undefined, args: unknown): Generator
     yield {
       label: spot.labels.join(" › "),
       path: formatPath(spot.path),
-      description: spot.description,
+      description: spot.description?.replace(BYTES_HINT, "").trim(),
       text: revealHidden(text),
       remarks: [remark, spot.isPinned && "Set by the application"].filter((each) => typeof each === "string"),
     };
@@ -94,17 +95,19 @@ export function* argumentsOf(entry: Entry | undefined, args: unknown): Generator
   yield* visit(args, { path: [], labels: [], place: root, rule: { fields: entry?.tool.arguments } });
 }
 
-function textOf(value: unknown, { place, rule, path }: Spot): { text: string; remark?: string } {
+function textOf(value: unknown, { place, rule, path, description = "" }: Spot): { text: string; remark?: string } {
   const word = callerWord(rule, value);
   if (word !== value) return { text: String(word), remark: `Sent as ${brief(JSON.stringify(value))}` };
   if (value === "") return { text: "", remark: "An empty text" };
   if (value === null) return { text: "null", remark: "No value" };
   if (typeof value !== "string") return { text: JSON.stringify(value) };
   if (value === MASK) return { text: value, remark: "A secret" };
-  if (!place?.isBytes && path.at(-1) !== "base64") return { text: value };
-  const decoded = decodeBytes(value);
-  if (isRecord(decoded)) return { text: value, remark: "Bytes that are no text, in base64" };
-  return decoded === value ? { text: value } : { text: decoded, remark: "Sent as base64" };
+  const isBytes = place?.isBytes || path.at(-1) === "base64";
+  // Many specs ask for base64 only in words, and then the model writes it. That is a guess, so both forms are shown.
+  const decoded = isBytes || /base[ -]?64/i.test(description) ? decodeBytes(value) : value;
+  if (isRecord(decoded)) return { text: value, remark: isBytes ? "Bytes that are no text, in base64" : undefined };
+  if (decoded === value) return { text: value };
+  return { text: decoded, remark: isBytes ? "Sent as base64" : `Sent as base64: ${brief(value, 60)}` };
 }
 
 export function argumentList(entry: Entry | undefined, args: unknown, room: Room): Html {
