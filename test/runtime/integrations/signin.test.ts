@@ -1,44 +1,17 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createReach } from "../../../runtime/index.js";
 import { createGateway } from "../../../runtime/integrations/gateway/index.js";
 import { serveMcpHttp } from "../../../runtime/integrations/mcp/index.js";
 import { shop } from "../../generator/specs.js";
+import { startIssuer } from "../../helpers/issuer.js";
 import { CLIENT, startProvider } from "../../helpers/oauth-provider.js";
 import { builtSoundly, opened } from "../../helpers/project.js";
-import { serve } from "../../helpers/upstream.js";
 import { read, setUp, write } from "../support.js";
 import { AUTH, KEYS, SILENT, send } from "./support.js";
 
 const PUBLIC = "https://reach.example";
 const METADATA = `resource_metadata="${PUBLIC}/.well-known/oauth-protected-resource`;
-const { publicKey, privateKey } = await generateKeyPair("ES256");
-
-/** An OpenID provider at which the browser is signed in as `person`. */
-async function startIssuer() {
-  const sign = (claims) =>
-    new SignJWT({ iss: issuer.url, aud: PUBLIC, sub: "ann", ...claims })
-      .setProtectedHeader({ alg: "ES256" })
-      .setIssuedAt()
-      .setExpirationTime("5m")
-      .sign(privateKey);
-  const issuer = await serve(async ({ url, body }) => {
-    if (url === "/keys") return { keys: [await exportJWK(publicKey)] };
-    if (url === "/token") {
-      const claims = JSON.parse(new URLSearchParams(`${body}`).get("code"));
-      return { access_token: "opaque", token_type: "Bearer", id_token: await sign({ aud: "pages", ...claims }) };
-    }
-    const endpoints = { jwks_uri: "/keys", authorization_endpoint: "/authorize", token_endpoint: "/token" };
-    const urls = Object.entries(endpoints).map(([name, path]) => [name, issuer.url + path]);
-    return { issuer: issuer.url, id_token_signing_alg_values_supported: ["ES256"], ...Object.fromEntries(urls) };
-  });
-  function signIn(page, person) {
-    const { redirect_uri, state, nonce } = Object.fromEntries(new URL(page).searchParams);
-    return `${redirect_uri}?${new URLSearchParams({ state, code: JSON.stringify({ nonce, ...person }) })}`;
-  }
-  return { url: issuer.url, sign, signIn };
-}
 
 function gatewayOf(reach, issuer, jwt, keys?) {
   const gateway = createGateway(reach, {
@@ -72,7 +45,7 @@ describe("as a resource server", () => {
   const policy = { roles: { reader: { permissions: ["look"] }, clerk: { permissions: ["refund"] } } };
   const roles = { scope: { "shop:read": "reader", "shop:write": ["clerk"] }, groups: { support: "clerk" } };
   async function served(jwt, options) {
-    const [issuer, made] = [await startIssuer(), await setUp(TOOLS, { policy, ...options })];
+    const [issuer, made] = [await startIssuer(PUBLIC), await setUp(TOOLS, { policy, ...options })];
     return { ...made, issuer, ...gatewayOf(made.reach, issuer, jwt) };
   }
 
@@ -193,7 +166,7 @@ describe("as a resource server", () => {
 
 describe("a link", () => {
   async function served(jwt = {}, keys?) {
-    const [issuer, provider] = [await startIssuer(), await startProvider()];
+    const [issuer, provider] = [await startIssuer(PUBLIC), await startProvider()];
     const { reach } = opened((await builtSoundly(shop(...provider.spec))).catalog, { env: CLIENT });
     const made = gatewayOf(reach, issuer, { sign_in: { client_id: "pages" }, ...jwt }, keys);
     /** A browser whose person says yes at the issuer and at the provider. */

@@ -1,4 +1,6 @@
 import { describe } from "vitest";
+import { notices } from "../../builtins/notices-suite.js";
+import { consoleScreens } from "../../integrations/console/suite.js";
 import { approvals } from "./approvals.js";
 import { audit } from "./audit.js";
 import { claims } from "./claims.js";
@@ -26,6 +28,8 @@ export function storeSuite(newStore) {
     tenants,
     claims,
     upkeep,
+    notices,
+    consoleScreens,
   })) {
     describe(name, () => part(harnessFor(newStore)));
   }
