@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -23,4 +23,12 @@ export async function openPage(options = {}) {
   });
   onTestFinished(() => browser.close());
   return (await browser.newContext(options)).newPage();
+}
+
+/** What axe finds wrong with the page as it stands, each as its rule and its first element. */
+export async function accessibilityFaults(page): Promise<string[]> {
+  if (!(await page.evaluate("'axe' in window")))
+    await page.evaluate(readFileSync(join(await installNpm("browser"), "axe-core/axe.min.js"), "utf8"));
+  const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'], preload: false })");
+  return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
 }
