@@ -125,8 +125,10 @@ async function show({ audit, id, reveal }: Query): Promise<void> {
 }
 
 async function trace(query: Query): Promise<void> {
-  const { audit, reveal, id: trace_id = query.filter.trace_id } = query;
-  if (trace_id === undefined) throw new UsageError("Name the trace: reach audit trace TRACE_ID");
+  const { audit, reveal, id = query.filter.trace_id } = query;
+  if (id === undefined) throw new UsageError("Name the trace: reach audit trace TRACE_ID");
+  // A result shows only its call's id, and a script that was resumed has the trace of its first call.
+  const trace_id = (await audit.record(id))?.trace_id ?? id;
   const calls: AuditRecord[] = [];
   for await (const record of audit.records({ ...query.filter, trace_id }, { reveal })) calls.push(record);
   const usage = await audit.usage(trace_id);

@@ -165,10 +165,11 @@ test("reach run runs a file, resumes it, and the trace shows its calls", async (
   const { cwd, reach } = project(catalog);
   writeFileSync(join(cwd, "label.ts"), `\ufeff${code.replaceAll("\n", "\r\n")}`);
   const waiting = await reach("run", "label.ts");
-  const { error, call_id } = waiting.json();
+  const { error } = waiting.json();
   expect([waiting.status, waiting.stderr]).toEqual([1, expect.stringContaining(`reach run --resume ${error.run_id}`)]);
   await reach("approvals", "approve", error.approval_id, "--times", "3");
-  expect((await reach("run", "--resume", error.run_id)).json().data).toBe("done");
+  const { data, call_id } = (await reach("run", "--resume", error.run_id)).json();
+  expect(data).toBe("done");
   expect(sent()).toHaveLength(5);
   const { stdout } = await reach("audit", "trace", call_id);
   expect(stdout.match(/^ *(run_script|label)/gm)).toEqual([
