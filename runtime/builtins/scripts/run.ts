@@ -23,6 +23,9 @@ export async function runScript(arrival: Arrival, isAhead = false): Promise<Call
   const result = await runCall(arrival, async () => {
     const { call } = await admit(arrival);
     call.trail.enter("script");
+    // Bun 1.3 crashes when a thread that has run the VM is ended, so any script could take its host down.
+    if (process.versions.bun)
+      throw new Stop("misconfigured", "Scripts do not run on Bun. Use Node or Deno, or call each tool by itself.");
     return inSlot(call.caller, call.signal, () => startOrResume(call, hasOwnTrace, isAhead));
   });
   // In script mode a model has read_result only inside a script.

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { createReach } from "../../../../runtime/index.js";
 import { collect } from "../../store/suite/harness.js";
 import { integer, read, string } from "../../support.js";
@@ -285,4 +285,11 @@ test("script mode offers three tools, and scripts: false turns it off", async ()
   const off = open({ scripts: false });
   expect((await run("return 1", ann, off)).error.code).toBe("unknown_tool");
   expect(() => off.offer(ann, { tools: "script" })).toThrow("Script mode needs run_script");
+});
+
+test("on Bun, which a script could crash, none is run", async () => {
+  const { run } = await world();
+  process.versions.bun = "1.3.11";
+  onTestFinished(() => void delete process.versions.bun);
+  expect((await run("return 1")).error.message).toMatch(/^Scripts do not run on Bun/);
 });
