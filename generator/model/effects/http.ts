@@ -1,7 +1,7 @@
 import { actionOf, type Endpoint, idWords, isMechanical, segmentsOf } from "../http/endpoint.js";
 import { effectOfVerb, isChangeVerb, isPlainVerb, isVerb, mainVerb, mainVerbIndex } from "../naming/verbs.js";
 import { protocolSign, type Sign } from "./evidence.js";
-import { destroyingEnd, foreignSign, ifChange, type Name, nameSign, namesThing } from "./names.js";
+import { destroyingEnd, foreignSign, ifChange, type Name, nameSign, namesThing, verbSign } from "./names.js";
 import { actionSign } from "./parameters.js";
 import { saysItReads, summarySign } from "./summary.js";
 
@@ -66,13 +66,33 @@ function foreignSigns({ path, operationId = "" }: Endpoint, id: Name): (Sign | u
   ];
 }
 
+/** Not `deletedusers`, `removers` or `undelete`. */
+const GLUED =
+  /^(delete|remove|destroy|purge|erase|revoke)(?:(?![dr])|(?=d(?:omain|ata|evice|oc|ir)|r(?:e[cps]|o[luw]|ule)))[a-z]{3,}$|^(?!(?:get|can|is|has|auto|on|undo))[a-z]{3,}(?<!un)(delete)$/;
+
+/** A destroying verb in a name that has no word breaks, such as `deleteuser.php`. */
+function gluedSign([word = "", ...rest]: Name, source: Sign["source"]): Sign | undefined {
+  const [, leading, verb = leading] = rest.every((one) => /^(php|aspx?|jsp|json|do)$/.test(one))
+    ? (GLUED.exec(word) ?? [])
+    : [];
+  return verb ? verbSign(source, verb) : undefined;
+}
+
 /** An endpoint that runs a command or passes a request on, as Kubernetes' GET `exec` and `proxy` do, can do anything. */
 function tunnelSign({ path, operationId = "" }: Endpoint, summary: string, claimsToRead: boolean): Sign | undefined {
-  const [, word, rest] = /\}\/(exec|port-?forward|proxy)(\/\{\w*path\w*\})?\/?$/i.exec(path) ?? [];
+  const [, word, rest] =
+    /\}\/(exec|port-?forward|proxy)(\/\{[^/]*\})?\/?$/i.exec(path) ??
+    /\/(proxy)(\/.*\{\W?path\W?\})$/i.exec(path) ??
+    [];
   // Elsewhere `/proxy` is often a setting.
   const isSetting =
-    word === "proxy" && claimsToRead && !rest && ![operationId, summary].some((one) => /^connect/i.test(one));
-  return word && !isSetting ? { source: "path", text: word, effect: "destructive" } : undefined;
+    word === "proxy" &&
+    claimsToRead &&
+    !/path/i.test(rest ?? "") &&
+    ![operationId, summary].some((one) => /^connect/i.test(one));
+  // `/exec/{id}` is a record of a command.
+  const isRecord = word !== "proxy" && rest !== undefined && !/path/i.test(rest);
+  return word && !isSetting && !isRecord ? { source: "path", text: word, effect: "destructive" } : undefined;
 }
 
 /** The call that the path's own query selects, as in `/?Action=StopServer` or `/api?method=photos.delete`. */
@@ -95,11 +115,13 @@ export function endpointSigns(endpoint: Endpoint, summary: string, description =
   const claimsToRead = reads(id) || saysItReads(summary || description);
   const isSafe = SAFE_METHOD.test(method);
   const named = [...nameSigns(endpoint, id, claimsToRead), ...foreignSigns(endpoint, id), ...fixedActionSigns(path)];
-  // A description under a summary that says "get" has most often been copied from a neighbour.
-  const texts = summary && (!isSafe || saysItReads(summary)) ? [summary] : [summary, description];
+  // Under a summary that says "get", a description that does not has most often been copied from a neighbour.
+  const isCopied = saysItReads(summary) && !saysItReads(description);
+  const texts = summary && (!isSafe || isCopied) ? [summary] : [summary, description];
   return [
     protocolSign(method, isSafe ? "read" : method === "DELETE" ? "destructive" : "write"),
     ...named,
+    gluedSign(id, "name") ?? (claimsToRead ? undefined : gluedSign(endOfPath(path), "path")),
     tunnelSign(endpoint, summary || description, claimsToRead || !isSafe),
     ...texts.map((text) => summarySign(text, named)),
   ];

@@ -94,6 +94,63 @@ const SPACED: Readonly<Record<string, Glossary>> = {
     cancel: "отменить отменяет отмена",
     delete: "удалить удаляет удаление удали очистить очищает очистка",
   },
+  ukrainian: {
+    get: "отримати отримує отримання повертає",
+    create: "створити створює створення",
+    update: "оновити оновлює змінити змінює",
+    send: "надіслати надсилає",
+    cancel: "скасувати скасовує",
+    delete: "видалити видаляє видалення",
+  },
+  polish: {
+    get: "pobierz pobiera pobranie zwraca",
+    create: "utwórz tworzy",
+    add: "dodaj dodaje",
+    update: "aktualizuj aktualizuje zmień zmienia edytuj",
+    send: "wyślij wysyła",
+    cancel: "anuluj anuluje",
+    delete: "usuń usuwa usunięcie usuwanie skasuj kasuje",
+  },
+  czech: {
+    get: "získat vrátí vrací",
+    create: "vytvořit vytvoří",
+    update: "upravit upraví",
+    cancel: "zrušit zruší",
+    delete: "smazat smaže smazání odstranit odstraní",
+  },
+  swedish: {
+    get: "hämta hämtar",
+    create: "skapa skapar",
+    update: "uppdatera uppdaterar",
+    delete: "radera raderar bort",
+  },
+  turkish: {
+    get: "getir getirir",
+    list: "listele listeler",
+    create: "oluştur oluşturur",
+    add: "ekle ekler",
+    update: "güncelle günceller",
+    send: "gönder gönderir",
+    delete: "sil siler silme kaldır kaldırır",
+  },
+  indonesian: {
+    get: "ambil mengambil mendapatkan menampilkan",
+    create: "buat membuat",
+    add: "tambah menambah menambahkan",
+    update: "ubah mengubah perbarui memperbarui",
+    send: "kirim mengirim",
+    cancel: "batalkan membatalkan",
+    delete: "hapus menghapus",
+  },
+  vietnamese: { get: "lấy", delete: "xóa" },
+  arabic: {
+    get: "جلب عرض",
+    create: "إنشاء",
+    add: "إضافة",
+    update: "تحديث تعديل",
+    cancel: "إلغاء",
+    delete: "حذف يحذف احذف إزالة",
+  },
 };
 
 /** Their verbs are found anywhere in a text. */
@@ -112,7 +169,7 @@ const UNSPACED: Readonly<Record<string, Glossary>> = {
     disable: "禁用 停用",
     restart: "重启 重啟",
     reset: "重置",
-    delete: "删除 刪除 移除 清空 清除 销毁 銷毀 注销 註銷",
+    delete: "删除 刪除 移除 清空 清除 销毁 銷毀 注销 註銷 作废 作廢",
   },
   japanese: {
     get: "取得 参照 照会 返す 返し",
@@ -138,6 +195,11 @@ const UNSPACED: Readonly<Record<string, Glossary>> = {
     delete: "삭제 제거",
   },
 };
+
+/** Nouns for deleting, which name the act only as the first word: "Eliminación de usuario", not "Fecha de eliminación". */
+const DELETION = /^(eliminacion|borrado|exclusao|remocao|loschung|cancellazione|eliminazione|rimozione|verwijdering)$/;
+/** "This endpoint lets you", after which the verb comes late. */
+const ALLOWS = /^(permite|permet|permette|consente|позволяет|дозволяє|pozwala|umozliwia|untuk)$/;
 
 const inEnglish = (languages: Readonly<Record<string, Glossary>>, spell = (word: string) => word) =>
   new Map(
@@ -167,7 +229,11 @@ function spacedVerbs(text: string): string[] {
   const isVerbAt = (word: string, index: number): boolean =>
     ENGLISH_NOUN.test(word)
       ? index === 0 && all.length > 1 && (/^(les|des|os|as)$/.test(all[1] ?? "") || !ENGLISH_PHRASE.test(all[1] ?? ""))
-      : index < 3 || index === all.length - 1 || JOINED.test(all[index - 1] ?? "");
+      : index < 3 ||
+        index === all.length - 1 ||
+        JOINED.test(all[index - 1] ?? "") ||
+        all.slice(index - 2, index).some((one) => ALLOWS.test(one));
+  if (DELETION.test(all[0] ?? "")) return ["delete"];
   return all.flatMap(
     (word, index) => (SPACED_VERBS.has(word) && isVerbAt(word, index) && SPACED_VERBS.get(word)) || [],
   );

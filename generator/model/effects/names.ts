@@ -18,6 +18,9 @@ const REPORT = /^(status|state|history|info|details?|logs?|summary|count|policy|
 const HOLDS_DATA =
   /^(all|everything|factory|hard|data|database|db|store|storage|schema|table|index|collection|queue|bucket|disk|volume|cluster|instance|system|device|environment|sandbox|workspace|project|tenant|repo|repository|history|state)s?$/;
 
+/** What queues, counters and databases call their changes. They are too often nouns to count anywhere but at the end. */
+const STORE_COMMAND = /^(pop|trim|ack|nack|incr|decr|alter|swap|compact|vacuum)$/;
+
 /** Whether a name ends as the name of something to fetch does: `refund_status`, `deploy_keys`. */
 export const namesThing = (name: Name): boolean => isPlural(name.at(-1) ?? "") || REPORT.test(name.at(-1) ?? "");
 
@@ -50,7 +53,8 @@ function verbsOf(name: Name): string[] {
   return [...verbs, ...name.filter(isJoined), ...(endsInAct ? [last] : [])];
 }
 
-const isUpdateCheck = ([first, second]: Name): boolean => first === "check" && second === "update";
+const isUpdateCheck = ([first, second]: Name): boolean =>
+  /^(check|validate|preview)$/.test(first ?? "") && second === "update";
 
 /** What a name says of its effect, if it has a verb. */
 export const nameSign = (name: Name, source: Sign["source"] = "name", among = name): Sign | undefined =>
@@ -67,7 +71,8 @@ export function destroyingEnd(name: Name, source: Sign["source"] = "name"): Sign
  * `ListPush`, `QueryKillAll`.
  */
 export function laterChange([first = "", ...rest]: Name): Sign | undefined {
-  if (isOnlyReadVerb(first)) return undefined;
+  if (isOnlyReadVerb(first)) return first === "get" && String(rest) === "del" ? verbSign("name", "del") : undefined;
+  if (STORE_COMMAND.test(rest.at(-1) ?? "")) return verbSign("name", rest.at(-1) ?? "");
   const counts = (word: string): boolean =>
     namesThing(rest)
       ? !isPlainVerb(first) && effectOfVerb(word) === "destructive"

@@ -32,13 +32,60 @@ function acts(word: string, verb: string, rest: Name): boolean {
   return isPlainVerb(verb) ? !isReport : word !== verb && !namesThing(object);
 }
 
+/** Openings that the table of verbs cannot hold, since their words mean other things in a name. */
+const IDIOMS: readonly [phrase: RegExp, verb: string][] = [
+  [/^(log|sign)s? (\w+ ){0,3}(out|off)\b(?! url| link| status)/, "logout"],
+  [/^shuts? (\w+ ){0,3}down\b/, "shutdown"],
+  [/^(turn|switch|power)s? (\w+ ){0,3}off\b/, "disable"],
+  [/^(turn|switch|power)s? on\b/, "enable"],
+  [/^tears? (\w+ ){0,3}down\b/, "destroy"],
+  [/^(cleans? up|empt(y|ies) (the|an?|all|your))\b/, "clear"],
+  [/^(trash(es)?|forgets?) (the|an?|all|your)\b/, "delete"],
+];
+
+const DESTROYS = "delet|remov|destroy|purg|eras|wip|revok|terminat";
+/** A later sentence or clause whose subject is the call: "Admin only. Deletes the user", "This also deletes it". */
+const DESTROYS_LATER = new RegExp(
+  String.raw`(?:[.:;!)\]]\s+(?:(?:calling |doing )?(?:this|it) )?|\bwhen called, |^calling this )` +
+    String.raw`(?:(?:endpoint|call|method|operation|also|then|\w+ly) ){0,3}(?:(${DESTROYS})e?s|will (?:also |\w+ly )?(${DESTROYS})e?) (?:the|an?|all|it|them|your)\b`,
+  "i",
+);
+/** The whole first sentence: "The user is permanently deleted". */
+const IS_DESTROYED = new RegExp(
+  String.raw`^(?:the |all )?(?:\w+ ){1,2}(?:is|are|will be|gets?) (?:\w+ly )?(${DESTROYS})ed(?: \w+ly)?\W*$`,
+  "i",
+);
+/** What stands before the sentence itself: "v2 - ", "Accounts: ", "[Internal] ". */
+const LABEL = /^(?:[^:]{1,30}?(?::| [-–—|]) |[[(][^\])]{1,30}[\])] ?)(?=\p{L})/u;
+
 /**
- * What an operation's first sentence says that it changes. Its opening verb counts, and one that is joined to that, as
- * in "Returns the next message and deletes it". A sentence that says "get" is no evidence of a read.
+ * What an operation's text says that it changes. A sentence that says "get" is no evidence of a read.
  * `named` is what the operation's names say.
  */
 export function summarySign(text: string, named: readonly (Sign | undefined)[] = []): Sign | undefined {
   const [sentence = ""] = text.slice(0, 160).split(/[.\n。]\s|。/, 1);
+  const opening = sentenceSign(sentence);
+  const unlabelled = !opening && LABEL.test(sentence) ? sentenceSign(sentence.replace(LABEL, "")) : undefined;
+  const sign = opening ?? (unlabelled && isPlainVerb(unlabelled.text) ? unlabelled : undefined);
+  // What a write also removes on its way, such as an old version, does not make it destructive.
+  const isChange = sign !== undefined || named.some(ifChange);
+  if (!isChange) return asideSign(sentence, text);
+  // "Removes the pin" only explains `unpin`, and "Clears a notice" `dismiss`.
+  const explains = sign && FIGURATIVE.test(sign.text) && named.some(ifChange);
+  return explains ? undefined : sign;
+}
+
+/** A destroying verb that is not the opening one. */
+function asideSign(sentence: string, text: string): Sign | undefined {
+  const isPassive = !saysItReads(sentence) && !/^(if|whether|when)\b/i.test(sentence);
+  const later = DESTROYS_LATER.exec(text.slice(0, 400));
+  const stem = later?.[1] ?? later?.[2] ?? (isPassive ? IS_DESTROYED.exec(sentence)?.[1] : undefined);
+  const verb = stem && baseForm(`${stem.toLowerCase()}ing`);
+  return verb ? verbSign("summary", verb) : undefined;
+}
+
+/** Its opening verb counts, and one that is joined to that, as in "Returns the next message and deletes it". */
+function sentenceSign(sentence: string): Sign | undefined {
   const all = words(sentence);
   const start = all.findIndex((word) => !LEAD_IN.test(word) || word === "apply");
   const isNoun = /^(the|an?)$/.test(all[start - 1] ?? "") || /^\W*update:/i.test(sentence);
@@ -57,10 +104,10 @@ export function summarySign(text: string, named: readonly (Sign | undefined)[] =
     return isVerbHere ? verbSign("summary", verb, rest) : undefined;
   });
   const isEnglish = first !== undefined || all[start] === "returns";
-  const sign = strictest([...signs, isEnglish ? undefined : ifChange(foreignSign(sentence, "summary"))]);
-  // "Removes the pin" only explains `unpin`, and "Clears a notice" `dismiss`.
-  const explains = sign && FIGURATIVE.test(sign.text) && named.some(ifChange);
-  return explains ? undefined : sign;
+  if (isEnglish) return strictest(signs);
+  const phrase = isNoun ? "" : all.slice(start, start + 6).join(" ");
+  const [, idiom] = IDIOMS.find(([pattern]) => pattern.test(phrase)) ?? [];
+  return strictest([...signs, idiom ? verbSign("summary", idiom) : ifChange(foreignSign(sentence, "summary"))]);
 }
 
 /** "Get or create a cart" acts twice. "Lists commits and updates" does not. */

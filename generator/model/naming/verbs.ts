@@ -19,7 +19,7 @@ export const VERBS: Readonly<Record<Effect, { plain: readonly string[]; also_nou
       unlock unblock unfollow unpin unstar unlink execute apply save append suspend unsuspend dismiss confirm kick
       reopen logout signout unpause convert initialize authorize deauthorize disconnect invalidate renew
       provision promote demote acknowledge resize unset unban unmute unshare deregister reactivate recreate
-      rebuild redeploy reinstall reindex reload withdraw enqueue dequeue`),
+      rebuild redeploy reinstall reindex reload withdraw enqueue dequeue overwrite logoff`),
     also_noun: list(`post patch change start stop run trigger upload import sync merge copy clone close open lock
       block ban follow star pin link invite join mark pay charge refund capture transfer void finalize archive
       refresh retry resume pause deploy install migrate verify complete expire grant login dispatch signal write
@@ -27,7 +27,8 @@ export const VERBS: Readonly<Record<Effect, { plain: readonly string[]; also_nou
       leave`),
   },
   destructive: {
-    plain: list("delete remove destroy purge erase wipe revoke uninstall terminate truncate expunge deprovision"),
+    plain: list(`delete remove destroy purge erase wipe revoke uninstall terminate truncate expunge deprovision
+      decommission teardown`),
     also_noun: list("drop clear prune kill flush del reset evict discard"),
   },
 };
@@ -76,7 +77,7 @@ export function mainVerbIndex(name: readonly string[]): number {
   if (plain === -1) return name.findIndex(isMain);
   if (plain === 0 || !LEADING.test(name[0] ?? "")) return plain;
   // `check_list` and `run_delete` end in their verb, but `read_daemon_set` reads, and `start_search_job` starts.
-  const isUpdateCheck = name[0] === "check" && name[plain] === "update";
+  const isUpdateCheck = /^(check|validate|preview)$/.test(name[0] ?? "") && name[plain] === "update";
   const isNoun = isUpdateCheck || plain < name.length - 1 || (plain > 1 && /^(set|list)$/.test(name[plain] ?? ""));
   return isNoun ? 0 : plain;
 }

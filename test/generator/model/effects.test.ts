@@ -54,6 +54,17 @@ test.each([
   ["GET /pods/{name}/proxy", "connectGetPodProxy", "destructive"],
   ["HEAD /nodes/{name}/proxy/{path}", "getNodeProxy", "destructive"],
   ["GET /networks/{id}/proxy", "getProxySettings", "read"],
+  ["GET /nodes/{name}/proxy/{rest}", undefined, "destructive"],
+  ["GET /v1/proxy/nodes/{name}/{path}", undefined, "destructive"],
+  ["GET /hosts/{id}/exec/{exec_id}", undefined, "read"],
+  ["GET /Server/validate-update", undefined, "read"],
+  ["GET /deleteuser.php", undefined, "destructive"],
+  ["GET /a", "userdelete", "destructive"],
+  ["GET /deletedusers", undefined, "read"],
+  ["GET /a", "teardownEnv", "destructive"],
+  ["GET /a", "usunUzytkownika", "destructive"],
+  ["GET /a", "kullaniciSil", "destructive"],
+  ["GET /a", "hapusPengguna", "destructive"],
 ])("%s with the id %s is %s", async (operation, operationId, effect) => {
   expect((await http(operation, { operationId })).effect).toBe(effect);
 });
@@ -75,6 +86,27 @@ test.each([
   ["获取消息并删除", "destructive"],
   ["ユーザーを削除します", "destructive"],
   ["사용자 삭제", "destructive"],
+  ["Видаляє користувача", "destructive"],
+  ["Xóa người dùng", "destructive"],
+  ["حذف المستخدم", "destructive"],
+  ["Eliminación de usuario", "destructive"],
+  ["Este endpoint permite eliminar un usuario", "destructive"],
+  ["Admin only. Deletes the user.", "destructive"],
+  ["Gets the user. This also deletes it.", "destructive"],
+  ["When called, erases the user", "destructive"],
+  ["The user is permanently deleted", "destructive"],
+  ["v2 - Delete user", "destructive"],
+  ["Warning: deletes the user", "destructive"],
+  ["Empties the recycle bin", "destructive"],
+  ["Tears down the cluster", "destructive"],
+  ["Logs the user out", "write"],
+  ["Shuts down the server", "write"],
+  ["Fecha de eliminación", "read"],
+  ["Check a user is deleted", "read"],
+  ["Whether it is deleted", "read"],
+  ["Gets the user. If an admin deletes the user, this fails.", "read"],
+  ["Reports: change history", "read"],
+  ["Logs of a user", "read"],
   ["削除されたユーザーを取得", "read"],
   ["查询删除记录", "read"],
   ["Lista de usuarios para eliminar", "read"],
@@ -102,6 +134,13 @@ test.each([
   expect((await http("POST /a", { operationId, summary })).effect).toBe(effect);
 });
 
+test.each([
+  ["Returns the next message and deletes it.", "destructive"],
+  ["Deletes the message.", "read"],
+])("under a summary that says get, the description %j gives %s", async (description, effect) => {
+  expect((await http("GET /next", { summary: "Get a message", description })).effect).toBe(effect);
+});
+
 const oneOf = (...values) => ({ type: "string", enum: values });
 
 test.each([
@@ -109,6 +148,15 @@ test.each([
   [parameter("method", "query", oneOf("GET", "PUT")), "write"],
   [parameter("X-HTTP-Method-Override", "header", oneOf("DELETE")), "destructive"],
   [parameter("cmd", "query", ref("Command")), "destructive"],
+  [parameter("http_method", "query", oneOf("GET", "DELETE")), "destructive"],
+  [parameter("accion", "query", oneOf("ver", "eliminar")), "destructive"],
+  [parameter("action", "query", { const: "delete" }), "destructive"],
+  [parameter("action", "query", { type: "string" }, { description: "One of list, delete." }), "destructive"],
+  [parameter("action", "query", oneOf("delete"), { description: "Only admins may delete." }), "destructive"],
+  [parameter("mode", "query", oneOf("view", "delete")), "destructive"],
+  [parameter("delete_after_read", "query", { type: "boolean" }), "destructive"],
+  [parameter("remove_duplicates", "query", { type: "boolean" }), "read"],
+  [parameter("actionType", "query", oneOf("create", "delete")), "read"],
   [parameter("method", "query", oneOf("average", "median")), "read"],
   [parameter("status", "query", oneOf("delete")), "read"],
   [parameter("action", "query", array(oneOf("delete"))), "read"],
@@ -131,6 +179,10 @@ test.each([
   ["SearchIndexDelete", "destructive"],
   ["CountReset", "write"],
   ["ListPush", "write"],
+  ["ListPop", "write"],
+  ["CountIncr", "write"],
+  ["ViewAlter", "write"],
+  ["GetDel", "destructive"],
   ["ResetDatabase", "destructive"],
   ["EliminarUsuario", "destructive"],
   ["CheckBalance", "read"],
