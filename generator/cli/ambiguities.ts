@@ -51,5 +51,21 @@ function base64Notes({ api, builtTools }: BuiltApi): string[] {
   ];
 }
 
-/** Where a spec leaves open something that could change data: what was chosen, and the override that settles it. */
-export const ambiguityNotes = (api: BuiltApi): string[] => [...requestTypeNotes(api), ...base64Notes(api)];
+/** A key in `Authorization` mostly follows a word, which Swagger 2.0 cannot declare. Without it every call is refused. */
+function prefixNotes({ api }: BuiltApi): string[] {
+  const bare = Object.values(api.credentials ?? {}).find(
+    (one) => one.type === "token" && /^authorization$/i.test(one.header ?? "") && one.prefix === undefined,
+  );
+  if (bare?.type !== "token") return [];
+  return [
+    `${bare.token_file ?? bare.token_env} is sent in Authorization as it is. If the API wants a word before it:`,
+    `  apis: { ${yamlKey(api.name)}: { auth: { type: api_key, header: Authorization, prefix: "Bearer " } } }`,
+  ];
+}
+
+/** Where a spec leaves open something that could change data or fail every call: what was chosen, and the override that settles it. */
+export const ambiguityNotes = (api: BuiltApi): string[] => [
+  ...requestTypeNotes(api),
+  ...base64Notes(api),
+  ...prefixNotes(api),
+];

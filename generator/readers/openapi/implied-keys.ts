@@ -11,17 +11,22 @@ import type { DeclaredOperation } from "./paths.js";
 import { requestBodyOf } from "./request-body.js";
 
 const SECRET_NAME =
-  /(api|app|subscription)[-_]?(key|secret)$|(access|o?auth|api|security)[-_]?token$|^x-amz-(credential|signature)$/i;
+  /(api|app|subscription)[-_]?(key|secret)$|^(x-)?(auth|access|secret)[-_]?key$|(access|o?auth|api|security|private|bearer)[-_]?token$|api[-_]?password$|^x-amz-(credential|signature)$/i;
 /** These name a credential only where the spec says so. */
-const VAGUE_NAME = /^(key|token|secret|auth)$/i;
+const VAGUE_NAME = /^(key|token|secret|auth|(user|license|consumer|developer|client|account)[-_]?(key|secret|token))$/i;
 const SECRET_TEXT =
-  /^(your |an? |the )?(\w+ )?(api|application|license|access|auth\w*|bearer) (key|token)\b|^your (\w+ )?(key|token)\b|\b(for|to) authenticat|\bcredentials?\b/i;
+  /^(your |an? |the )?(\w+ )?(api|application|license|access|auth\w*|bearer|secret|bot) (key|token)\b|^your (\w+ )?(key|token)\b|\b(for|to) (authenticat|authori[sz])|\bcredentials?\b/i;
+/** This makes a credential of any name, such as `appid`. */
+const OWN_KEY_TEXT = /^your (\w+ )?(api|access|auth\w*) (key|token)\b(?! (id|name)\b|'s)/i;
 const ABOUT_KEYS = /key|token|revoke|verif|valid|rotate|credential|integration|connect/i;
 
 const mayBeKey = (name: unknown): boolean => SECRET_NAME.test(String(name)) || VAGUE_NAME.test(String(name));
 
+const isOwnKey = (description: unknown): boolean => OWN_KEY_TEXT.test(text(description) ?? "");
+
 function looksSecret({ name, in: place, description }: RawParameter): boolean {
-  if (place !== "header" && place !== "query" && place !== "body") return false;
+  if (!/^(header|query|cookie|body)$/.test(String(place))) return false;
+  if (isOwnKey(description)) return !/^authorization$/i.test(String(name));
   return mayBeKey(name) && (SECRET_NAME.test(String(name)) || SECRET_TEXT.test(text(description) ?? ""));
 }
 
@@ -37,7 +42,7 @@ export function keyFields(operation: DeclaredOperation, spec: Spec): RawParamete
     const nodes = collectFacets([spec.follow(media).schema], spec).map(({ node }) => node);
     return nodes.flatMap(({ properties }) =>
       Object.keys(record(properties))
-        .filter(mayBeKey)
+        .filter((name) => mayBeKey(name) || isOwnKey(record(record(properties)[name]).description))
         .map((name) => {
           const field = spec.follow(record(properties)[name]);
           const required = field.required === true || nodes.some((node) => texts(node.required).includes(name));

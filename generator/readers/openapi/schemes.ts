@@ -134,7 +134,8 @@ function declaredSchemes(spec: Spec, operations: readonly DeclaredOperation[]): 
     .sort((a, b) => standing(a) - standing(b) || byRank(a, b));
 }
 
-const keyName = ({ token }: Scheme): string | undefined => token?.header ?? token?.query ?? token?.body;
+const keyName = ({ token }: Scheme): string | undefined =>
+  token?.header ?? token?.query ?? token?.cookie ?? token?.body;
 
 /** The first scheme that takes the same secret: the same key in another place, or the bearer token for a `token`. */
 export function firstTwin(scheme: Scheme, schemes: readonly Scheme[]): Scheme {

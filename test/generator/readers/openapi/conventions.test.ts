@@ -246,6 +246,17 @@ describe("a token's prefix", () => {
     expect((await sent("get_me")).headers.authorization).toBe(header);
   });
 
+  test("where nothing gives it, the summary has the line that does", async () => {
+    const specs = secured({ Key: key() });
+    const line = summarise((await built(specs)).build).at(-1);
+    const { sent, build } = await connected(
+      { ...specs, "reach.overrides.yaml": line },
+      { env: { REACH_SHOP_TOKEN: "t0ken" } },
+    );
+    expect((await sent("get_me")).headers.authorization).toBe("Bearer t0ken");
+    expect(summarise(build).join()).not.toContain("prefix");
+  });
+
   test("a header that only says whom to act as is no way to sign in", async () => {
     const { error } = await (await connected(secured(gitea))).invoke("get_me");
     expect(error.message.match(/REACH_\w+/g)).toEqual(["REACH_SHOP_TOKEN"]);

@@ -16,6 +16,9 @@ test.each([
   ["application/json", { api_key: string }, '{"text":"hi","api_key":"secret-key-1"}'],
   ["application/x-www-form-urlencoded", { api_key: string }, "text=hi&api_key=secret-key-1"],
   ["application/json", { key: { ...string, description: "A valid API key" } }, '{"text":"hi","key":"secret-key-1"}'],
+  ["application/json", { auth_key: string }, '{"text":"hi","auth_key":"secret-key-1"}'],
+  ["application/json", { accessKey: string }, '{"text":"hi","accessKey":"secret-key-1"}'],
+  ["application/json", { appid: { ...string, description: "Your API key" } }, '{"text":"hi","appid":"secret-key-1"}'],
 ])("a key in a body of %s is a credential: %j", async (type, fields, wire) => {
   const specs = shop({ "POST /mail": post("sendMail", fields, type), "GET /ping": { operationId: "ping" } });
   const { sent, input } = await connected(specs, { env });
@@ -49,6 +52,12 @@ test("one key goes where each operation takes it", async () => {
   expect(await sent("send_mail")).toMatchObject({ url: "/mail", text: '{"api_key":"secret-key-1"}' });
 });
 
+test("a key in a cookie is a credential", async () => {
+  const specs = shop({ "GET /a": { operationId: "getA", parameters: [parameter("api_key", "cookie")] } });
+  const { sent, input } = await connected(specs, { env });
+  expect([input("get_a").properties, (await sent("get_a")).headers.cookie]).toEqual([{}, "api_key=secret-key-1"]);
+});
+
 test("the overrides can put a key in the body", async () => {
   const specs = shop({ "POST /mail": post("sendMail", { pass: string }) }, {}, "auth: { type: api_key, body: pass }");
   expect((await (await connected(specs, { env })).sent("send_mail")).json()).toEqual({ pass: "secret-key-1" });
@@ -57,6 +66,8 @@ test("the overrides can put a key in the body", async () => {
 test.each([
   ["Authentication token. Requires the scope `read`.", {}],
   ["Your token.", {}],
+  ["The secret token of your account", {}],
+  ["Token for authorization", {}],
   ["The token used to authenticate the request.", bearer],
 ])("a query token that is described as %j is the credential", async (description, more) => {
   const parameters = [parameter("token", "query", string, { description, required: true })];
