@@ -14,7 +14,7 @@ import { compareKeys } from "./keys.js";
 import { type Member, membersOf, pairTools } from "./pairing.js";
 import { SchemaComparison } from "./schemas/compare.js";
 import { sameness } from "./schemas/same.js";
-import { lostKeys, pathsReadBy, resultSchema } from "./shapes.js";
+import { lostKeys, pathsReadBy, resultSchema, revealedSecrets } from "./shapes.js";
 import { compareTool } from "./tool.js";
 
 /** Keys of an API that count only as far as a tool uses them. */
@@ -43,6 +43,21 @@ function addSchemas(before: Member, after: Member, inputs: SchemaComparison, res
     const is = selectPath(tool.output ?? {}, path, api.schemas);
     if (!isMiss(was) && !isMiss(is)) results.add({ tool, path }, was.schema, is.schema);
   }
+}
+
+function compareRevealed([old, oldApi]: Member, [tool, api]: Member): Change[] {
+  // Under the same shape, a field that the spec now calls secret was given before too.
+  const earlier = [
+    ...revealedSecrets(old, oldApi),
+    ...revealedSecrets({ ...tool, result_shape: old.result_shape, response_mode: old.response_mode }, api),
+  ];
+  return revealedSecrets(tool, api)
+    .filter((path) => !earlier.includes(path))
+    .map((path) => ({
+      rule: "guard-loosened",
+      text: `The "result_shape" now names the secret "${path}", so a model gets it unmasked.`,
+      sites: [{ tool }],
+    }));
 }
 
 function compareApis(before: Catalog, after: Catalog): Change[] {
@@ -91,6 +106,7 @@ export function compareCatalogs(before: Catalog, after: Catalog): Change[] {
         ...change,
         sites: [{ tool: change.rule === "tool-renamed" ? old : tool }],
       })),
+      ...compareRevealed(match, member),
       ...compareChoices(old, tool),
       ...compareAuth(match, member),
     ];

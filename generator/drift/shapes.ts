@@ -1,7 +1,11 @@
 import type { Api, ResultShape, Schema, Tool } from "../../runtime/contract/index.js";
+import { type Place, placeOf } from "../../runtime/contract/schema/place.js";
 import { type Miss, shapedSchema } from "../../runtime/contract/schema/select.js";
 import { shapeOf } from "../../runtime/contract/shape.js";
+import { isCredentialName } from "../../runtime/core/secrets/names.js";
+import { isDeclaredSecret } from "../../runtime/core/secrets/reply.js";
 import { own } from "../../runtime/util/json.js";
+import { formatPath, parsePath } from "../../runtime/util/path.js";
 
 type Entry = ResultShape[string];
 
@@ -56,4 +60,25 @@ export function entriesTo(shape: ResultShape | undefined, [key, ...below]: reado
   const entry = key === undefined ? undefined : own(shape, key);
   if (entry === undefined) return [];
   return [entry, ...(typeof entry === "string" ? [] : entriesTo(entry.fields, below))];
+}
+
+/** The secret fields that a shape names, and so gives to a model unmasked. */
+export function revealedSecrets(tool: Tool, { schemas }: Api): string[] {
+  const namesOf = (path: string): string[] => parsePath(path).filter((step) => typeof step === "string");
+  const listed = (tool.secret_fields ?? []).map((path) => formatPath(namesOf(path)));
+  const itemOf = (place: Place): Place => (place.has("array") ? place.child(0) : place);
+  const isSecret = (names: readonly string[]): boolean => {
+    const place = names.reduce((above, name) => itemOf(above).child(name), placeOf(tool.output ?? {}, schemas));
+    const path = formatPath(names);
+    if (isDeclaredSecret(place) || listed.some((one) => path === one || path.startsWith(`${one}.`))) return true;
+    return isCredentialName(names.at(-1) ?? "") && !place.has("boolean") && place.fields.size === 0;
+  };
+  const named = (shape: ResultShape, above: readonly string[]): string[][] =>
+    Object.values(shape).flatMap((entry) => {
+      const names = [...above, ...namesOf(pathOfEntry(entry))];
+      return typeof entry === "string" ? [names] : named(entry.fields, names);
+    });
+  return named(shapeOf(tool) ?? {}, [])
+    .filter(isSecret)
+    .map((names) => formatPath(names));
 }

@@ -57,7 +57,7 @@ function marksBelow(all: readonly Marks[], step: string | number): readonly Mark
   return all.flatMap(({ below, shaped }) => [below.get(step) ?? [], below.get(EACH) ?? [], { below, shaped }].flat());
 }
 
-const isDeclaredSecret = ({ facets }: Place): boolean =>
+export const isDeclaredSecret = ({ facets }: Place): boolean =>
   facets.some(({ writeOnly, format }) => writeOnly === true || format === "password");
 
 /**

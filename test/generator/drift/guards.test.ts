@@ -116,3 +116,25 @@ test.each([
   const { errors } = await built(specs({ approval: "dual" }, top));
   expect(errors).toEqual(advice ? [expect.stringContaining(advice)] : []);
 });
+
+test.each([
+  ["password", {}, "breaking"],
+  ["seed", {}, "breaking"],
+  ["cards[].pin", { secret_fields: ["cards[].pin"] }, "breaking"],
+  ["cards[].pin", {}, "safe"],
+  ["has_password", {}, "safe"],
+])("a shape that comes to name %s under %j is %s", async (path, settings, level) => {
+  const cards = { type: "array", items: object({ pin: string }) };
+  const fields = {
+    id: string,
+    password: string,
+    has_password: { type: "boolean" },
+    seed: { ...string, format: "password" },
+    cards,
+  };
+  const operation = { ...pay(), responses: reply(object(fields)) };
+  const [before, after] = [{}, { more: path }].map((more) =>
+    specs({ ...settings, result_shape: { id: "id", ...more } }, {}, operation),
+  );
+  expect((await drift(before, after)).worst).toBe(level);
+});
