@@ -7,7 +7,7 @@ import { scrubError } from "../util/scrub.js";
 import { decodeBody } from "./decode.js";
 import type { Received } from "./exchange.js";
 import { headerOf, type ReplyHeaders } from "./headers.js";
-import { retryAfterOf, spentRateLimit } from "./retry-after.js";
+import { isRateLimitSpent, retryAfterOf } from "./retry-after.js";
 
 const MAX_PAGE_LENGTH = 65_536;
 
@@ -44,7 +44,7 @@ export function failureOf(received: Received, secrets: Secrets): Failure {
   const retryAfterMs = retryAfterOf(status, headers);
   const toldToWait = retryAfterMs !== undefined;
   // GitHub and others report a rate limit as 403.
-  const isThrottled = status === 429 || (status === 403 && (toldToWait || spentRateLimit(headers) !== undefined));
+  const isThrottled = status === 429 || (status === 403 && (toldToWait || isRateLimitSpent(headers)));
   const failure: Failure = {
     ok: false,
     status: String(status),

@@ -1,10 +1,17 @@
 import { headerOf, type ReplyHeaders } from "./headers.js";
 
-const RATE_LIMIT_PREFIXES = ["x-ratelimit", "x-rate-limit", "ratelimit"];
+/** Also one of several limits, as in `x-ratelimit-remaining-tokens` and `x-ratelimit-requests-remaining`. */
+const REMAINING = /rate-?limit.*-remaining/;
+/** The IETF drafts put it all in one header: `"default";r=0;t=30`, and earlier `limit=100, remaining=0, reset=30`. */
+const SPENT_IN_ONE = /\b(?:r|remaining)=0\b(?:\s*[;,]\s*(?:t|reset)=(\d{1,9}))?/;
+const DURATION = /^(?:(\d+)h)?(?:(\d+)m(?!s))?(?:([\d.]+)s)?(?:(\d+)ms)?$/;
 
-/** The prefix of the rate limit headers, if they say that no request is left. */
-export const spentRateLimit = (headers: ReplyHeaders): string | undefined =>
-  RATE_LIMIT_PREFIXES.find((prefix) => numberIn(headers, `${prefix}-remaining`) === 0);
+const spentLimits = (headers: ReplyHeaders): string[] =>
+  Object.keys(headers).filter((name) => REMAINING.test(name) && numberIn(headers, name) === 0);
+
+/** Whether the rate limit headers say that no request is left. */
+export const isRateLimitSpent = (headers: ReplyHeaders): boolean =>
+  spentLimits(headers).length > 0 || SPENT_IN_ONE.test(String(headers.ratelimit));
 
 /** How long the upstream asks us to wait, in milliseconds, by the most exact header that says so. */
 export function retryAfterOf(status: number, headers: ReplyHeaders): number | undefined {
@@ -22,13 +29,23 @@ export function retryAfterOf(status: number, headers: ReplyHeaders): number | un
   return ms === undefined ? undefined : Math.max(0, Math.ceil(ms));
 }
 
-/** APIs give the reset as seconds from now, or as a Unix time in seconds or milliseconds. Its size tells which. */
+/** The wait until every spent limit is reset. */
 function untilReset(headers: ReplyHeaders, now: number): number | undefined {
-  const prefix = spentRateLimit(headers);
-  const reset = prefix === undefined ? undefined : numberIn(headers, `${prefix}-reset`);
-  if (reset === undefined) return undefined;
-  if (reset > 1e12) return reset - now;
-  return reset > 1e9 ? reset * 1000 - now : reset * 1000;
+  const inOne = SPENT_IN_ONE.exec(String(headers.ratelimit))?.[1];
+  const waits = spentLimits(headers).flatMap((name) => resetIn(headers, name.replace("remaining", "reset"), now) ?? []);
+  if (inOne !== undefined) waits.push(Number(inOne) * 1000);
+  return waits.length > 0 ? Math.max(...waits) : undefined;
+}
+
+/** A reset is a date, a duration such as `1m30s`, or a number whose size tells seconds from now from a Unix time. */
+function resetIn(headers: ReplyHeaders, name: string, now: number): number | undefined {
+  const reset = numberIn(headers, name);
+  if (reset !== undefined) return reset > 1e12 ? reset - now : reset > 1e9 ? reset * 1000 - now : reset * 1000;
+  const text = headerOf(headers, name)?.trim() ?? "";
+  const until = /^\d{4}-\d\d-\d\dT.*(Z|[+-]\d\d:\d\d)$/.test(text) ? Date.parse(text) : dateIn(headers, name);
+  if (until) return until - now;
+  const [, hours = 0, minutes = 0, seconds = 0, ms = 0] = DURATION.exec(text) ?? [];
+  return (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * 1000 + Number(ms) || undefined;
 }
 
 function numberIn(headers: ReplyHeaders, name: string): number | undefined {

@@ -79,6 +79,11 @@ test.each([
   [429, { "ratelimit-remaining": "0", "ratelimit-reset": "7" }, "throttled", 7000],
   [403, { "x-ratelimit-remaining": "12", "x-ratelimit-reset": "1700000060" }, undefined, undefined],
   [404, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "1700000060" }, undefined, undefined],
+  [403, { ratelimit: '"default";r=0;t=30' }, "throttled", 30_000],
+  [403, { ratelimit: "limit=100, remaining=0, reset=5" }, "throttled", 5000],
+  [403, { ratelimit: '"default";r=10;t=30' }, undefined, undefined],
+  [429, { "x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "1m30s" }, "throttled", 90_000],
+  [403, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "2023-11-14T22:13:30Z" }, "throttled", 10_000],
   [409, {}, "in_progress", undefined],
 ])("%i %j is of the kind %s, with a wait of %s ms", async (status, headers, kind, ms) => {
   const reply = await replyTo(answering(status, { ...headers, date: "Tue, 14 Nov 2023 22:13:20 GMT" }));
