@@ -1,7 +1,7 @@
 import type { Flaw } from "./errors.js";
 import { eventReader } from "./events.js";
 import type { Received } from "./exchange.js";
-import { essenceOf, headerOf, isJsonLinesType, isJsonType } from "./headers.js";
+import { essenceOf, headerOf, holdsJsonLines, isJsonLinesType, isJsonType } from "./headers.js";
 import { MAX_NESTING, readJson, TOO_MANY_VALUES, TooManyValues, ValueBudget } from "./values.js";
 
 const TEXT_TYPE = /^text\/|[/+](?:xml|yaml|x-yaml|javascript|x-www-form-urlencoded)$/;
@@ -26,9 +26,7 @@ export function decodeBody(received: Received, expected: Expected = "data", budg
   const { headers, body, flaw } = received;
   const contentType = headerOf(headers, "content-type") ?? "";
   const essence = essenceOf(contentType);
-  // Kubernetes marks a stream of JSON lines with a parameter.
-  const isStream = isJsonLinesType(essence) || (isJsonType(essence) && /;\s*stream=/i.test(contentType));
-  const isLines = isStream && expected !== "file" && body.length > 0;
+  const isLines = holdsJsonLines(contentType) && expected !== "file" && body.length > 0;
   const readItems = essence === "text/event-stream" ? readEvents : isLines ? readLines : undefined;
   const items: unknown[] = [];
   try {

@@ -35,6 +35,10 @@ export const isJsonType = (essence: string): boolean => /[/+](?:x-)?json$|\/x-am
 export const isJsonLinesType = (essence: string): boolean =>
   /[/+](?:x-)?(?:nd-?json|jsonl|json-?lines|json-seq|json-stream|stream\+json)$/.test(essence);
 
+/** Kubernetes marks a stream of JSON lines with a parameter. */
+export const holdsJsonLines = (mediaType: string): boolean =>
+  isJsonLinesType(essenceOf(mediaType)) || (isJsonType(essenceOf(mediaType)) && /;\s*stream=/i.test(mediaType));
+
 /** An API's fixed headers, by lower-case name. Throws a Refusal. */
 export function fixedHeadersOf(api: Api): Map<string, string> {
   const headers = new Map<string, string>();

@@ -1,5 +1,5 @@
 import type { Schema } from "../../../runtime/contract/schema/schema.js";
-import { essenceOf, isJsonType } from "../../../runtime/net/headers.js";
+import { essenceOf, holdsJsonLines, isJsonType } from "../../../runtime/net/headers.js";
 import { compareText, memoised } from "../../support/util.js";
 
 export type MediaKind = "json" | "form" | "multipart" | "text" | "binary";
@@ -16,7 +16,7 @@ export function mediaKind(type: string): MediaKind {
 
 export const isWildcard = (type: string): boolean => essence(type).includes("*");
 
-export const isStream = (type: string): boolean => /event-stream|ndjson|jsonl|json-seq/.test(essence(type));
+export const isStream = (type: string): boolean => essence(type) === "text/event-stream" || holdsJsonLines(type);
 
 /** For a media type that does not settle it, such as a wildcard. */
 export const holdsBytes = (type: string, schema: Schema): boolean =>
@@ -30,6 +30,10 @@ export function byPreference(types: readonly string[]): string[] {
   const rank = (type: string): number =>
     KINDS.indexOf(mediaKind(type)) * 4 +
     (PREFERRED.includes(essence(type)) ? 0 : 1) +
-    Number(isWildcard(type) || essence(type) === "application/json-patch+json");
+    Number(
+      isWildcard(type) ||
+        (mediaKind(type) === "json" && isStream(type)) ||
+        essence(type) === "application/json-patch+json",
+    );
   return types.toSorted((a, b) => rank(a) - rank(b) || compareText(a, b));
 }

@@ -56,7 +56,10 @@ export function readResponses(
     const kind = mediaKind(type);
     offered.push(...(kind === "json" ? [type] : types));
     if (isStream(type)) {
-      outputs.push({ type: "array", items: convert(media.itemSchema) });
+      // Before `itemSchema`, specs gave the schema of one line, or of them all as a list.
+      const declared = convert(media.itemSchema ?? (kind === "json" ? media.schema : undefined));
+      const isWhole = media.itemSchema === undefined && schemas.resolve(declared).type === "array";
+      outputs.push(isWhole ? declared : { type: "array", items: declared });
     } else if (kind === "json" || isWildcard(type)) {
       const schema = convert(media.schema);
       outputs.push(holdsBytes(type, schemas.resolve(schema)) ? DOWNLOAD_SCHEMA : schema);

@@ -117,3 +117,15 @@ test("a long text keeps its head and its tail, and read_result gives what lies b
   const { data } = await invoke("read_result", { call_id: result.call_id, offset: result.truncated.cuts[0].kept });
   expect(log.startsWith(start + data.value)).toBe(true);
 });
+
+test.each([
+  ["application/stream+json", object({ id: string })],
+  ["application/stream+json", array(object({ id: string }))],
+  ["application/json;stream=watch", object({ id: string })],
+])("a stream of %s is typed as the list that a call gives: %j", async (type, schema) => {
+  const handler = (_request, response) => response.setHeader("content-type", type).end('{"id":"a"}\n{"id":"b"}\n');
+  const specs = shop({ "GET /events": { operationId: "listEvents", responses: reply(schema, type) } });
+  const { invoke, output } = await connected(specs, { handler });
+  expect(output("list_events")).toMatchObject({ type: "array", items: { properties: { id: string } } });
+  expect((await invoke("list_events")).data).toEqual([{ id: "a" }, { id: "b" }]);
+});
