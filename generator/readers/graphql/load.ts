@@ -14,6 +14,7 @@ import {
 import { lineFinder } from "../../../runtime/util/files/positions.js";
 import { messageOf } from "../../../runtime/util/text.js";
 import { attempt, BadInput, type Problem } from "../../support/problems.js";
+import { EMPTY_FILE } from "../../support/source/causes.js";
 import type { Workspace } from "../../support/source/workspace.js";
 import { MAY_BE_FEDERATED, publicDefinitions } from "./federation.js";
 import { type GraphqlFiles, introspectedSchema } from "./find.js";
@@ -72,6 +73,7 @@ export function load({ documents, introspection }: GraphqlFiles, workspace: Work
   } else schema = fromIntrospection(introspection, workspace);
   if (schema.getQueryType() || schema.getMutationType() || schema.getSubscriptionType())
     return { schema, executables, file };
+  if (workspace.text(file).trim() === "") throw new BadInput({ at: { file }, message: EMPTY_FILE });
   const message = executables[0]
     ? "These operations have no schema. Put its SDL or introspection JSON beside them."
     : "This schema has no Query or Mutation type. Is a file missing?";

@@ -77,6 +77,7 @@ test.each([
   ["shop.yaml", "openapi:\u00a03.0.3\npaths: {}", /There is a no-break space here/],
   ["shop.json", '{"openapi": "3.0.3",\n}', /^shop.json:2:1: .* Remove the comma before this/],
   ["shop.json", "{\n<<<<<<< HEAD\n}", /merge conflict markers/],
+  ["shop.graphql", "\n", /^shop.graphql: The file is empty/],
   ["shop.proto", "\n", /^shop.proto: The file is empty/],
   ["shop.yaml", "openapi: 3.0.3\n---\nopenapi: 3.0.3", /Save each document as a file of its own/],
   ["notes.txt", "", /There is no spec here/],
