@@ -15,7 +15,7 @@ import {
   qualified,
   type Written,
 } from "./model.js";
-import { VALIDATION_OPTIONS } from "./validation.js";
+import { fromOlderRules, VALIDATION_OPTIONS } from "./validation.js";
 
 /** The options from `google.api` that Reach reads, by their published numbers. */
 const GOOGLE_OPTIONS = `syntax = "proto2";
@@ -42,6 +42,8 @@ interface Raw {
     ".host"?: string;
     ".rules"?: Record<string, unknown>;
     ".choice"?: { required?: boolean };
+    ".older_rules"?: Record<string, unknown>;
+    ".older_choice"?: boolean;
     debugRedact?: boolean;
   };
   package?: string;
@@ -176,6 +178,7 @@ function readField(field: Raw, declared: Declaration, inherited: Features, paren
     (one) => one.options?.mapEntry && typeName?.endsWith(`${parent.name}.${one.name}`),
   );
   const oneof = oneofIndex === undefined || field.proto3Optional ? undefined : parent.oneofDecl?.[oneofIndex]?.name;
+  const ofOneof = parent.oneofDecl?.[oneofIndex ?? -1]?.options;
   const label = entry ? "map" : labelOf(field);
   const written = {
     label,
@@ -193,8 +196,8 @@ function readField(field: Raw, declared: Declaration, inherited: Features, paren
     ...encodingOf(written, withFeatures(inherited, field)),
     behaviors: options?.[".behaviors"] ?? [],
     redacted: options?.debugRedact,
-    rules: options?.[".rules"],
-    inRequiredOneof: parent.oneofDecl?.[oneofIndex ?? -1]?.options?.[".choice"]?.required,
+    rules: options?.[".rules"] ?? fromOlderRules(options?.[".older_rules"]),
+    inRequiredOneof: ofOneof?.[".choice"]?.required ?? ofOneof?.[".older_choice"],
     default: field.defaultValue,
   };
 }

@@ -17,6 +17,7 @@ import {
 } from "./model.js";
 import { literally, locateIn, withoutComments } from "./outline.js";
 import { syntaxProblem } from "./syntax-error.js";
+import { fromOlderRules } from "./validation.js";
 
 type Node = protobuf.ReflectionObject;
 
@@ -114,8 +115,9 @@ function readField(field: protobuf.Field, declared: Declaration, inherited: Feat
     ...encodingOf(written, { ...inherited, ...options.features }),
     behaviors: googleOption(field, "field_behavior").map(String),
     redacted: options.debug_redact === true,
-    rules: validation(field, "field"),
-    inRequiredOneof: validation(partOf, "oneof")?.required === true,
+    rules: validation(field, "field") ?? fromOlderRules(optionValues(field, "validate\\.rules").find(isRecord)),
+    inRequiredOneof:
+      validation(partOf, "oneof")?.required === true || optionValues(partOf, "validate\\.required").includes(true),
     default: options.default,
   };
 }

@@ -18,6 +18,8 @@ type View = "response" | "request" | "patch";
 
 const SUFFIXES: Readonly<Record<View, string>> = { response: "", request: "Input", patch: "Patch" };
 
+const NO_VALUE = /unspecified|unknown|undefined|invalid|unset|not_?set/i;
+
 export const isOutputOnly = (field: Field): boolean =>
   field.behaviors.includes("OUTPUT_ONLY") && field.presence !== "required";
 
@@ -119,7 +121,9 @@ export class MessageSchemas {
     const oneofs = new Map(oneofsOf(fields).map((members) => [members[0]?.oneof, members]));
     const properties = fields.map((field) => {
       const rivals = oneofs.get(field.oneof)?.filter((other) => other !== field);
-      return [nameOf(field), this.#withOptions(this.#field(field, inside, rivals?.map(nameOf)), field, view)] as const;
+      const schema = this.#withOptions(this.#field(field, inside, rivals?.map(nameOf)), field, view);
+      const zero = view === "request" && schema.default === undefined ? this.#meaningfulZero(field) : undefined;
+      return [nameOf(field), zero === undefined ? schema : { ...schema, default: zero }] as const;
     });
     return defined({
       type: "object",
@@ -127,6 +131,15 @@ export class MessageSchemas {
       required: unlessEmpty(fields.filter((field) => this.#isRequired(field, view)).map(nameOf)),
       additionalProperties: view === "response" ? undefined : false,
     });
+  }
+
+  /** The server cannot tell an enum that is left out from its zero value, which is then its default. */
+  #meaningfulZero(field: Field): string | undefined {
+    const type = this.types.all.get(field.type);
+    if (!type || "fields" in type || field.presence || field.repeated || field.key) return undefined;
+    if (field.oneof !== undefined || this.#isRequired(field, "request")) return undefined;
+    const zero = type.values.find(({ number }) => number === 0)?.name;
+    return zero === undefined || NO_VALUE.test(zero) ? undefined : zero;
   }
 
   #ref(type: Message | Enum, wanted: View): Schema {

@@ -12,12 +12,12 @@ import { literally } from "./outline.js";
 const NUMBERS = "float double int32 int64 uint32 uint64 sint32 sint64 fixed32 fixed64 sfixed32 sfixed64".split(" ");
 const FORMATS = { email: "email", hostname: "hostname", ipv4: "ipv4", ipv6: "ipv6", uri: "uri", uuid: "uuid" };
 
-/** The options that are read from a descriptor set, by their numbers in buf/validate/validate.proto. */
-export const VALIDATION_OPTIONS = `syntax = "proto2";
+/** The messages that protovalidate and protoc-gen-validate number alike. Only the second has `ignore_empty`. */
+const ruleMessages = (ignoreEmpty: (number: number) => string, ownRules: string): string => `
   ${NUMBERS.map(
     (type) => `message ${type}_rules {
       optional ${type} const = 1; optional ${type} lt = 2; optional ${type} lte = 3; optional ${type} gt = 4;
-      optional ${type} gte = 5; repeated ${type} in = 6; repeated ${type} not_in = 7;
+      optional ${type} gte = 5; repeated ${type} in = 6; repeated ${type} not_in = 7; ${ignoreEmpty(8)}
     }`,
   ).join("\n")}
   message BoolRules { optional bool const = 1; }
@@ -26,26 +26,50 @@ export const VALIDATION_OPTIONS = `syntax = "proto2";
     optional uint64 max_bytes = 5; optional string pattern = 6; optional string prefix = 7; optional string suffix = 8;
     optional string contains = 9; repeated string in = 10; repeated string not_in = 11; optional bool email = 12;
     optional bool hostname = 13; optional bool ipv4 = 15; optional bool ipv6 = 16; optional bool uri = 17;
-    optional uint64 len = 19; optional bool uuid = 22;
+    optional uint64 len = 19; optional bool uuid = 22; ${ignoreEmpty(26)}
   }
   message EnumRules { optional int32 const = 1; repeated int32 in = 3; repeated int32 not_in = 4; }
   message ListRules {
     optional uint64 min_items = 1; optional uint64 max_items = 2; optional bool unique = 3; optional Rules items = 4;
+    ${ignoreEmpty(5)}
   }
   message MapRules {
     optional uint64 min_pairs = 1; optional uint64 max_pairs = 2; optional Rules keys = 4; optional Rules values = 5;
+    ${ignoreEmpty(6)}
   }
-  message Cel { optional string message = 2; }
-  enum Ignore { IGNORE_UNSPECIFIED = 0; IGNORE_IF_ZERO_VALUE = 1; IGNORE_IF_DEFAULT_VALUE = 2; IGNORE_ALWAYS = 3; }
   message Rules {
     ${NUMBERS.map((type, index) => `optional ${type}_rules ${type} = ${index + 1};`).join(" ")}
     optional BoolRules bool = 13; optional StringRules string = 14; optional EnumRules enum = 16;
     optional ListRules repeated = 18; optional MapRules map = 19;
-    repeated Cel cel = 23; optional bool required = 25; optional Ignore ignore = 27;
-  }
+    ${ownRules}
+  }`;
+
+const OLDER_MESSAGES = ruleMessages(
+  (number) => `optional bool ignore_empty = ${number};`,
+  "optional OfMessage message = 17;",
+).replace(/\w*[Rr]ules\b/g, "Older$&");
+
+/** The options that are read from a descriptor set, by their numbers in the two validate.proto files. */
+export const VALIDATION_OPTIONS = `syntax = "proto2";
+  ${ruleMessages(() => "", "repeated Cel cel = 23; optional bool required = 25; optional Ignore ignore = 27;")}
+  message Cel { optional string message = 2; }
+  enum Ignore { IGNORE_UNSPECIFIED = 0; IGNORE_IF_ZERO_VALUE = 1; IGNORE_IF_DEFAULT_VALUE = 2; IGNORE_ALWAYS = 3; }
+  ${OLDER_MESSAGES}
+  message OfMessage { optional bool required = 2; }
   message OneofRules { optional bool required = 1; }
-  extend google.protobuf.FieldOptions { optional Rules rules = 1159; }
-  extend google.protobuf.OneofOptions { optional OneofRules choice = 1159; }`;
+  extend google.protobuf.FieldOptions { optional Rules rules = 1159; optional OlderRules older_rules = 1071; }
+  extend google.protobuf.OneofOptions { optional OneofRules choice = 1159; optional bool older_choice = 1071; }`;
+
+/** The rules of protoc-gen-validate (`validate.rules`), which protovalidate replaced, as the latter writes them. */
+export function fromOlderRules(rules: Raw | undefined): Raw | undefined {
+  if (!rules) return undefined;
+  const ignoresZero = Object.values(rules).some((ofType) => record(ofType).ignore_empty === true);
+  return {
+    ...rules,
+    required: record(rules.message).required,
+    ignore: ignoresZero ? "IGNORE_IF_ZERO_VALUE" : undefined,
+  };
+}
 
 /** In source, a repeated option with one value is that value. */
 const valuesOf = (value: unknown): Json[] => (value === undefined ? [] : ([value].flat() as Json[]));

@@ -55,6 +55,18 @@ describe("an override that rules out the upstream's default", () => {
     expect((await sent("create_thing")).json()).toEqual({});
   });
 
+  test.each([
+    ["PROD", ["env"]],
+    ["ENV_UNSPECIFIED", undefined],
+  ])("a proto enum that is left out is its zero value, %s", async (zero, required) => {
+    const { input } = await built({
+      "a.proto": `syntax = "proto3"; enum Env { ${zero} = 0; DEV = 1; QA = 2; }
+        message M { Env env = 1; } service S { rpc Deploy(M) returns (M); }`,
+      "reach.overrides.yaml": "apis: { a: { tools: { Deploy: { params: { env: { enum: [DEV, QA] } } } } } }",
+    });
+    expect(input("deploy").required).toEqual(required);
+  });
+
   test("it cannot be declared optional", async () => {
     const { errors } = await built(
       create(object({ env }), "params: { env: { enum: [dev, staging], required: false } }"),

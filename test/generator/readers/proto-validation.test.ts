@@ -47,3 +47,13 @@ test("protoc's descriptor set gives the same tools", async () => {
     (await source()).catalog,
   );
 });
+
+test.each(["proto", "protoset"])("protoc-gen-validate's rules are read alike, from a %s", async (extension) => {
+  const file = `older-rules.${extension}`;
+  const { input, tool } = await builtSoundly({ [file]: fixture(file) });
+  expect(input("create_user")).toMatchObject({
+    required: ["name", "age", "address"],
+    properties: { name: { minLength: 2 }, nickname: { minLength: 3 }, age: { minimum: 18 }, tags: { minItems: 1 } },
+  });
+  expect(tool("create_user").choices).toMatchObject([{ options: [["phone"], ["fax"]], required: true }]);
+});
