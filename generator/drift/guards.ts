@@ -1,4 +1,4 @@
-import { eachRule } from "../../runtime/contract/argument-rules.js";
+import { callerPath, eachRule } from "../../runtime/contract/argument-rules.js";
 import type { Restriction } from "../../runtime/contract/curation.js";
 import type { Policy, ResourcePolicy, Role, Tool } from "../../runtime/contract/index.js";
 import { shapeOf } from "../../runtime/contract/shape.js";
@@ -8,7 +8,6 @@ import { own } from "../../runtime/util/json.js";
 import { formatPath, parsePath } from "../../runtime/util/path.js";
 import { canonical, mapMembers } from "../../runtime/util/values.js";
 import { capitalised } from "../model/naming/words.js";
-import { callerPath } from "../overrides/argument-path.js";
 import { unique } from "../support/util.js";
 import { fromTo, show, type Unsited } from "./change.js";
 

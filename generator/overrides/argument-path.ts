@@ -1,10 +1,9 @@
-import { isPinned } from "../../runtime/contract/argument-rules.js";
-import type { SchemaTable, Tool } from "../../runtime/contract/index.js";
+import type { SchemaTable } from "../../runtime/contract/index.js";
 import { placeOf } from "../../runtime/contract/schema/place.js";
 import { facetsOf, type Schema } from "../../runtime/contract/schema/schema.js";
 import { isMiss, selectPath } from "../../runtime/contract/schema/select.js";
 import { own } from "../../runtime/util/json.js";
-import { EACH, formatPath, parsePath, type Step } from "../../runtime/util/path.js";
+import { EACH, parsePath, type Step } from "../../runtime/util/path.js";
 import { didYouMean } from "../../runtime/util/suggest.js";
 import type { Scope } from "../config/scope.js";
 import type { Operation } from "../readers/reader.js";
@@ -105,24 +104,6 @@ export class ArgumentPaths {
         return specName(this.operation, other).toLowerCase() === name.toLowerCase() ? [[other]] : [];
       });
   }
-}
-
-/** The caller's path to one of the operation's arguments, if the caller can give it. */
-export function callerPath(
-  path: readonly Step[],
-  { input, arguments: rules }: Pick<Tool, "input" | "arguments">,
-): string | undefined {
-  let steps: Step[] = [];
-  let level = rules;
-  let isReachable = true;
-  for (const step of path) {
-    const rule = typeof step === "string" ? own(level, step) : undefined;
-    if (typeof step === "string") level = rule?.fields;
-    if (rule?.lifted) [steps, isReachable] = [[], true];
-    else if (rule && (rule.hidden || isPinned(rule))) isReachable = false;
-    steps.push(rule?.name ?? step);
-  }
-  return isReachable && own(input.properties, String(steps[0])) ? formatPath(steps) : undefined;
 }
 
 /** Whether the object that holds the field at `path` must have it. */

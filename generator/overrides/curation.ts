@@ -1,3 +1,4 @@
+import { callerPath } from "../../runtime/contract/argument-rules.js";
 import type { Curation, Restriction } from "../../runtime/contract/curation.js";
 import type { Schema, Tool } from "../../runtime/contract/index.js";
 import { placeOf } from "../../runtime/contract/schema/place.js";
@@ -5,7 +6,6 @@ import { pinnedPaths } from "../../runtime/core/policy/second-values.js";
 import type { Json } from "../../runtime/util/json.js";
 import { EACH, formatPath, type Step } from "../../runtime/util/path.js";
 import { defined, isEmpty, unlessEmpty } from "../support/util.js";
-import { callerPath } from "./argument-path.js";
 import type { Edit, Edits } from "./edits.js";
 
 const LIMIT = /^(format|pattern|multipleOf|uniqueItems|(min|max|exclusiveM)\w+)$/;

@@ -1,7 +1,7 @@
-import { isPinned } from "../../runtime/contract/argument-rules.js";
+import { callerPath, isPinned } from "../../runtime/contract/argument-rules.js";
 import type { ArgumentRules } from "../../runtime/contract/index.js";
 import { EACH, formatPath, parsePath, type Step } from "../../runtime/util/path.js";
-import { callerPath, isRequiredAt } from "./argument-path.js";
+import { isRequiredAt } from "./argument-path.js";
 import type { Arguments } from "./arguments.js";
 import { type Edit, type Edits, setsPin } from "./edits.js";
 

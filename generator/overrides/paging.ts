@@ -1,3 +1,4 @@
+import { callerPath } from "../../runtime/contract/argument-rules.js";
 import type { Paging, SchemaTable, Tool } from "../../runtime/contract/index.js";
 import { isOffset } from "../../runtime/contract/paging.js";
 import { placeOf } from "../../runtime/contract/schema/place.js";
@@ -6,7 +7,7 @@ import type { Scope } from "../config/scope.js";
 import { linkPath, totalsOf } from "../model/paging.js";
 import type { Operation } from "../readers/reader.js";
 import { claim, defined, isEmpty } from "../support/util.js";
-import { type ArgumentPaths, callerPath } from "./argument-path.js";
+import type { ArgumentPaths } from "./argument-path.js";
 import type { Arguments } from "./arguments.js";
 import { checkReplyPaths } from "./result.js";
 

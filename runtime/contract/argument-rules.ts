@@ -100,3 +100,21 @@ export const sameValue = (a: unknown, b: unknown): boolean => spell(a) === spell
 /** The caller's word for a wire value. */
 export const callerWord = (rule: ArgumentRule | undefined, wire: unknown): unknown =>
   Object.entries(rule?.enum ?? {}).find(([, value]) => sameValue(value, wire))?.[0] ?? wire;
+
+/** The caller's path to one of the operation's arguments, if the caller can give it. */
+export function callerPath(
+  path: readonly Step[],
+  { input, arguments: rules }: Pick<Tool, "input" | "arguments">,
+): string | undefined {
+  let steps: Step[] = [];
+  let level = rules;
+  let isReachable = true;
+  for (const step of path) {
+    const rule = typeof step === "string" ? own(level, step) : undefined;
+    if (typeof step === "string") level = rule?.fields;
+    if (rule?.lifted) [steps, isReachable] = [[], true];
+    else if (rule && (rule.hidden || isPinned(rule))) isReachable = false;
+    steps.push(rule?.name ?? step);
+  }
+  return isReachable && own(input.properties, String(steps[0])) ? formatPath(steps) : undefined;
+}

@@ -78,9 +78,10 @@ export interface Answer {
   errors?: readonly string[];
   /**
    * The operation's arguments that change for the next page, as the upstream spelled them; null drops one.
+   * For an object, it has the members that change.
    * It is empty where there is a next page that no argument leads to, and null on the last page.
    */
-  next?: Readonly<Record<string, string | readonly string[] | null>> | null;
+  next?: Readonly<Record<string, string | readonly string[] | Readonly<Record<string, string>> | null>> | null;
   /** What the result carries beside its data. */
   beside?: Pick<Output, "headers" | "status" | "unfinished">;
 }

@@ -1,4 +1,4 @@
-import { callerName, callerWord, isPinned } from "../../contract/argument-rules.js";
+import { callerName, callerPath, callerWord, isPinned } from "../../contract/argument-rules.js";
 import type { Api, Paging, Schema, Tool } from "../../contract/index.js";
 import { isOffset } from "../../contract/paging.js";
 import { decodeBytes } from "../../contract/schema/decode-bytes.js";
@@ -103,6 +103,13 @@ function byTransport(tool: Tool, input: Place, given: Fields, changes: NonNullab
   for (const [key, spelled] of Object.entries(changes)) {
     const rule = own(tool.arguments, key);
     const name = callerName(tool.arguments, key);
+    if (isRecord(spelled)) {
+      for (const [member, text] of Object.entries(spelled)) {
+        const path = callerPath([key, member], tool);
+        if (path !== undefined) next = withField(next, fieldsOf(path), callerWord(own(rule?.fields, member), text));
+      }
+      continue;
+    }
     if ((rule && (rule.hidden || isPinned(rule))) || !input.fields.has(name)) continue;
     if (spelled === null) {
       dropped.push(name);

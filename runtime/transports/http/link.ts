@@ -56,7 +56,8 @@ export function nextByLink(data: unknown, linkHeader: string, sent: Sent): Answe
 function isFilledByLink(callerName: string, { tool, binding }: Sent): boolean {
   return Object.entries(binding.parameters ?? {}).some(
     ([argument, parameter]) =>
-      (own(tool.arguments, argument)?.name ?? argument) === callerName &&
+      (own(tool.arguments, argument)?.name ?? argument) ===
+        (parameter.style === "deepObject" ? stepsOf(callerName)[0] : callerName) &&
       parameter.in === "query" &&
       !/(link|ur[il])$/i.test(parameter.name ?? argument),
   );
@@ -70,6 +71,14 @@ function isSameQuery(link: string, target: string): boolean {
   return after === before && lastSegment(link) === lastSegment(target);
 }
 
+/** Those of an object that is written as `page[cursor]=…&page[size]=…`. */
+function changedMembers(name: string, before: URLSearchParams, after: URLSearchParams): [string, string][] {
+  return [...after].flatMap(([key, value]): [string, string][] => {
+    const member = key.startsWith(name) ? /^\[([^[\]]+)\]$/.exec(key.slice(name.length))?.[1] : undefined;
+    return member === undefined || before.getAll(key).includes(value) ? [] : [[member, value]];
+  });
+}
+
 /** The arguments that differ between the request and a link. */
 function changedArguments(link: string, { binding, target, args, secrets }: Sent): NonNullable<Answer["next"]> {
   const [before, after] = [queryOf(target), queryOf(link)];
@@ -78,7 +87,10 @@ function changedArguments(link: string, { binding, target, args, secrets }: Sent
   }
   const parameters = Object.entries(binding.parameters ?? {});
   const declared = new Set(parameters.flatMap(([argument, one]) => (one.in === "query" ? (one.name ?? argument) : [])));
-  const next: Record<string, string | string[] | null> = {};
+  const isDeclared = (key: string): boolean =>
+    declared.has(key) ||
+    parameters.some(([argument, { name = argument, style }]) => style === "deepObject" && key.startsWith(`${name}[`));
+  const next: Record<string, string | string[] | Record<string, string> | null> = {};
   // With `$skip` left beside the link's `$skiptoken`, the upstream would skip those items again.
   const outdated: string[] = [];
   let movesOn = false;
@@ -86,13 +98,19 @@ function changedArguments(link: string, { binding, target, args, secrets }: Sent
   for (const [argument, parameter] of parameters) {
     const { name = argument, style = "form", explode = style === "form" } = parameter;
     if (parameter.position) {
-      const pairs = [...after].filter(([key]) => isPositionKey(key) && !declared.has(key));
+      const pairs = [...after].filter(([key]) => isPositionKey(key) && !isDeclared(key));
       const query = String(new URLSearchParams(pairs)).replace(/^%24/, () => "$");
       if (query === "") outdated.push(argument);
       else if (query !== own(args, argument)) setOwn(next, argument, query);
       movesOn ||= query !== "";
     }
     if (parameter.in !== "query") continue;
+    if (style === "deepObject") {
+      const members = changedMembers(name, before, after);
+      if (members.length > 0) setOwn(next, argument, Object.fromEntries(members));
+      movesOn ||= members.some(([key]) => isPositionKey(`${name}[${key}]`));
+      continue;
+    }
     const values = after.getAll(name);
     const [first] = values;
     if (first === undefined && isPositionKey(name) && !/before|max|since|^start$/i.test(name)) outdated.push(argument);

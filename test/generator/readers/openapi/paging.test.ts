@@ -55,6 +55,28 @@ describe("a link in the body", () => {
     expect([urls, last.data.items, last.errors]).toEqual([CURSORS, [5], undefined]);
   });
 
+  test.each([
+    ["by inference", undefined, { page: { size: 2 } }],
+    ["by an override", "paging: { param: page.cursor, next: next }", { page: { size: 2 } }],
+    ["beside a pin", "params: { page.size: { value: 2 } }", {}],
+  ])("a cursor inside an object goes there, and its other members stay: %s", async (_, overrides, args) => {
+    const page = parameter("page", "query", object({ size: integer, cursor: string }), {
+      style: "deepObject",
+      explode: true,
+    });
+    const specs = list([page], { items, next: string, previous: string }, overrides);
+    const { urls } = await walk(
+      specs,
+      byCursor((next) => ({ next })),
+      args,
+    );
+    expect(urls.map((url) => url.split(/[?&]/).slice(1).sort())).toEqual([
+      ["page[size]=2"],
+      ["page[cursor]=2", "page[size]=2"],
+      ["page[cursor]=4", "page[size]=2"],
+    ]);
+  });
+
   const odata = (key) => (sent) => {
     const start = Number(sent.get("$skiptoken")?.slice(2) ?? 0) + Number(sent.get("$skip") ?? 0);
     return {
