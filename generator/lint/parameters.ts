@@ -1,4 +1,4 @@
-import { eachRule } from "../../runtime/contract/argument-rules.js";
+import { callerPath, eachRule } from "../../runtime/contract/argument-rules.js";
 import { placeOf } from "../../runtime/contract/schema/place.js";
 import { facetsOf, type Schema, typesOf } from "../../runtime/contract/schema/schema.js";
 import { isMiss, selectPath } from "../../runtime/contract/schema/select.js";
@@ -7,7 +7,7 @@ import { listOf } from "../../runtime/util/text.js";
 import { Scope } from "../config/scope.js";
 import type { ParameterOverrides } from "../config/tool-schema.js";
 import { singular, words } from "../model/naming/words.js";
-import { ArgumentPaths, callerPath, isRequiredAt, specName } from "../overrides/argument-path.js";
+import { ArgumentPaths, isRequiredAt, specName } from "../overrides/argument-path.js";
 import type { BuiltTool } from "../overrides/links.js";
 import type { Check, Flaw } from "./check.js";
 

@@ -11,6 +11,10 @@ const OTHER_FORMATS: readonly [name: string, sign: RegExp][] = [
   ["an AsyncAPI document", /(^|"\s*,\s*|\{\s*)"?asyncapi"?\s*:\s*["']?\d/m],
   ["an OpenRPC document", /"openrpc"\s*:\s*"\d/],
   ["a Smithy model", /"smithy"\s*:\s*"\d|^\$version:\s*"\d/m],
+  ["a Swagger 1 document", /^\W*swaggerVersion["']?\s*:\s*["']?1|[,{]\s*"swaggerVersion"\s*:\s*"1/m],
+  ["a WADL document", /xmlns(:\w+)?="http:\/\/(wadl\.dev\.java\.net|research\.sun\.com\/wadl)\//],
+  ["an OData metadata document", /<edmx:Edmx\b/],
+  ["a TypeSpec source", /^import "@typespec\//m],
   ["a RAML document", /^#%RAML /],
   ["an API Blueprint", /^FORMAT: 1A/],
 ];

@@ -3,6 +3,7 @@ import { essenceOf } from "../../../runtime/net/headers.js";
 import { own } from "../../../runtime/util/json.js";
 import { type Raw, record } from "../../support/source/raw.js";
 import { collectFacets } from "../json-schema/facets.js";
+import { isRawContent } from "../json-schema/keywords.js";
 import type { Spec } from "../json-schema/spec.js";
 import { byPreference, mediaKind } from "./media.js";
 
@@ -23,7 +24,7 @@ function multipartForFiles(content: Content, spec: Spec): string | undefined {
   const type = byPreference(Object.keys(content)).find((one) => mediaKind(one) === "multipart");
   if (type === undefined) return undefined;
   const nodesOf = (schema: unknown): Raw[] => collectFacets([schema], spec).map(({ node }) => node);
-  const isFile = (node: Raw): boolean => node.format === "binary" || node.type === "file";
+  const isFile = (node: Raw): boolean => node.format === "binary" || node.type === "file" || isRawContent(node);
   const filesOf = (schema: unknown): unknown[] =>
     nodesOf(schema)
       .flatMap((node) => Object.values(record(node.properties)))

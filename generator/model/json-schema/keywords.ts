@@ -95,13 +95,7 @@ export function addBounds(schema: Schema, node: Raw): void {
   if (isFormat(node.format, node.type)) schema.format ??= node.format;
   if (node.type === "file") schema.format = "binary";
   else if (node.contentEncoding === "base64") schema.format = "byte";
-  else if (
-    typeof node.contentMediaType === "string" &&
-    !node.contentEncoding &&
-    !/json|^text/.test(node.contentMediaType)
-  ) {
-    schema.format = "binary";
-  }
+  else if (isRawContent(node)) schema.format = "binary";
   if (!Object.keys(node).some((key) => BOUND_KEY.test(key))) return;
   for (const key of COUNTS) {
     const count = node[key] === undefined ? undefined : numeric(node[key]);
@@ -126,3 +120,7 @@ export function addBounds(schema: Schema, node: Raw): void {
   if (pattern === undefined) schema.description = sentences(schema.description, `Pattern: ${plainText(source)}`);
   else addBeside(schema, "pattern", pattern);
 }
+
+/** How OpenAPI 3.1 writes a file. */
+export const isRawContent = (node: Raw): boolean =>
+  typeof node.contentMediaType === "string" && !node.contentEncoding && !/json|^text/.test(node.contentMediaType);

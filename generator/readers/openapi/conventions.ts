@@ -62,14 +62,16 @@ const spanningPlaceholder: Rule = (parameter, { route }) => {
   return withSlashes(parameter, segments === "**" ? undefined : `^${pattern}$`);
 };
 
-const SEGMENT = String.raw`(?:[\w-]+|\[\^/\]\+|\.[+*])`;
-const SEGMENTS_PATTERN = new RegExp(`^${SEGMENT}(?:/${SEGMENT})+$`);
+const SEGMENT = String.raw`(?:[\w-]+|\[\^/\][+*]|\.[+*])`;
+/** After a collection's name, an id may have a pattern of its own. */
+const COLLECTION = String.raw`[a-z]\w*s/(?:\[[\w.-]+\](?:[+*]|\{[\d,]+\})?)+`;
+const SEGMENTS_PATTERN = new RegExp(`^(?:${COLLECTION}|${SEGMENT})(?:/(?:${COLLECTION}|${SEGMENT}))*$`);
 const RESOURCE_ARGUMENT = /(?:^|\.)(?:name|parent|resource)(?:_\d+)?$/;
 
 /** grpc-gateway turns `{name=shelves/*}` into a pattern. Unanchored, it would let a value reach the routes below. */
 const gatewayPattern: Rule = (parameter, { traits }) => {
   const pattern = parameter.schema.pattern?.replace(/^\^|\$$/g, "").replaceAll("\\/", "/") ?? "";
-  if (SEGMENTS_PATTERN.test(pattern)) return withSlashes(parameter, `^${pattern}$`);
+  if (SEGMENTS_PATTERN.test(pattern) && /\/(?!\])/.test(pattern)) return withSlashes(parameter, `^${pattern}$`);
   const isGateway = traits.isGrpcGateway || RESOURCE_ARGUMENT.test(parameter.name);
   return pattern === ".+" && isGateway ? withSlashes(parameter) : undefined;
 };
@@ -120,12 +122,16 @@ export function azurePaging(operation: RawOperation): Paging | undefined {
   return name ? { next: formatPath([name]) } : undefined;
 }
 
-const POINTS_ON = /-location$|^(azure-asyncoperation|odata-entityid|retry-after)$/;
+const POINTS_ON =
+  /-location$|^(azure-asyncoperation|odata-entityid|retry-after|upload-offset)$|next-(page|cursor|token)|continuation/;
+/** An id of the request itself is for support, and one of what it made is for the next call. */
+const NAMES_RESULT = /^(?!.*(request|correlation|trace|span|transaction|activity|tracking|debug|session)).*-id$/;
 
 /** The reply's headers that a next call needs, where they are more than the usual ones. */
 export function neededHeaders(declared: readonly string[], method: string, traits: Traits): string[] | undefined {
+  const isNeeded = (name: string): boolean => POINTS_ON.test(name) || (method === "POST" && NAMES_RESULT.test(name));
   const hasVersion = traits.takesIfMatch && method !== "DELETE";
-  const more = [...declared.filter((name) => POINTS_ON.test(name)), ...(hasVersion ? ["etag"] : [])];
+  const more = [...declared.filter(isNeeded), ...(hasVersion ? ["etag"] : [])];
   const all = unique([...RESULT_HEADERS, ...more]);
   return all.length > RESULT_HEADERS.length ? all : undefined;
 }

@@ -62,6 +62,13 @@ describe("headers", () => {
     expect([result.data, result.headers, result.unfinished]).toEqual([null, headers, undefined]);
   });
 
+  test("a declared header that names what was made, or the next page, is returned", async () => {
+    const sent = { "x-job-id": "7", "x-next-cursor": "c", "x-correlation-id": "r" };
+    const headers = Object.fromEntries(Object.keys(sent).map((name) => [name, {}]));
+    const { invoke } = await connected(write("", { responses: { 201: { headers } } }), { handler: empty(201, sent) });
+    expect((await invoke("create_job")).headers).toEqual({ "x-job-id": "7", "x-next-cursor": "c" });
+  });
+
   test("a 202 says that it is unfinished, also when it is replayed", async () => {
     const { reach, requests } = await connected(write(), { handler: empty(202, { "Operation-Location": "/ops/1" }) });
     const send = () => reach.invoke({ tool_name: "create_job", arguments: {}, context: { idempotency_key: "k" } });

@@ -108,6 +108,8 @@ test("files that look like specs and are not read are named", async () => {
     "specs/crm/export.json": { info: { _postman_id: "1", name: "CRM" }, item: [] },
     "specs/drive.json": { resources: {}, kind: "discovery#restDescription" },
     "specs/api-docs": yaml,
+    "specs/erp.xml": '<edmx:Edmx Version="4.0"/>',
+    "specs/old.json": { swaggerVersion: "1.2", apis: [] },
   });
   const { status, stdout } = await user.reachGen("specs");
   expect([status, stdout.match(/^ {2}specs.*/gm)]).toEqual([
@@ -117,6 +119,8 @@ test("files that look like specs and are not read are named", async () => {
       "  specs/billing.openapi.yaml.txt: Its name ends in .txt. If it is a spec, rename it billing.openapi.yaml.",
       "  specs/crm/export.json: It is a Postman collection, which Reach does not read. Convert it to OpenAPI.",
       "  specs/drive.json: It is a Google Discovery document, which Reach does not read. Convert it to OpenAPI.",
+      "  specs/erp.xml: It is an OData metadata document, which Reach does not read. Convert it to OpenAPI.",
+      "  specs/old.json: It is a Swagger 1 document, which Reach does not read. Convert it to OpenAPI.",
     ],
   ]);
   expect((await built({ "shop.yaml.txt": yaml })).errors).toContainEqual(

@@ -11,6 +11,7 @@ describe("slashes in a path's value", () => {
   const forms = [
     ["grpc-gateway's pattern", get("/v1/{name}", name({ ...string, pattern: "shelves/[^/]+/books/[^/]+" }))],
     ["an anchored one", get("/v1/{name}", name({ ...string, pattern: "^shelves\\/[^/]+\\/books\\/[^/]+$" }))],
+    ["one with stars", get("/v1/{name}", name({ ...string, pattern: "^shelves/[^/]*/books/[^/]*$" }))],
     ["a template", get("/v1/{name=shelves/*/books/*}", name())],
     ["an undeclared template", get("/v1/{name=shelves/**}", [])],
     ["a reserved expansion", get("/v1/{+name}", name())],
@@ -28,9 +29,16 @@ describe("slashes in a path's value", () => {
     expect(requests).toHaveLength(1);
   });
 
-  test.each(forms.slice(0, 3))("%s keeps the value from the routes below", async (_, specs) => {
+  test.each(forms.slice(0, 4))("%s keeps the value from the routes below", async (_, specs) => {
     const { invoke, names } = await connected(specs);
     expect((await invoke(names[0], { name: `${BOOK}/secrets` })).error.code).toBe("invalid_arguments");
+  });
+
+  test("a pattern for the id after a collection's name keeps them", async () => {
+    const { sent } = await connected(
+      get("/v1/{name}", name({ ...string, pattern: "^projects/[a-z][a-z0-9-]{0,9}/topics/[^/]+$" })),
+    );
+    expect((await sent("get_it", { name: "projects/p1/topics/t" })).url).toBe("/v1/projects/p1/topics/t");
   });
 
   test("Azure's scope is sent as it is, with or without its first slash", async () => {
@@ -113,6 +121,7 @@ describe("request types", () => {
   test.each([
     [{ ...string, format: "binary" }, { text: "hi" }, /^multipart\/form-data/],
     [array({ ...string, format: "binary" }), [{ text: "hi" }], /^multipart\/form-data/],
+    [{ ...string, contentMediaType: "image/png" }, { text: "hi" }, /^multipart\/form-data/],
     [string, "hi", /^application\/json/],
   ])("one schema under JSON, a form and multipart: %j", async (field, file, type) => {
     const media = { schema: object({ file: field }) };
