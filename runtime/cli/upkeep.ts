@@ -39,7 +39,7 @@ export const forget = defineCommand({
         const counts = Object.entries(erased).flatMap(([kind, count]) => (count > 0 ? `${kind} ${count}` : []));
         return [
           counts.length > 0 ? `Erased: ${counts.join(", ")}.` : "Nothing is stored under these ids.",
-          running > 0 && `Writes still running: ${running}. Run this again when they have ended.`,
+          running > 0 && `Writes and jobs still running: ${running}. Run this again when they have ended.`,
           untenanted && "Records from release 0.2.0 name no tenant. Erase those with --user, for each of its users.",
         ];
       },

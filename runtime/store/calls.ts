@@ -42,18 +42,10 @@ export interface CallRow {
   sealed: Sealed;
 }
 
-const FIXED = [
-  "id",
-  "started_at",
-  "trace_id",
-  "session_id",
-  "tenant_id",
-  "app_id",
-  "user_id",
-  "tool",
-  "writer",
-] as const;
+const FIXED = ["id", "started_at", "trace_id", "session_id", "tenant_id", "app_id", "tool", "writer"] as const;
 const CHANGING = [
+  // `forget` may have taken it from a call that was running, and must find what the call has recorded since.
+  "user_id",
   "ended_at",
   "outcome",
   "duration_ms",

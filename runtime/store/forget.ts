@@ -17,11 +17,13 @@ export interface Subject {
 export interface Erasure {
   /** How many rows were erased, by their kind. */
   erased: Record<string, number>;
-  /** Writes that were being sent. Their results are recorded when they end, so forget again then. */
+  /** Writes and jobs that were running. Their results are recorded when they end, so forget again then. */
   running: number;
   /** A whole tenant was named, and the store has calls from before tenants were recorded, which were left. */
   untenanted: boolean;
 }
+
+const IS_RUNNING = "state = 'running' AND lease_until >= $now";
 
 /** Erases what a user or a tenant said and was told. What stays of their writes is the digests that stop a second. */
 export async function forget({ db, cipher }: OpenStore, subject: Subject): Promise<Erasure> {
@@ -49,7 +51,8 @@ export async function forget({ db, cipher }: OpenStore, subject: Subject): Promi
       return `user_id = $2 AND (tenant_id = $1 OR (tenant_id IS NULL AND ${isOld(table)}))`;
     };
     const running = await tx.all(
-      `SELECT 1 FROM reach_writes WHERE ${IS_OPEN} AND state = 'running' AND lease_until >= $now AND ${whose({ name: "writes" })}`,
+      `SELECT 1 FROM reach_writes WHERE ${IS_OPEN} AND ${IS_RUNNING} AND ${whose({ name: "writes" })}
+      UNION ALL SELECT 1 FROM reach_jobs WHERE write_id IS NULL AND ${IS_RUNNING} AND ${whose({ name: "jobs" })}`,
       params,
     );
     const erased: Erasure["erased"] = {};

@@ -15,6 +15,7 @@ export interface WriteRow {
   /** The call that sent it last. */
   holder: string;
   tenant_id: string | null;
+  tool: string;
   fingerprint: string;
   key_digest: string | null;
   upstream_key: string | null;
@@ -38,7 +39,7 @@ export interface WriteIdentity {
 export const IS_OPEN = "state IN ('running', 'unknown')";
 const STATE = "CASE WHEN state = 'running' AND lease_until < $now THEN 'unknown' ELSE state END";
 export const IS_UNKNOWN = `${IS_OPEN} AND ${STATE} = 'unknown'`;
-const FIELDS = `id, holder, tenant_id, fingerprint, key_digest, upstream_key, ${STATE} AS state,
+const FIELDS = `id, holder, tenant_id, tool, fingerprint, key_digest, upstream_key, ${STATE} AS state,
   $now - started_at AS age_ms, ended_at, sealed FROM reach_writes`;
 
 export const findWrite = async (sql: Sql, id: string): Promise<WriteRow | undefined> =>
@@ -120,19 +121,24 @@ export async function renewLease(sql: Sql, { id, holder }: HeldWrite, leaseMs: n
 
 /**
  * Ends a write, and restores its row if a failover has lost the claim. A success counts whoever holds the write now,
- * and even after it was settled: it is known to have happened.
+ * and even after it was settled: it is known to have happened. A result brings its user back, for the next `forget`.
  */
 export const endWrite = (write: HeldWrite, state: Exclude<WriteState, "running">, sealed: Uint8Array | null) => ({
   sql: `${INSERT} $11, 0, $now, $12) ON CONFLICT (id) DO UPDATE
-    SET state = excluded.state, ended_at = excluded.ended_at, sealed = excluded.sealed
+    SET state = excluded.state, ended_at = excluded.ended_at, sealed = excluded.sealed,
+      tenant_id = excluded.tenant_id, user_id = excluded.user_id
     WHERE excluded.state = 'succeeded' OR (reach_writes.holder = excluded.holder AND reach_writes.state = 'running')`,
   params: [...paramsOf(write), state, sealed],
 });
 
-/** Records what became of a write whose state is `from`. With a result it was applied; without one it was not. */
-export const settleWrite = (id: string, from: WriteState, sealed: Uint8Array | null): Statement => ({
-  sql: `UPDATE reach_writes SET state = $3, ended_at = $now, sealed = $4 WHERE id = $1 AND ${STATE} = $2`,
-  params: [id, from, sealed ? "succeeded" : "failed", sealed],
+/**
+ * Records what became of a write whose state is `from`. With a result it was applied; without one it was not. `user` is
+ * whose that result is, where an upstream gave it.
+ */
+export const settleWrite = (id: string, from: WriteState, sealed: Uint8Array | null, user?: string): Statement => ({
+  sql: `UPDATE reach_writes SET state = $3, ended_at = $now, sealed = $4, user_id = COALESCE($5, user_id)
+    WHERE id = $1 AND ${STATE} = $2`,
+  params: [id, from, sealed ? "succeeded" : "failed", sealed, labelOrNull(user)],
 });
 
 /** A key that led to a success is remembered for ever, since forgetting it would let the write happen again. */

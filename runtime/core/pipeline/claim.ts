@@ -100,6 +100,6 @@ export function endClaim(cipher: Cipher, claim: Claim, result: CallResult, resul
   if (!result.ok) return [endWrite(write, inDoubt ? "unknown" : "failed", null)];
   return [
     endWrite(write, "succeeded", cipher.sealJson(write.id, resultJson)),
-    ...twins.map((id) => settleWrite(id, "unknown", cipher.sealJson(id, resultJson))),
+    ...twins.map((id) => settleWrite(id, "unknown", cipher.sealJson(id, resultJson), write.owner.user)),
   ];
 }

@@ -98,5 +98,6 @@ function updatedResource({ tool, args }: Call): unknown[] | undefined {
     const id = fields.find(([name, value]) => pattern.test(name) && idOf(value));
     if (id) return [idOf(id[1])];
   }
-  return [tool.name.replace(UPDATE_VERB, "")];
+  // With nothing named to change, these add something, as `put_record` and `move_money` do.
+  return !isUpdate && /^(put|move)/.test(tool.name) ? undefined : [tool.name.replace(UPDATE_VERB, "")];
 }

@@ -76,7 +76,9 @@ function judgeAgainst(call: Call, write: WriteIdentity, rows: readonly RelatedWr
   }
 
   const [[earlier], [update]] = [related("success"), related("update")];
-  const isUndone = update && !isSame(update) && Number(update.ended_at) >= Number(earlier?.ended_at);
+  // A stop undoes a start, and another start does not.
+  const undoes = update && !isSame(update) && !(update.tool === tool.name && /^start/.test(tool.name));
+  const isUndone = undoes && Number(update.ended_at) >= Number(earlier?.ended_at);
   if (guardsRepeats && !resume && earlier && !isUndone) {
     const previous = cipher && resultOfWrite(cipher, earlier);
     return { action: "send", concern: { cause: "repeat", writeId: earlier.id, previous } };

@@ -184,6 +184,8 @@ export function claims(start) {
     rest("patch_job", "PATCH", "/jobs/{id}"),
     rest("refund", "POST", "/apps/{id}/refunds"),
     write("update_app", { id: string, n: integer }),
+    rest("start_transfer", "POST", "/apps/{id}/transfers"),
+    rest("stop_transfer", "POST", "/apps/{id}/stop"),
   ];
   test.each([
     ["patch_app", ["patch_app", "a", ann], "ok"],
@@ -194,12 +196,24 @@ export function claims(start) {
     ["patch_app", ["patch_job", "a", ann], "repeated_call"],
     ["patch_app", ["patch_app", "a", { ...ann, tenant_id: "other" }], "repeated_call"],
     ["refund", ["refund", "a", ann], "repeated_call"],
+    ["start_transfer", ["start_transfer", "a", bob], "repeated_call"],
+    ["start_transfer", ["stop_transfer", "a", ann], "ok"],
   ])("%s again after %j is %s", async (tool, [other, id, caller], code) => {
     const { invoke } = await start(tools);
     const again = async () => codeOf(await invoke(tool, { id: "a", n: 6 }, ann));
     await again();
     await invoke(other, { id, n: 2 }, caller);
     expect([await again(), await again()]).toEqual([code, "repeated_call"]);
+  });
+
+  test.each([
+    ["set_volume", "ok"],
+    ["move_money", "repeated_call"],
+    ["put_record", "repeated_call"],
+  ])("%s, which names no resource, is %s again after another", async (tool, code) => {
+    const { invoke } = await start([write(tool, { n: integer })]);
+    for (const n of [6, 2]) await invoke(tool, { n }, ann);
+    expect(codeOf(await invoke(tool, { n: 6 }, ann))).toBe(code);
   });
 
   test("a read gives fresh data after anyone's change, and only an unchanged answer is a repeat", async () => {

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { decrypt, deriveKey } from "../../../../runtime/store/cipher.js";
 import { readMeta } from "../../../../runtime/store/migrations.js";
 import { PERSONAL_TABLES } from "../../../../runtime/store/tables.js";
@@ -69,6 +69,38 @@ export function upkeep(start) {
     expect([paid.replayed, paid.data, codeOf(lost)]).toEqual([true, null, "outcome_unknown"]);
     expect(requests.filter(({ method }) => method === "POST")).toHaveLength(2);
     expect(await reach.settle(doubt.call_id, "applied")).toBe(true);
+  });
+
+  test.each([
+    ["a write", write("slow", { note: string })],
+    ["a job that writes", write("slow", { note: string }, { background: true })],
+    ["a job that reads", read("slow", { note: string }, { background: true })],
+  ])("%s that runs during forget is reported, and the next forget erases what it records", async (_, tool) => {
+    const held = [];
+    const { reach, open, invoke, database } = await start([tool], {
+      handler: () => new Promise((resolve) => held.push(resolve)),
+    });
+    invoke("slow", { note: "private" }, keyed("k", annA));
+    await vi.waitFor(() => expect(held).toHaveLength(1), 10_000);
+    const { running } = await reach.forget(annA);
+    held[0]({ said: "private" });
+    await reach.close();
+    expect([running, (await open().forget(annA)).running]).toEqual([1, 0]);
+    expect((await openedBy(await database(), KEY)).join()).not.toContain("private");
+  });
+
+  test("a forgotten user's doubts that succeed later are erased by the next forget", async () => {
+    let isUp = false;
+    const tool = write("put", {}, { repeatable: true, retry: { attempts: 1 } });
+    const { reach, invoke, database } = await start([tool], {
+      handler: (_, response) => (isUp ? { said: "private" } : response.destroy()),
+    });
+    for (const key of ["k1", "k2"]) await invoke("put", {}, keyed(key, annA));
+    await reach.forget(annA);
+    isUp = true;
+    expect([codeOf(await invoke("put", {}, keyed("k1", annA))), await reach.unsettled()]).toEqual(["ok", []]);
+    await reach.forget(annA);
+    expect((await openedBy(await database(), KEY)).join()).not.toContain("private");
   });
 
   test("forget erases nothing for a user id that two tenants have, or for nobody", async () => {
