@@ -1,4 +1,4 @@
-import { callerOf } from "../../contract/caller.js";
+import { callerOf, faultInContext } from "../../contract/caller.js";
 import type { Context } from "../../contract/context.js";
 import type { OAuth2Credential, Tool } from "../../contract/index.js";
 import { labelOrNull } from "../../store/calls.js";
@@ -16,8 +16,10 @@ export interface Grant {
   withheld: string[];
 }
 
-/** Undefined for a context that names nobody: all such callers would share one account. */
+/** Undefined for a context that names nobody: all such callers would share one account. Throws for a faulty one. */
 export function ownerOf(cipher: Cipher, context: Context): Owner | undefined {
+  const fault = faultInContext(context);
+  if (fault) throw new TypeError(fault);
   const caller = callerOf(context);
   if ((caller.user ?? caller.session) === undefined) return undefined;
   return { caller: callerDigest(cipher, caller), tenant_id: caller.tenant ?? null, user_id: labelOrNull(caller.user) };

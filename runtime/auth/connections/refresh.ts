@@ -32,7 +32,8 @@ export const isUsable = ({ state }: ConnectionRow, { expiresAt = Number.POSITIVE
  * asks the provider: one that rotates refresh tokens takes a second use for theft, and ends the grant.
  */
 export async function refresh(store: Store, client: OAuthClient, id: string): Promise<Token | undefined> {
-  const { db, cipher } = await store.connect();
+  // Newer tokens may wait in this process's backlog, and then the row has a refresh token that is spent.
+  const { db, cipher } = await store.open();
   const holder = randomUUID();
   for (const pauses = pollingPauses(); ; await pause(pauses.next().value, undefined)) {
     const row = await db.read((sql) => findConnection(sql, id));

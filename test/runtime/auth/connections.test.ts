@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { drift } from "../../generator/drift/support.js";
 import { shop } from "../../generator/specs.js";
@@ -108,6 +109,15 @@ describe("nothing is connected by", () => {
     expect(await stateOf(ANN)).toBe("none");
   });
 
+  test("a context whose tenant is misspelt, which would be another caller", async () => {
+    const { reach, begin, connect, stateOf } = await setUp();
+    await connect(ANN);
+    const other = { ...ANN, tenantId: "t2" };
+    for (const act of [begin, stateOf, (context) => reach.connections.remove("shop", context)])
+      await expect(act(other)).rejects.toThrow('Did you mean "tenant_id"?');
+    expect(await stateOf(ANN)).toBe("connected");
+  });
+
   test("a state that has expired", async () => {
     const { reach, provider, begin } = await setUp();
     const callback = provider.consent(await begin(ANN), "ann");
@@ -178,6 +188,19 @@ describe("a token", () => {
     fail();
     await first;
     expect((await call("list_orders", ANN)).data.user).toBe("ann");
+  });
+
+  test("that waits for the store is saved before the spent one could be used again", async () => {
+    const { call, connect, provider, store } = await setUp({ provider: { expires_in: 0 }, onError: () => {} });
+    await connect(ANN);
+    const db = new DatabaseSync(store, { timeout: 5000 });
+    db.exec("CREATE TRIGGER down BEFORE UPDATE OF sealed ON reach_connections BEGIN SELECT RAISE(FAIL, 'down'); END");
+    // The backlog is not tried again by itself.
+    vi.useFakeTimers({ toFake: ["performance"] });
+    expect((await call("list_orders", ANN)).data.user).toBe("ann");
+    db.exec("DROP TRIGGER down; UPDATE reach_connections SET lease_until = 0");
+    db.close();
+    expect([(await call("list_orders", ANN)).data?.user, provider.grants[0].refreshes]).toEqual(["ann", 2]);
   });
 
   test("outlives a wrong client secret", async () => {
