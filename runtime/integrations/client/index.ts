@@ -6,7 +6,7 @@ import type { Tool } from "../../contract/index.js";
 import { type CallError, type CallResult, Stop } from "../../contract/result.js";
 import { takeArguments } from "../../contract/validation/intake.js";
 import type { ListedTool, OfferOptions } from "../../core/listing.js";
-import type { ApprovalRequest, ApproveOptions, Decision } from "../../core/operator/approvals.js";
+import type { ApprovalRequest, ApproveOptions, Decision, RejectOptions } from "../../core/operator/approvals.js";
 import type { InvokeRequest } from "../../core/options.js";
 import type { ToolService } from "../providers/service.js";
 import { type ClientOptions, connect, GatewayError, refusalOf } from "./gateway.js";
@@ -39,7 +39,7 @@ export interface ReachClient extends ToolService {
   /** Undefined unless it is this caller's own, or theirs to give. */
   approval(approvalId: string, context?: Context): Promise<ApprovalRequest | undefined>;
   approve(approvalId: string, approver?: Context, options?: ApproveOptions): Promise<Decision>;
-  reject(approvalId: string, approver?: Context): Promise<Decision>;
+  reject(approvalId: string, approver?: Context, options?: RejectOptions): Promise<Decision>;
 }
 
 export function createClient(options: ClientOptions): ReachClient {
@@ -58,9 +58,9 @@ export function createClient(options: ClientOptions): ReachClient {
 
   const decide =
     (action: string) =>
-    async (id: string, context?: Context, { times }: ApproveOptions = {}) => {
+    async (id: string, context?: Context, { times, reason }: ApproveOptions & RejectOptions = {}) => {
       try {
-        return await send<Decision>(`${approvalPath(id)}/${action}`, "ok", { body: { times }, context });
+        return await send<Decision>(`${approvalPath(id)}/${action}`, "ok", { body: { times, reason }, context });
       } catch (error) {
         if (!(error instanceof GatewayError)) throw error;
         // As with a local Reach, an id that names no approval is a wrong argument.

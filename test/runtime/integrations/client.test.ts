@@ -72,6 +72,13 @@ test("a write waits for its yes, and a no sends nothing", async () => {
   expect(requests).toHaveLength(1);
 });
 
+test("the reason for a no reaches the model", async () => {
+  const ann = (await gateway()).as("ann");
+  const { approval_id } = (await ann.call(refund, { amount: 5 })).error;
+  await ann.reject(approval_id, undefined, { reason: "Too much." });
+  expect((await ann.call(refund, { amount: 5 })).error.message).toContain('"Too much."');
+});
+
 test("a write that was abandoned on its way is in doubt, and its key tells what became of it", async () => {
   const held = heldReply();
   const { as, requests } = await gateway(held.handler);
