@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
 import { dist } from "../cli/command.js";
 import { read, scratch, setUp, string, write } from "../support.js";
@@ -75,6 +76,11 @@ test("no write is sent while the store's file is gone", async () => {
   ]);
   renameSync(`${store}.moved`, store);
   expect(codeOf(await invoke("pay"))).toBe("ok");
+});
+
+test("the bundled SQLite has the fix for the race that loses commits when a log is reset", () => {
+  const { version } = new DatabaseSync(":memory:").prepare("SELECT sqlite_version() AS version").get();
+  expect(version.localeCompare("3.51.3", "en", { numeric: true })).toBeGreaterThanOrEqual(0);
 });
 
 test("a URL of another database is refused, and not repeated", async () => {

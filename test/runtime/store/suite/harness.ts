@@ -1,4 +1,5 @@
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
+import { Cipher } from "../../../../runtime/store/cipher.js";
 import { locationOf } from "../../../../runtime/store/location.js";
 import { openStore } from "../../../../runtime/store/open.js";
 import { integer, setUp, string, write } from "../../support.js";
@@ -39,6 +40,13 @@ export const harnessFor =
       },
     };
   };
+
+/** Gives a function that says how many stored values have been decrypted from now on. */
+export function countOpenings() {
+  const open = vi.spyOn(Cipher.prototype, "open");
+  onTestFinished(() => open.mockRestore());
+  return () => open.mock.calls.length;
+}
 
 export const codeOf = (result) => (result.ok ? "ok" : result.error.code);
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { read } from "../../support.js";
-import { ann, bob, codeOf } from "./harness.js";
+import { ann, bob, codeOf, countOpenings } from "./harness.js";
 
 const items = Array.from({ length: 60 }, (_, id) => ({
   id,
@@ -34,6 +34,17 @@ export function storedResults(start) {
       "invalid_arguments",
     );
     expect(requests).toHaveLength(1);
+  });
+
+  test("a large result is decrypted once for all its pages, and is gone once it is erased", async () => {
+    const { reach, invoke } = await start([read("get")], { handler: () => Array(100).fill("x".repeat(1000)) });
+    const { call_id } = await invoke("get", {}, ann);
+    const openings = countOpenings();
+    let pages = 0;
+    for (let args = { call_id }; args; pages++) args = (await invoke("read_result", args, ann)).next_page;
+    expect([pages > 5, openings()]).toEqual([true, 1]);
+    await reach.forget(ann);
+    expect(codeOf(await invoke("read_result", { call_id }, ann))).toBe("denied");
   });
 
   test("read_result gives nothing to another caller, or to one who has lost the right", async () => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { asOperator } from "../../../../runtime/index.js";
 import { serve } from "../../../helpers/upstream.js";
 import { integer, read, string, write } from "../../support.js";
-import { ann, codeOf, collect, inTurn, keyed, pay } from "./harness.js";
+import { ann, codeOf, collect, countOpenings, inTurn, keyed, pay } from "./harness.js";
 
 const [north, south] = ["north", "south"].map((tenant_id) => ({ ...ann, tenant_id }));
 const refund = write("refund", { amount: integer }, { approval: "confirm", permissions: [] });
@@ -179,6 +179,15 @@ export function tenants(start) {
     ]);
     expect((await reach.approve((await invoke("refund")).error.approval_id, context)).error.message).toBe(message);
     expect(codeOf(await invoke("pay", {}, { user_id: "a", userId: "the host's own" }))).toBe("ok");
+  });
+
+  test("listing a caller's approvals reads nobody else's", async () => {
+    const { reach, invoke } = await start([refund]);
+    const callers = [north, south, { ...north, user_id: "bob" }, { session_id: "s1" }, { session_id: "s2" }];
+    for (const caller of callers) await invoke("refund", {}, caller);
+    const openings = countOpenings();
+    for (const approver of callers) expect(await reach.approvals({ approver })).toHaveLength(1);
+    expect(openings()).toBe(callers.length);
   });
 
   test("approvals are listed a page at a time", async () => {
