@@ -31,7 +31,7 @@ export const readResult = (results = new StoredResults()) =>
     paging: { param: "offset", next: "next_offset" },
     // It fits its reply to the limit of the tool whose result it reads.
     max_return_bytes: Number.MAX_SAFE_INTEGER,
-    async run({ call_id, path, offset = 0, select }, { services, registry, context, caller, signal }) {
+    async run({ call_id, path, offset = 0, select }, { services, registry, context, caller, signal, trail }) {
       const stored = await results.find(await services.store.open(signal), call_id, signal);
       const entry = stored && registry.get(stored.tool);
       // Another's result and one that never existed look the same.
@@ -41,6 +41,7 @@ export const readResult = (results = new StoredResults()) =>
         );
       }
       permit(services, entry, context);
+      trail.sensitive = stored.sensitive;
 
       const steps = pathArgument(path);
       const { value, errors } = selectedAt(stored, steps, selectArgument(select));

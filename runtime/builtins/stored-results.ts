@@ -14,6 +14,8 @@ export interface StoredResult {
   data: unknown;
   /** What its call selected. */
   select?: readonly string[];
+  /** Its call's secret arguments, which a reply may quote. */
+  sensitive: readonly string[];
 }
 
 /** Reads results from the store. A large one stays open for a while, so that its pages cost no more than it does. */
@@ -30,13 +32,20 @@ export class StoredResults {
     this.#drop(id);
     const row = await db.read((sql) => findCall(sql, id), { signal });
     if (row === undefined) return undefined;
-    const { result: whole, caller, parent_id, metadata_only, select } = cipher.open<SealedCall>(row.id, row.sealed);
+    const {
+      result: whole,
+      caller,
+      parent_id,
+      metadata_only,
+      select,
+      sensitive,
+    } = cipher.open<SealedCall>(row.id, row.sealed);
     const shown = whole && forModel(whole);
     if (!shown?.ok || parent_id !== undefined || metadata_only) return undefined;
     // Version 1 of the store has the session only in its column.
     const session_id = caller.session ?? row.session_id ?? undefined;
     const ids = { tenant_id: caller.tenant, app_id: caller.app, user_id: caller.user, session_id };
-    const result = { tool: row.tool, caller: callerOf(ids), data: shown.data, select };
+    const result = { tool: row.tool, caller: callerOf(ids), data: shown.data, select, sensitive };
     if (row.sealed.byteLength >= MIN_KEPT_BYTES) this.#keep(id, result, row.sealed.byteLength);
     return result;
   }

@@ -1,6 +1,7 @@
 import { Stop } from "../../contract/result.js";
 import { type Call, leaseMsOf } from "../../core/pipeline/call.js";
 import { permit } from "../../core/pipeline/permissions.js";
+import { findCall, type SealedCall } from "../../store/calls.js";
 import { callerDigest } from "../../store/digests.js";
 import { askToCancel, findJob, type JobRow } from "../../store/jobs.js";
 import { pause, pollingPauses } from "../../util/signals.js";
@@ -37,7 +38,12 @@ export async function getJob(call: Call, id: string, waitMs: number): Promise<Jo
   const entry = call.registry.get(job.tool);
   if (!entry) throw notYours();
   permit(call.services, entry, call.context);
-  return awaitJob(call, job, waitMs);
+  const status = await awaitJob(call, job, waitMs);
+  // This call's record holds the result too, and a reply may quote a secret argument.
+  const { db, cipher } = await call.services.store.connect();
+  const row = status.result && (await findCall(db, status.result.call_id));
+  if (row) call.trail.sensitive = cipher.open<SealedCall>(row.id, row.sealed).sensitive;
+  return status;
 }
 
 /** Gives the job's status without its result, so that stopping one takes no right to its tool. */

@@ -5,7 +5,7 @@ import { takeArguments } from "../../contract/validation/intake.js";
 import { clip } from "../../util/text.js";
 import type { InvokeOptions, InvokeRequest } from "../options.js";
 import type { Services } from "../services.js";
-import { type Arrival, timeoutOf } from "./call.js";
+import { type Arrival, meantEntry, timeoutOf } from "./call.js";
 import { StoreAccess } from "./store-access.js";
 import { Trail } from "./trail.js";
 
@@ -35,6 +35,7 @@ export function arrive(
   const context = { ...request.context };
   const toolName = String(request.tool_name);
   const trail = new Trail();
+  trail.metadataOnly = meantEntry({ registry, toolName, taken })?.tool.audit === "metadata";
   return {
     id: callId(trail.startedAt),
     toolName,
@@ -56,8 +57,11 @@ export function arrive(
   };
 }
 
-/** A call that Reach makes for the same caller, in the same trace. */
+/** A call that Reach makes for the same caller, in the same trace. It has the parent's arguments, and keeps them as private. */
 export function arriveWithin(parent: Arrival, toolName: string, args: unknown): Arrival {
   const request = { tool_name: toolName, arguments: args, context: { ...parent.context, idempotency_key: undefined } };
-  return { ...arrive(parent.services, request, false, parent, parent.registry), store: parent.store, parent };
+  const arrival = arrive(parent.services, request, false, parent, parent.registry);
+  arrival.trail.sensitive = parent.trail.sensitive;
+  arrival.trail.metadataOnly ||= parent.trail.metadataOnly;
+  return { ...arrival, store: parent.store, parent };
 }

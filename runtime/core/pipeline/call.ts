@@ -1,6 +1,7 @@
 import type { Caller } from "../../contract/caller.js";
 import type { Context } from "../../contract/context.js";
 import type { Tool } from "../../contract/index.js";
+import { CALL_TOOL } from "../../contract/names.js";
 import { Stop, type Succeeded } from "../../contract/result.js";
 import type { AskedWrite } from "../../store/approvals.js";
 import type { Cipher } from "../../store/cipher.js";
@@ -86,6 +87,14 @@ export interface Delegation {
   /** How many more agents may be called in a row. */
   levelsLeft: number;
   allows(tool: Pick<Tool, "name" | "effect">, builtin: boolean): boolean;
+}
+
+/** The tool whose arguments a call holds. A `call_tool` arrives as itself only where it is malformed. */
+export function meantEntry({ registry, toolName, taken }: Pick<Arrival, "registry" | "toolName" | "taken">) {
+  const entry = registry.get(toolName);
+  if (toolName !== CALL_TOOL || !entry?.builtin) return entry;
+  const name = taken instanceof Stop ? undefined : taken.tool;
+  return typeof name === "string" && name !== CALL_TOOL ? registry.get(name) : undefined;
 }
 
 /** The call as the host's hooks see it: a copy, so that they cannot change what was checked. */

@@ -37,6 +37,7 @@ export async function fallBack(
   const result = await run(arriveWithin(call, fallback.tool, Object.fromEntries(args)));
   if (!result.ok) throw thrown;
   call.trail.rules.push("fallback");
+  call.trail.metadataOnly ||= other.tool.audit === "metadata";
   const more = result.next_page ? [`There are more pages. Call ${fallback.tool} itself for them.`] : [];
   const errors = [...(result.errors ?? []), ...more];
   const shape = shapeOf(call.tool);
@@ -51,6 +52,9 @@ export async function fallBack(
     data: shaped(whole),
     ...((masked !== whole || visible.secrets.length > 0) && { masked_data: shaped(visible.data) }),
     ...(errors.length > 0 && { errors }),
+    // Without these, the reply to a 404 or a 202 would read as the data.
+    ...(result.status && { status: result.status }),
+    ...(result.unfinished && { unfinished: result.unfinished }),
     fallback: { tool: fallback.tool, reason },
   };
 }

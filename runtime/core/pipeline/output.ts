@@ -6,6 +6,7 @@ import type { Answer } from "../../contract/transport.js";
 import { findDrift } from "../../contract/validation/reply-drift.js";
 import { nextPage } from "../results/paging.js";
 import { applyShape, shapeMisses } from "../results/shape.js";
+import { maskerFor } from "../secrets/mask.js";
 import { visibleReply } from "../secrets/reply.js";
 import type { Call } from "./call.js";
 import { sealCursors, withoutPagingValue } from "./cursors.js";
@@ -23,7 +24,11 @@ export async function outputOf(call: Call, answer: Answer, filter: ReplyFilter |
     const { errors: misses = [], ...views } = viewsOf(call, removed > 0 ? withoutPagingValue(tool, data) : data);
     const output: Output = { ...views, ...answer.beside };
     const { next_page, error } = nextPage(call, call.given, answer);
-    const errors = [...(answer.errors ?? []), ...misses, ...(error ? [error] : [])];
+    const errors = [
+      ...(answer.errors ? maskerFor(trail.sensitive)(answer.errors) : []),
+      ...misses,
+      ...(error ? [error] : []),
+    ];
     if (errors.length > 0) output.errors = errors;
     const isCounted = tool.paging !== undefined && tool.paging.next === undefined;
     if (next_page)

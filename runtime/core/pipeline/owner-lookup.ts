@@ -31,7 +31,6 @@ export async function lookUpOwner(parent: Call, lookup: Lookup, resource: unknow
   const { tool, api, input } = entry;
   const arrival = arriveWithin(parent, tool.name, {});
   arrival.trail.rules.push("owner_lookup");
-  arrival.trail.sensitive = parent.trail.sensitive;
   let owner: unknown;
   const ask = async (): Promise<Ending> => {
     noteCredentials(arrival);

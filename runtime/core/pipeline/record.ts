@@ -9,7 +9,7 @@ import { selectIn } from "../results/select.js";
 import { forCode, forModel } from "../results/views.js";
 import { possibleSecrets } from "../secrets/arguments.js";
 import { leavesOf } from "../secrets/mask.js";
-import type { Arrival } from "./call.js";
+import { type Arrival, meantEntry } from "./call.js";
 import { capResult, maxReturnBytes } from "./cap.js";
 import { type Claim, endClaim } from "./claim.js";
 import { stamp } from "./trail.js";
@@ -32,7 +32,7 @@ export async function record(arrival: Arrival, { result, rule, claim }: Ending):
   const { services, registry, trail, fromModel, parent } = arrival;
   try {
     const tool = registry.get(arrival.toolName)?.tool;
-    const stored = tool?.audit === "metadata" || trail.metadataOnly ? withoutContent(result) : result;
+    const stored = trail.metadataOnly ? withoutContent(result) : result;
     // As text at once: if the record has to wait, the caller may change the result meanwhile.
     const resultJson = JSON.stringify(stored);
     // A call that Reach makes for another hands over both views, for that one to choose.
@@ -96,7 +96,7 @@ export function draftOf(arrival: Arrival, progress: Progress): CallDraft {
     operation: tool?.operation,
     effect: tool?.effect,
     from_model: fromModel,
-    ...(tool?.audit === "metadata" || trail.metadataOnly
+    ...(trail.metadataOnly
       ? { context: toJson({ roles, own_ids, team_ids }), sensitive: [], metadata_only: true }
       : contentOf(arrival, given, result)),
     rule: rule ?? trail.rules.at(-1),
@@ -137,7 +137,8 @@ function contentOf(arrival: Arrival, given: unknown, result: CallResult | undefi
   const { reply, visibleReply, drift } = trail;
   const { roles, own_ids, team_ids, user_message } = context;
   const final = toJson(trail.finalArguments);
-  const entry = arrival.registry.get(arrival.toolName);
+  const entry = meantEntry(arrival);
+  const isChecked = final && entry?.tool.name === arrival.toolName;
   const said = typeof user_message === "string" ? clip(user_message, 4000) : undefined;
   const isResult = (data: unknown) => result?.ok && data === result.data;
   return {
@@ -145,7 +146,7 @@ function contentOf(arrival: Arrival, given: unknown, result: CallResult | undefi
       context: toJson({ roles, own_ids, team_ids, user_message: said }),
       arguments: given,
       final_arguments: !final || final === given || canonical(final) === canonical(given) ? undefined : final,
-      sensitive: final ? trail.sensitive : taken instanceof Stop ? leavesOf(given) : possibleSecrets(entry, taken),
+      sensitive: isChecked ? trail.sensitive : taken instanceof Stop ? leavesOf(given) : possibleSecrets(entry, taken),
     }),
     reply: reply?.ok && isResult(reply.data) ? { ...reply, data: undefined } : reply,
     visible_reply:

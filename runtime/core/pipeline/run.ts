@@ -1,5 +1,6 @@
 import { type CallResult, type Output, Stop } from "../../contract/result.js";
 import { unlessOutage } from "../../store/store.js";
+import { parsePath } from "../../util/path.js";
 import { inSpan } from "../audit/telemetry.js";
 import { obtainApproval, questionFor, requestApproval, storedAnswer } from "./approval.js";
 import { checkArguments } from "./arguments.js";
@@ -65,6 +66,8 @@ export async function admit(arrival: Arrival) {
 
   trail.enter("validate");
   if (taken instanceof Stop) throw taken;
+  // A host's own bad path must not fail only once the write is made.
+  arrival.select?.forEach(parsePath);
   const call = checkArguments(arrival, entry, await openCursors(arrival, entry, taken));
   if (call.signal?.aborted) throw cancelled();
 

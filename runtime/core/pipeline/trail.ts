@@ -25,7 +25,7 @@ export class Trail {
   /** Never recorded at all. */
   readonly credentials: string[] = [];
   span?: SpanContext;
-  /** The record gets no argument and no result, as with `audit: metadata`. */
+  /** The record gets no argument and no result: the call is of a tool with `audit: metadata`, or handles what is. */
   metadataOnly = false;
   finalArguments?: unknown;
   /** The fingerprint under which a model's later call finds this one. */

@@ -65,5 +65,7 @@ export function evidentSecrets(value: unknown): string[] {
 /** In arguments that were never found valid, a sensitive value may stand anywhere, such as under a misspelt name. */
 export function possibleSecrets(entry: Entry | undefined, given: Fields): string[] {
   const isDelicate = !entry || [...eachRule(entry.tool.arguments)].some(([, rule]) => rule.sensitive);
-  return isDelicate ? leavesOf(given) : maskArguments(entry, given, "caller").values;
+  if (isDelicate) return leavesOf(given);
+  // They may have come inside a `call_tool`.
+  return [given, given.arguments].filter(isRecord).flatMap((args) => maskArguments(entry, args, "caller").values);
 }

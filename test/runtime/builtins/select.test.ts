@@ -67,3 +67,9 @@ test("the rest of a selected result is selected too", async () => {
   const { data } = await readOn({ call_id, offset: truncated.cuts[0].kept });
   expect(data.value[0]).toEqual({ body: issues[0].body });
 });
+
+test("a host's own select that is no path stops a write before it is sent", async () => {
+  const { reach, requests } = await setUp([write("put")]);
+  const result = await reach.invoke({ tool_name: "put", select: ["a["] });
+  expect([result.ok, requests]).toEqual([false, []]);
+});

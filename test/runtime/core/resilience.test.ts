@@ -177,6 +177,17 @@ describe("fallback", () => {
   });
 
   test.each([
+    [404, { status: "404" }],
+    [202, { unfinished: expect.stringContaining("has not finished") }],
+  ])("does not pass the other tool's %i off as data", async (code, said) => {
+    const cache = read("cache", {}, { binding: { ...read("cache").binding, accept_status: [404] } });
+    const { invoke } = await setUp([get({ tool: "cache" }), cache], {
+      handler: ({ url }, response) => status(response, url.startsWith("/cache") ? code : 503),
+    });
+    expect(await invoke("get")).toMatchObject({ ok: true, ...said });
+  });
+
+  test.each([
     read("cache", {}, { permissions: ["secret"] }),
     write("cache"),
     read("cache", {}, { fallback: { tool: "get" }, binding: read("get").binding }),

@@ -310,3 +310,74 @@ test("past a removed item, the next page is a cursor that only its caller can us
   ]);
   expect(codeOf(await invoke("list", pages[0].next_page, { user_id: "cy" }))).toBe("invalid_arguments");
 });
+
+describe("a call that stands for another keeps that one's secrets:", () => {
+  const audited = async (reach, options) => JSON.stringify(await collect(reach.audit.records({}, options)));
+  const card = { arguments: { card: { sensitive: true } } };
+
+  test.each([
+    { card: "PRIVATE" },
+    { arguments: { card: "PRIVATE" }, stray: 1 },
+    { arguments: { card: "PRIVATE" }, select: ["a["] },
+  ])("call_tool with %j", async (rest) => {
+    const { reach, invoke } = await setUp([
+      write("marked", { card: string }, card),
+      write("declared", { card: { ...string, format: "password" } }),
+      write("unkept", { card: string }, { audit: "metadata" }),
+    ]);
+    const call = async (tool) => codeOf(await invoke("call_tool", { tool, ...rest }));
+    expect(await call("unkept")).toBe("invalid_arguments");
+    expect(await audited(reach, { reveal: true })).not.toContain("PRIVATE");
+    for (const tool of ["marked", "declared", "call_tool", { toString: 1 }])
+      expect(await call(tool)).toBe("invalid_arguments");
+    expect(await audited(reach)).not.toContain("PRIVATE");
+    expect(await audited(reach, { reveal: true })).toContain("PRIVATE");
+  });
+
+  test.each([
+    ["its fallback", { audit: "metadata", fallback: { tool: "other" } }, {}],
+    [
+      "its owner's look-up",
+      { audit: "metadata", resource_policy: { param: "id", owner: { tool: "other", param: "id", path: "user" } } },
+      {},
+    ],
+    ["the tool that falls back on it", { fallback: { tool: "other" } }, { audit: "metadata" }],
+  ])("audit: metadata holds for %s", async (_, first, second) => {
+    const { reach, invoke, requests } = await setUp(
+      [read("get", { id: string }, first), read("other", { id: string }, second)],
+      {
+        handler: ({ url }, response) =>
+          url.startsWith("/get") ? status(response, 503) : { user: "ann", said: "PRIVATE" },
+      },
+    );
+    await invoke("get", { id: "PRIVATE" }, ann);
+    expect(requests.map(({ url }) => url)).toContain("/other?id=PRIVATE");
+    expect(await audited(reach, { reveal: true })).not.toContain("PRIVATE");
+  });
+
+  test("read_result and get_job, where the reply echoes an argument", async () => {
+    const tools = [write("pay", { card: string }, card), write("job", { card: string }, { ...card, background: true })];
+    const { reach, invoke } = await setUp(tools, { handler: () => ({ paid_with: "PRIVATE" }) });
+    const { call_id } = await invoke("pay", { card: "PRIVATE" });
+    const { job_id } = (await invoke("job", { card: "PRIVATE" })).data;
+    const again = await invoke("read_result", { call_id });
+    const results = [
+      again,
+      await invoke("read_result", { call_id: again.call_id }),
+      await invoke("get_job", { job_id, wait_ms: 20_000 }),
+    ];
+    for (const result of results) expect(JSON.stringify(result)).toContain("PRIVATE");
+    expect(await audited(reach)).not.toContain("PRIVATE");
+  });
+});
+
+test("errors beside partial data are masked as a failure's are", async () => {
+  const tool = read("get", {}, { arguments: { pin: { from: "pin", schema: string, sensitive: true } } });
+  const errors = ["PRIVATE is no pin", 'Refused {"password":"hunter2"}'];
+  const transport = { prepare: () => async () => ({ ok: true, status: "200", data: {}, errors }), close() {} };
+  const { invoke } = await setUp([tool], { transport });
+  expect((await invoke("get", {}, { pin: "PRIVATE" })).errors).toEqual([
+    `${MASK} is no pin`,
+    `Refused {"password":"${MASK}"}`,
+  ]);
+});
