@@ -9,9 +9,8 @@ export function watch(services: Services, work: () => Promise<void>, pauseMs = l
     try {
       await work();
     } catch (error) {
-      // Calls report a store that cannot be used. One that is closed stays so.
+      // Calls report a store that cannot be used. Even a missing key may come back.
       if (!(error instanceof StoreError)) services.report(error);
-      else if (error.permanent) return;
     }
     later();
   };

@@ -11,6 +11,8 @@ export interface JobRow {
   call_id: string;
   write_id: string | null;
   caller: string;
+  tenant_id: string | null;
+  user_id: string | null;
   tool: string;
   /** `notifying` has ended, and its callback is still owed. */
   state: "running" | "notifying" | "ended";

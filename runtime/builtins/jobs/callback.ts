@@ -26,9 +26,9 @@ export async function callBack(services: Services, id: string): Promise<void> {
   const body = JSON.stringify({
     ...(await statusOf(store, job)),
     trace_id: call?.trace_id ?? id,
-    tenant_id: call?.tenant_id ?? undefined,
+    tenant_id: job.tenant_id ?? undefined,
     app_id: call?.app_id ?? undefined,
-    user_id: call?.user_id ?? undefined,
+    user_id: call?.user_id ?? job.user_id ?? undefined,
     time: new Date(now).toISOString(),
   });
   const send = () => post(services, callback.callback_url, callback.secret_env, body);

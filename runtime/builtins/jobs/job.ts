@@ -60,8 +60,9 @@ export class Job implements BackgroundJob {
       };
     });
     const { signal } = this.#controller;
-    const result = runCall({ ...arrival, job: this, signal, signalOnceClaimed: signal }).finally(() =>
-      callers?.removeEventListener("abort", cancel),
+    // What is selected would leave nothing of a ticket.
+    const result = runCall({ ...arrival, job: this, select: undefined, signal, signalOnceClaimed: signal }).finally(
+      () => callers?.removeEventListener("abort", cancel),
     );
     arrival.services.pending.add(result.finally(() => this.#end()));
     return Promise.race([ticket, result]);
@@ -98,7 +99,8 @@ export class Job implements BackgroundJob {
   async ticketFor(writeId: string): Promise<Succeeded | undefined> {
     const store = await this.arrival.services.store.open();
     const row = await jobOfWrite(store.db, writeId);
-    if (row === undefined || this.resumed) return undefined;
+    // A key outlives a visitor's session, and a job does not.
+    if (this.resumed || row?.caller !== callerDigest(store.cipher, this.arrival.caller)) return undefined;
     const { status } = await statusOf(store, row);
     const data: JobTicket = {
       job_id: row.id,

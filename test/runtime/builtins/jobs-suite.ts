@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { expect, test, vi } from "vitest";
 import { JOB_TICKET_SCHEMA } from "../../../runtime/contract/job.js";
+import { insertJob } from "../../../runtime/store/jobs.js";
 import { serve } from "../../helpers/upstream.js";
 import { ann, bob, codeOf, collect, harnessFor, inTurn, keyed } from "../store/suite/harness.js";
 import { integer, read, write } from "../support.js";
@@ -50,6 +51,36 @@ export function jobsSuite(newStore) {
     expect(requests).toHaveLength(2);
     await next.audit.prune(new Date(Date.now() + 1000));
     expect(codeOf(await asks(next, "get_job", { job_id }))).toBe("denied");
+  });
+
+  test("a key gives a job's id whatever is selected, and its result to a visitor who cannot follow it", async () => {
+    const { reach, invoke, requests } = await setUp([refund()], { handler: () => ({ id: 7 }) });
+    const ask = (session_id) => invoke("call_tool", { tool: "refund", select: ["id"] }, keyed("k", { session_id }));
+    const { job_id } = (await ask("first")).data;
+    await asks(reach, "get_job", { job_id, wait_ms: 20_000 }, { session_id: "first" });
+    expect([(await ask("first")).data.job_id, (await ask("second")).data, requests.length]).toEqual([
+      job_id,
+      { id: 7 },
+      1,
+    ]);
+  });
+
+  test("the callback of a job that left no record still says whose it is", async () => {
+    const hook = await serve(inTurn(204));
+    const { open, database } = await setUp([report({ background: { callback_url: hook.url } })]);
+    const job = {
+      id: "j",
+      write_id: null,
+      caller: "c",
+      tool: "report",
+      owner: { tenant: "t", user: "ann" },
+      sealed: null,
+    };
+    const { sql, params } = insertJob(job, -1000);
+    await (await database()).run(sql, params);
+    open({ leaseMs: 200 });
+    await vi.waitFor(() => expect(hook.requests).not.toEqual([]), 10_000);
+    expect(JSON.parse(hook.requests[0].body)).toMatchObject({ status: "failed", tenant_id: "t", ...ann });
   });
 
   test("another replica can cancel a job, and a write that was on its way is in doubt until it is settled", async () => {

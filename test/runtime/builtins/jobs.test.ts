@@ -1,9 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { watch } from "../../../runtime/builtins/watch.js";
 import { agentTool } from "../../../runtime/integrations/agent/agent-tool.js";
 import { chatModel } from "../../../runtime/integrations/agent/index.js";
 import { runAgent } from "../../../runtime/integrations/agent/run.js";
+import { servicesOf } from "../../../runtime/reach.js";
+import { StoreError } from "../../../runtime/store/database.js";
 import { completion, plays, resultsIn, scriptedEndpoint } from "../../helpers/model.js";
 import { built, project, repository } from "../../helpers/project.js";
 import { ann, codeOf, collect } from "../store/suite/harness.js";
@@ -20,6 +23,13 @@ test("the job tools are offered only where some tool runs in the background", as
   };
   expect(await offered({})).toEqual(["run", "describe_tool", "read_result"]);
   expect(await offered({ background: true })).toEqual(["run", "describe_tool", "read_result", "get_job", "cancel_job"]);
+});
+
+test("the watch for abandoned jobs outlasts a store that has lost its key for a while", async () => {
+  const { reach } = await setUp([]);
+  const work = vi.fn().mockRejectedValueOnce(new StoreError("Its key is missing.", true));
+  watch(servicesOf(reach), work, 1);
+  await vi.waitFor(() => expect(work.mock.calls.length).toBeGreaterThan(1), 10_000);
 });
 
 test("a support agent hands a refund to an after-sales agent as a job, and the audit shows one trace", async () => {
