@@ -49,10 +49,12 @@ function toolsOf(flow: ApprovalFlow): FunctionTool[] {
   function answerIn(run: RunContext, call: ToolCall): ReviewHook | undefined {
     const isApproved = (callId = "") => run.isToolApproved({ toolName: call.name, callId }) === true;
     if (!isApproved(call.id)) return undefined;
-    // After `alwaysApprove` the SDK asks no more. That yes knows nothing of a repeat, a doubt or a tool behind `call_tool`.
+    // After `alwaysApprove` the SDK asks no more. That yes knows nothing of a repeat or a doubt, nor of the tools behind
+    // `call_tool` or a script.
     const isAlways = isApproved("no such call");
     return (approval) =>
-      (isAlways && approval.cause === "tool" && approval.tool === call.name) || yesTo(call)(approval);
+      (isAlways && approval.cause === "tool" && approval.tool === call.name && !approval.writes) ||
+      yesTo(call)(approval);
   }
 
   // Not made with the SDK's `tool`, which renames a tool, and rounds the long integers in its arguments.

@@ -1,6 +1,7 @@
 import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { langchainTools } from "../../../runtime/integrations/frameworks/langchain.js";
+import { openaiAgentsTools } from "../../../runtime/integrations/frameworks/openai-agents.js";
 import { repository } from "../../helpers/project.js";
 import { integer, object, setUp, string, write } from "../support.js";
 
@@ -66,4 +67,16 @@ test("parts that each use the next twice are copied only so far", async () => {
   );
   expect(text).not.toContain("$ref");
   expect(text.length).toBeLessThan(65_536);
+});
+
+test("alwaysApprove for one script is no yes to the writes of the next", async () => {
+  const { reach, requests } = await setUp([write("refund", {}, { approval: "confirm" })]);
+  const tool = openaiAgentsTools(reach, { user_id: "ann" }, { tools: "script" }).find(
+    ({ name }) => name === "run_script",
+  );
+  const run = { isToolApproved: () => true };
+  const result = await tool.invoke(run, JSON.stringify({ code: "await tools.refund({});" }), {
+    toolCall: { callId: "next" },
+  });
+  expect([JSON.parse(result).error?.code, requests]).toEqual(["approval_required", []]);
 });
