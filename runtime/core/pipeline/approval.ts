@@ -106,10 +106,10 @@ async function askCaller(call: Call): Promise<boolean> {
 
 /** Opens a request for this call unless one is open, and gives the error that tells the caller of it. */
 export async function requestApproval(call: Call, question: Question, toolCallId?: string): Promise<Stop> {
-  const { kind, binding, cause, rule, concern } = question;
+  const { kind, binding, cause, rule, concern, grant } = question;
   const reason = reasonOf(call, concern);
   if (call.script) {
-    call.script.hold({ binding, cause, grant: question.grant, detail: detailOf(call, kind, reason) });
+    call.script.hold({ binding, cause, grant, detail: detailOf(call, kind, reason) });
     return new Stop(concern?.cause === "repeat" ? "repeated_call" : "approval_required", reason).by(rule);
   }
   const tool_call_id = toolCallId && clip(toolCallId, 256);
@@ -117,12 +117,14 @@ export async function requestApproval(call: Call, question: Question, toolCallId
     db.transaction({ locks: [binding], signal }, async (tx) => {
       const open = (await liveApprovals(tx, [binding])).find((row) => row.cause === cause && !row.parent_id);
       const id = open?.id ?? randomUUID();
-      if (open && !tool_call_id) return id;
       const earlier = open && cipher.open<ApprovalDetail>(id, open.sealed);
+      // A grant is one session's, and a yes to what two have asked would not say whose.
+      const grants = grant && (!earlier || earlier.grants?.includes(grant)) ? [grant] : [];
+      if (earlier && !tool_call_id && grants.length === earlier.grants?.length) return id;
       const detail = {
         ...(earlier ?? detailOf(call, kind, reason)),
-        grants: question.grant ? [question.grant] : [],
-        tool_call_id,
+        grants,
+        ...(tool_call_id && { tool_call_id }),
       };
       const ttlMs = approvalTtlOf(call.services);
       const row = { id, binding, cause, caller: callerDigest(cipher, call.caller), ttlMs };

@@ -40,6 +40,17 @@ export function grants(setUp) {
     expect(codeOf(await invoke("label", { id: 3 }, ann))).toBe("approval_required");
   });
 
+  test.each(["invoke", "requestApproval"])("a yes to what two sessions asked grants neither more (%s)", async (way) => {
+    const { reach, invoke } = await setUp([label]);
+    const other = { ...ann, session_id: "s2" };
+    const { approval_id } = (await invoke("label", { id: 0 }, ann)).error;
+    await reach[way]({ tool_name: "label", arguments: { id: 0 }, tool_call_id: "c", context: other });
+    const { approval } = await reach.approve(approval_id, other, { times: 5 });
+    const codes = [];
+    for (const [id, caller] of [other, ann, other].entries()) codes.push(codeOf(await invoke("label", { id }, caller)));
+    expect([approval.grantable, ...codes]).toEqual([false, "ok", "approval_required", "approval_required"]);
+  });
+
   test("a grant does not cover a call while another is in doubt", async () => {
     const handler = ({ body }, response) => (JSON.parse(body).id === 1 ? response.destroy() : {});
     const { invoke } = await granted(5, [label], { handler });
