@@ -4,6 +4,7 @@ export type { SearchHit, SearchOptions } from "./builtins/search/search.js";
 export type * from "./contract/audit-record.js";
 export type { Notice } from "./contract/console.js";
 export type { Context } from "./contract/context.js";
+export type { EmbedFunction, EmbedOption, EmbedSettings } from "./contract/embed.js";
 export type * from "./contract/index.js";
 export type {
   CallError,

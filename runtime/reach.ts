@@ -3,6 +3,7 @@ import { unwrap } from "./builtins/call-tool.js";
 import { builtinTools } from "./builtins/index.js";
 import { limitsOf } from "./builtins/scripts/limits.js";
 import { offerScripts } from "./builtins/scripts/offer.js";
+import { embedSettingsOf } from "./builtins/search/meaning/settings.js";
 import type { SearchHit, SearchOptions } from "./builtins/search/search.js";
 import { watch } from "./builtins/watch.js";
 import type { AuditRecord, Settlement } from "./contract/audit-record.js";
@@ -104,6 +105,7 @@ export function createReach(options: ReachOptions = {}): Reach {
   const scripts = () => import("./builtins/scripts/run.js");
   // A wrong limit is refused now, not by the first script.
   limitsOf(options);
+  embedSettingsOf(options);
 
   let loading: Promise<typeof import("./core/pipeline/run.js")> | undefined;
   const pipeline = () => (loading ??= import("./core/pipeline/run.js"));

@@ -1,7 +1,7 @@
 import { SEARCH_TOOLS } from "../contract/names.js";
 import { clip } from "../util/text.js";
 import { builtin } from "./builtin.js";
-import { DEFAULT_SEARCH_LIMIT, MAX_SEARCH_LIMIT } from "./search/limits.js";
+import { DEFAULT_SEARCH_LIMIT, FORBIDDEN_NOTICE, MAX_SEARCH_LIMIT } from "./search/limits.js";
 import type { SearchHit } from "./search/search.js";
 
 const MAX_DESCRIPTION_LENGTH = 300;
@@ -20,8 +20,10 @@ export const searchTools = builtin<{ query: string; limit?: number }>({
   },
   async run({ query, limit }, { services, context }) {
     const { search } = await import("./search/search.js");
-    const tools = (await search(services, query, context, { limit })).map(summaryOf);
-    if (tools.length > 0) return { tools };
+    let advice: string | undefined;
+    const onForbidden = () => (advice = FORBIDDEN_NOTICE);
+    const tools = (await search(services, query, context, { limit, onForbidden })).map(summaryOf);
+    if (tools.length > 0 || advice) return { advice, tools };
     return { tools, advice: "Nothing matched. Try other words, in the language of the tools' descriptions." };
   },
 });

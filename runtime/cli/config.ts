@@ -20,6 +20,7 @@ const OPTIONS = Object.keys({
   credentials: true,
   connectUrl: true,
   summarize: true,
+  embed: true,
   scripts: true,
   transport: true,
   urls: true,

@@ -35,43 +35,47 @@ export const evaluate = defineCommand({
     ...REPORT_FLAGS,
   },
   run: (flags) =>
-    withReach(flags, async (reach, caller, options): Promise<ExitStatus> => {
-      const { file, format, tolerance = 0 } = flags;
-      if (flags.trace !== undefined) {
-        const trace = await (await import("./replay/trace.js")).loadTrace(reach, flags.trace, flags.reveal);
-        const tools = (await import("./replay/sandbox.js")).toolsByName(options);
-        await print((await import("./eval/from-trace.js")).casesFromTrace(trace, tools));
-        return 0;
-      }
-      // While it is open it resumes abandoned jobs, and an eval must send no write.
-      await reach.close();
-      if (file === undefined)
-        throw new UsageError("Name a file of cases, or make one with: reach eval --trace TRACE_ID");
-      if (!(tolerance >= 0 && tolerance <= 1)) throw new UsageError("--tolerance must be from 0 to 1.");
-      const registry = new Registry(options.catalog, options.tools ?? []);
-      const cases = (await import("./eval/file.js")).readEvalFile(file, registry).map((each) => ({
-        ...each,
-        context: flags.context === undefined ? { ...caller, ...each.context } : { ...each.context, ...caller },
-      }));
-      const suite = { options, registry, cases, format };
-      if (flags.live) return checkLive(suite);
+    withReach(
+      flags,
+      async (reach, caller, options): Promise<ExitStatus> => {
+        const { file, format, tolerance = 0 } = flags;
+        if (flags.trace !== undefined) {
+          const trace = await (await import("./replay/trace.js")).loadTrace(reach, flags.trace, flags.reveal);
+          const tools = (await import("./replay/sandbox.js")).toolsByName(options);
+          await print((await import("./eval/from-trace.js")).casesFromTrace(trace, tools));
+          return 0;
+        }
+        // While it is open it resumes abandoned jobs, and an eval must send no write.
+        await reach.close();
+        if (file === undefined)
+          throw new UsageError("Name a file of cases, or make one with: reach eval --trace TRACE_ID");
+        if (!(tolerance >= 0 && tolerance <= 1)) throw new UsageError("--tolerance must be from 0 to 1.");
+        const registry = new Registry(options.catalog, options.tools ?? []);
+        const cases = (await import("./eval/file.js")).readEvalFile(file, registry).map((each) => ({
+          ...each,
+          context: flags.context === undefined ? { ...caller, ...each.context } : { ...each.context, ...caller },
+        }));
+        const suite = { options, registry, cases, format };
+        if (flags.live) return checkLive(suite);
 
-      const { judge, readBaseline, saveBaseline } = await import("./eval/baseline.js");
-      const baselineFile = flags.baseline ?? `${file.replace(/\.(ya?ml|json)$/i, "")}.baseline.json`;
-      const isCompared = !flags.saveBaseline && (flags.baseline !== undefined || existsSync(baselineFile));
-      let baseline = isCompared ? readBaseline(baselineFile) : new Map<string, Scores>();
-      const { tools, strict, maxSteps } = flags;
-      const results = await runCases(suite, { model: await modelOf(flags), tools, strict, maxSteps });
-      if (flags.saveBaseline) {
-        saveBaseline(baselineFile, results);
-        baseline = readBaseline(baselineFile);
-        console.error(`Saved ${baselineFile}.`);
-      } else if (!isCompared)
-        console.error("There is no baseline, so each case needs full marks. --save-baseline makes one.");
-      const report = judge(results, baseline, tolerance);
-      await (format === "json" ? printJson(report) : print(formatReport(report)));
-      return report.passed ? 0 : 1;
-    }),
+        const { judge, readBaseline, saveBaseline } = await import("./eval/baseline.js");
+        const baselineFile = flags.baseline ?? `${file.replace(/\.(ya?ml|json)$/i, "")}.baseline.json`;
+        const isCompared = !flags.saveBaseline && (flags.baseline !== undefined || existsSync(baselineFile));
+        let baseline = isCompared ? readBaseline(baselineFile) : new Map<string, Scores>();
+        const { tools, strict, maxSteps } = flags;
+        const results = await runCases(suite, { model: await modelOf(flags), tools, strict, maxSteps });
+        if (flags.saveBaseline) {
+          saveBaseline(baselineFile, results);
+          baseline = readBaseline(baselineFile);
+          console.error(`Saved ${baselineFile}.`);
+        } else if (!isCompared)
+          console.error("There is no baseline, so each case needs full marks. --save-baseline makes one.");
+        const report = judge(results, baseline, tolerance);
+        await (format === "json" ? printJson(report) : print(formatReport(report)));
+        return report.passed ? 0 : 1;
+      },
+      { waitsForVectors: true },
+    ),
 });
 
 async function runCases({ options, registry, cases }: Suite, settings: ModelSettings): Promise<CaseResult[]> {

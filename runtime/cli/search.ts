@@ -12,17 +12,23 @@ export const search = defineCommand({
     format: REPORT_FLAGS.format,
   },
   run: ({ text, limit, format, ...flags }) =>
-    withReach(flags, async (reach, context): Promise<0> => {
-      const hits = await reach.search(text, context, { limit });
-      const rows = hits.map(({ name, effect, supplies = [], description }) => [
-        name,
-        effect,
-        [...new Set(supplies.map(({ argument }) => argument))].join(", ") || undefined,
-        briefly(description),
-      ]);
-      if (format === "json") await printJsonArray(hits);
-      else if (hits.length > 0) await print(formatTable([["TOOL", "EFFECT", "SUPPLIES", "DESCRIPTION"], ...rows]));
-      else console.error("No tool that this caller may use matches.");
-      return 0;
-    }),
+    withReach(
+      flags,
+      async (reach, context): Promise<0> => {
+        let isForbidden = false;
+        const hits = await reach.search(text, context, { limit, onForbidden: () => (isForbidden = true) });
+        if (isForbidden) console.error("The tool that matches best is one that this caller may not use.");
+        const rows = hits.map(({ name, effect, supplies = [], description }) => [
+          name,
+          effect,
+          [...new Set(supplies.map(({ argument }) => argument))].join(", ") || undefined,
+          briefly(description),
+        ]);
+        if (format === "json") await printJsonArray(hits);
+        else if (hits.length > 0) await print(formatTable([["TOOL", "EFFECT", "SUPPLIES", "DESCRIPTION"], ...rows]));
+        else if (!isForbidden) console.error("No tool that this caller may use matches.");
+        return 0;
+      },
+      { waitsForVectors: true },
+    ),
 });

@@ -1,8 +1,10 @@
 import { userInfo } from "node:os";
 import { join } from "node:path";
+import { embedSettingsOf } from "../builtins/search/meaning/settings.js";
 import { faultInContext } from "../contract/caller.js";
 import { type Catalog, LOCK_FILE } from "../contract/catalog.js";
 import type { Context } from "../contract/context.js";
+import type { EmbedOption } from "../contract/embed.js";
 import { readLock } from "../contract/lock.js";
 import { checkFresh } from "../contract/sources.js";
 import { asOperator } from "../core/operator/actor.js";
@@ -22,6 +24,8 @@ import { reloadOnChange, versionOf } from "./reload.js";
 
 interface SessionOptions {
   needsTools?: boolean;
+  /** A search waits until every tool is embedded, unless the config says how long. */
+  waitsForVectors?: boolean;
   /** For a command that serves: it takes up each new lock, and says so here. */
   reloadLog?: Log;
 }
@@ -30,13 +34,15 @@ interface SessionOptions {
 export async function withReach<T>(
   flags: GlobalFlags,
   work: (reach: Reach, context: Context, options: ReachOptions) => Promise<T>,
-  { needsTools = true, reloadLog }: SessionOptions = {},
+  { needsTools = true, waitsForVectors, reloadLog }: SessionOptions = {},
 ): Promise<T> {
   const context = contextOf(flags.context);
   // From another folder, the project's rules and its record of writes must still hold.
   const config = flags.config ?? findInProject(CONFIG_FILES, flags.from);
   const options = config === undefined ? {} : await loadConfig(config);
   const store = storeOf(options, projectOf(flags.from));
+  const embedding = embedSettingsOf({ ...options, store }, projectOf(flags.from));
+  const embed: EmbedOption = embedding !== undefined && { ...(waitsForVectors && { waitMs: Infinity }), ...embedding };
   const file = join(flags.from, LOCK_FILE);
   const version = versionOf(file);
   const load = () => {
@@ -47,7 +53,7 @@ export async function withReach<T>(
     return loaded && { ...loaded, apis, sources: undefined };
   };
   const catalog = load();
-  const reach = createReach({ ...options, catalog, store });
+  const reach = createReach({ ...options, catalog, store, embed });
   const stopReloading = options.catalog
     ? undefined
     : reloadLog && reloadOnChange(reach, { file, version, load }, reloadLog);
@@ -55,7 +61,7 @@ export async function withReach<T>(
     stopReloading?.();
     return reach.close({ graceMs: graceLeft() });
   };
-  const result = await (async () => work(reach, context, { ...options, catalog, store }))().catch(
+  const result = await (async () => work(reach, context, { ...options, catalog, store, embed }))().catch(
     async (error: unknown) => {
       await close();
       throw error;

@@ -2,6 +2,7 @@ import type { CredentialsHook } from "../auth/index.js";
 import type { Usage } from "../contract/audit-record.js";
 import type { Notice } from "../contract/console.js";
 import type { Context } from "../contract/context.js";
+import type { EmbedOption } from "../contract/embed.js";
 import type { Catalog, Tool } from "../contract/index.js";
 import type { TOOL_MODES } from "../contract/names.js";
 import type { Transport } from "../contract/transport.js";
@@ -79,6 +80,8 @@ export interface ReachOptions {
   connectUrl?: string;
   /** Writes the summaries of tools with `response_mode: summary`. Without it their results are capped. */
   summarize?: SummarizeHook;
+  /** An embedding model, with which search ranks by meaning too. Default `REACH_EMBED_MODEL`, else none. */
+  embed?: EmbedOption;
   /** `false` turns `run_script` off. An object changes its limits. */
   scripts?: boolean | Partial<ScriptLimits>;
   /** Stands in for the transport of every protocol, as in a replay. Tools written in code still run. */

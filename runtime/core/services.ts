@@ -23,6 +23,8 @@ export type Transports = Readonly<Record<string, (options: TransportOptions) => 
 export class Services {
   readonly pending = new Pending((error) => this.report(error));
   readonly store: Store;
+  /** What a built-in tool has opened, and `close` must end. */
+  readonly opened: { close(): Promise<void> }[] = [];
   /** Set where this process serves the console. */
   consoleUrl?: string;
   readonly #breakers = new Map<string, Breaker>();
@@ -92,7 +94,9 @@ export class Services {
     await this.pending.finish();
     // A refresh that outlived its call must still save its token.
     await (await this.#authenticator)?.close();
-    const closing = Promise.allSettled([...this.#transports.values()].map(async (part) => (await part).close()));
+    const closing = Promise.allSettled(
+      [...this.#transports.values(), ...this.opened].map(async (part) => (await part).close()),
+    );
     return this.store.close(until - performance.now()).finally(() => closing);
   }
 }

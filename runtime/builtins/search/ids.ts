@@ -1,68 +1,89 @@
 import type { Entry } from "../../core/registry.js";
 import type { ResultField } from "./profile.js";
-
-type Terms = (text: string) => readonly string[];
+import { type Terms, termsOf } from "./terms.js";
+import { OWN_ACCOUNT } from "./traits.js";
 
 /** A required argument that names something, which a user can seldom be expected to know. */
 export interface Need {
   argument: string;
-  /** What it names, as a term: `order` for `order_id`. */
+  /** The terms for what it names: `gift` and `card` for `gift_card_id`. */
+  name: readonly string[];
+  /** The last of those. */
   thing: string;
+  /** What kind of id it is, as a term: `id` or `number`. */
+  kind: string;
+  /** The terms of the route to the thing's collection. Empty where no route says. */
+  route: readonly string[];
 }
 
 /** The ids that a tool takes and gives, as far as its names tell. */
 export interface Ids {
   needs: Need[];
-  /** How sure it is, up to 1, that the result holds the id of each thing. */
-  gives: Map<string, number>;
+  /** The things that its result is about, each with its whole name. Those that it only mentions are not among them. */
+  gives: Map<string, readonly string[]>;
+  /** The kinds of id in its result. Undefined where the spec does not say. */
+  kinds?: ReadonlySet<string>;
+  /** The terms of its route. */
+  route: readonly string[];
   /** It finds things by free text. */
   looksUp: boolean;
 }
 
-const ID_WORDS = "id uuid guid uri urn arn key number slug sha";
+const ID_KINDS = new Set(termsOf("id uuid guid gid sid uri urn arn key number slug sha"));
+/** These pick some of a collection, and name no other. */
+const SELECTIONS = new Set(
+  termsOf("api search find list all popular top rated latest recent trending upcoming active current discover"),
+);
 const TEXT_ARGUMENT = /^(q|query|search|keywords?|term|search_?(term|text|query))$/i;
-const ASSURANCE = { subject: 1, field: 0.6, related: 0.3 };
 
 export function idsOf(entry: Entry, result: readonly ResultField[], terms: Terms): Ids {
   const { tool, input } = entry;
-  const kinds = terms(ID_WORDS);
-  const needs = (input.required ?? []).flatMap((argument) => {
-    const [kind = "", owner] = terms(argument).toReversed();
-    const thing = kinds.includes(kind) ? (owner ?? ownerOf(entry, argument, terms)) : undefined;
-    return thing === undefined || input.properties[argument]?.enum ? [] : { argument, thing };
-  });
-
-  const gives = new Map<string, number>();
-  const give = (thing: string | undefined, assurance: number) => {
-    if (thing !== undefined) gives.set(thing, Math.max(assurance, gives.get(thing) ?? 0));
-  };
-  const subjects = [terms(tool.name).at(-1), terms(withoutParameters(tool.operation)).at(-1)];
+  const needs = (input.required ?? []).flatMap((argument) => needOf(entry, argument, terms) ?? []);
+  const parts = partsOf(tool.operation, terms);
   const looksUp = Object.keys(input.properties).some((name) => TEXT_ARGUMENT.test(name));
-  let hasIds = false;
-  for (const { name, holder, depth } of result) {
-    const [kind = "", owner] = terms(name).toReversed();
-    if (!kinds.includes(kind)) continue;
-    hasIds = true;
-    if (owner !== undefined) give(owner, ASSURANCE.related);
-    else for (const thing of terms(holder)) give(thing, depth < 2 ? ASSURANCE.field : ASSURANCE.related);
-  }
+
+  const subjects: (readonly string[])[] = [parts.at(-1) ?? [], objectOf(tool.name, terms)];
+  if (OWN_ACCOUNT.test(tool.operation)) subjects.push(terms("user"));
   // A search over several kinds of things has a field for each.
-  if (looksUp) for (const { name, depth } of result) if (depth === 0) give(terms(name).at(-1), ASSURANCE.subject);
-  if (hasIds || result.length === 0) {
-    for (const thing of terms(tool.name)) give(thing, ASSURANCE.field);
-    for (const thing of subjects) give(thing, ASSURANCE.subject);
+  if (looksUp && /^(?:\w+ .*\/|Query\.)search$/.test(tool.operation) && parts.length === 0)
+    for (const { name, depth } of result) if (depth === 0) subjects.push(terms(name));
+  const gives = new Map<string, readonly string[]>();
+  for (const subject of subjects.toReversed()) {
+    const thing = subject.at(-1);
+    if (thing !== undefined && !needs.some((need) => need.thing === thing)) gives.set(thing, subject);
   }
-  for (const { thing } of needs) gives.delete(thing);
-  return { needs, gives, looksUp };
+  const kinds = result.map(({ name }) => terms(name).at(-1) ?? "").filter((kind) => ID_KINDS.has(kind));
+  return { needs, gives, kinds: result.length > 0 ? new Set(kinds) : undefined, route: parts.flat(), looksUp };
 }
 
-const withoutParameters = (route: string): string => route.replace(/\{[^{}]*\}/g, "");
-
-/** What a bare `id` names: the part of the route before it, or else what the tool is named for. */
-function ownerOf({ tool }: Entry, argument: string, terms: Terms): string | undefined {
+function needOf({ tool, input }: Entry, argument: string, terms: Terms): Need | undefined {
+  const kind = terms(argument).at(-1) ?? "";
+  if (!ID_KINDS.has(kind) || input.properties[argument]?.enum) return undefined;
+  let name = terms(argument).slice(0, -1);
+  let route: string[] = [];
   const at = tool.operation.indexOf(`{${argument}}`);
-  if (at !== -1) return terms(withoutParameters(tool.operation.slice(0, at))).at(-1);
-  if (!/^ids?$/i.test(argument)) return undefined;
-  const words = terms(tool.name);
-  return words[1] ?? words[0];
+  // In `DELETE /tracks?ids=…` the route names the things too.
+  const parts = partsOf(at !== -1 ? tool.operation.slice(0, at) : argument === "ids" ? tool.operation : "", terms);
+  const collection = parts.at(-1);
+  if (collection && (name.length === 0 || name.at(-1) === collection.at(-1))) {
+    [name, route] = [collection, parts.flat()];
+  } else if (name.length === 0 && kind === "id") {
+    // In `add_issue_label(id, label_id)` the bare id is the issue's.
+    const others = (input.required ?? []).flatMap((other) => terms(other));
+    name = objectOf(tool.name, terms).filter((term) => !others.includes(term));
+  }
+  const thing = name.at(-1);
+  return thing === undefined ? undefined : { argument, name, thing, kind, route };
 }
+
+/** The terms of each part of a route that names a collection. */
+const partsOf = (route: string, terms: Terms): string[][] =>
+  route
+    .split("/")
+    .slice(1)
+    .map((part) => terms(part.replace(/\{[^{}]*\}|\.json$|#.*|^v\d+$/g, "")).filter((term) => !SELECTIONS.has(term)))
+    .filter((part) => part.length > 0);
+
+/** What a tool is named for: tags, for `list_tags_for_task`. */
+const objectOf = (name: string, terms: Terms): string[] =>
+  terms(name.replace(/^[a-z]+_|_(?:for|of|by|in|from|to)_.*/g, "")).filter((term) => !SELECTIONS.has(term));

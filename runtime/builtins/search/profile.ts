@@ -1,10 +1,14 @@
-import type { ResultShape } from "../../contract/index.js";
+import type { ResultShape, Tool } from "../../contract/index.js";
 import { facetsOf, refName, type Schema, type SchemaTable } from "../../contract/schema/schema.js";
 import { shapeOf } from "../../contract/shape.js";
 import type { Entry } from "../../core/registry.js";
 import { head } from "../../util/text.js";
 
 const MAX_TEXT_LENGTH = 2000;
+const MAX_SUMMARY_LENGTH = 200;
+const MAX_INPUT_FIELDS = 80;
+const MAX_ENUM_VALUES = 20;
+const WRAPPER = /^(?:input|data|body|filter|attributes|fields|payload)$/;
 const MAX_RESULT_FIELDS = 60;
 const MAX_RESULT_DEPTH = 3;
 
@@ -15,21 +19,54 @@ export interface ResultField {
   depth: number;
 }
 
-export type Texts = Record<"name" | "route" | "description" | "details" | "arguments" | "result", string>;
+export type Texts = Record<"name" | "route" | "summary" | "abilities" | "description" | "arguments" | "result", string>;
 
 /** What a tool is found by. */
-export function textsOf({ tool, input }: Entry, result: readonly ResultField[]): Texts {
-  const argumentTexts = Object.entries(input.properties).map(([name, schema]) =>
-    [name, ...(schema.enum ?? schema.items?.enum ?? []).slice(0, 20), head(schema.description ?? "", 200)].join(" "),
-  );
+export function textsOf(entry: Entry, result: readonly ResultField[]): Texts {
+  const { tool } = entry;
+  const fields = inputFieldsOf(entry);
   return {
     name: tool.name,
-    route: [tool.api, tool.operation.replace(/^[A-Z]+ |\{[^{}]*\}/g, " "), ...(tool.tags ?? [])].join(" "),
-    description: withoutLinks(head(tool.description, MAX_TEXT_LENGTH)),
-    details: withoutLinks(head(tool.details ?? "", MAX_TEXT_LENGTH)),
-    arguments: withoutLinks(head(argumentTexts.join(" "), MAX_TEXT_LENGTH)),
+    route: [
+      tool.api,
+      tool.operation.replace(/^[A-Z]+ |^(?:Query|Mutation)\.|\{[^{}]*\}/g, " "),
+      ...(tool.tags ?? []),
+    ].join(" "),
+    summary: summaryOf(tool),
+    abilities: head(fields.flatMap(({ name, values }) => [name, ...values]).join(" "), MAX_TEXT_LENGTH),
+    description: [tool.description, tool.details ?? ""]
+      .map((text) => withoutLinks(head(text, MAX_TEXT_LENGTH)))
+      .join(" "),
+    arguments: withoutLinks(head(fields.map(({ description }) => description).join(" "), MAX_TEXT_LENGTH)),
     result: [...new Set(result.map(({ name }) => name))].join(" "),
   };
+}
+
+/** The first sentence of a tool's description. */
+export const summaryOf = ({ description }: Tool): string =>
+  withoutLinks(head(description, MAX_SUMMARY_LENGTH)).split(/(?<=[.!?])\s|[\n。]/, 1)[0] ?? "";
+
+/** What a tool can set or filter by: its arguments, and the fields of those that wrap others, such as `input`. */
+function inputFieldsOf({ tool, input, api }: Entry) {
+  const withFacets = ([name, schema]: [string, Schema]) => ({ name, schema, facets: facetsOf(schema, api.schemas) });
+  const outer = Object.entries(input.properties)
+    .filter(([name]) => !tool.operation.includes(`{${name}}`))
+    .slice(0, MAX_INPUT_FIELDS)
+    .map(withFacets);
+  const inner = outer
+    .filter(({ name }) => outer.length <= 3 || WRAPPER.test(name))
+    .flatMap(({ facets }) => facets.flatMap(({ properties = {} }) => Object.entries(properties)))
+    .slice(0, MAX_INPUT_FIELDS)
+    .map(withFacets);
+  return [...outer, ...inner].map(({ name, schema, facets }) => {
+    const values = facets.flatMap((facet) => facet.enum ?? facet.items?.enum ?? facet.const ?? []);
+    return {
+      name,
+      // A long list is of currencies, countries or fields to return, and not of things to do.
+      values: values.length > MAX_ENUM_VALUES ? [] : values.filter((value) => typeof value === "string"),
+      description: head(schema.description ?? "", 200),
+    };
+  });
 }
 
 const withoutLinks = (text: string): string => text.replace(/https?:\/\/\S+/g, "");

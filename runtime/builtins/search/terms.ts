@@ -10,11 +10,14 @@ const MAX_WORD_LENGTH = 64;
 const FUNCTION_WORDS = new Set(
   `a an the and or of to in at by for from with as into that this these those it its is are was were be been being do
   does did has have had can could would should will i you your we our he she his her they them their what which who
-  whom how when where please some any there s`.split(/\s+/),
+  whom how when where why please some any there s t m re ll ve d me my mine us on up out off so if else someone
+  somebody something somewhere anyone anything everything one another much many just also too about than then`.split(
+    /\s+/,
+  ),
 );
 
 /** The words of a text or an identifier, in lower case. A script without spaces gives each character and each pair. */
-function wordsOf(text: string): string[] {
+export function wordsOf(text: string): string[] {
   const words: string[] = [];
   for (const [run, unspaced] of text.normalize("NFKC").matchAll(RUN)) {
     if (unspaced === undefined) {
@@ -43,22 +46,20 @@ export function stem(word: string): string {
     .replace(/(?<=[a-z]{2}([a-z]))\1$/, "");
 }
 
+export const isFunctionWord = (word: string): boolean => FUNCTION_WORDS.has(word);
+
 /** What a text is searched by. `stemOf` may remember its answers. */
 export const termsOf = (text: string, stemOf = stem): string[] =>
   wordsOf(text)
-    .filter((word) => !FUNCTION_WORDS.has(word))
+    .filter((word) => !isFunctionWord(word))
     .map((word) => stemOf(word));
 
-const SAME_ACTS = [
-  "create add make new",
-  "update change edit modify rename set",
-  "delete remove",
-  "get fetch retrieve download",
-  "search find",
-  "start begin",
-  "stop end",
-].map((verbs) => termsOf(verbs));
+/** What the terms for `deploy` and `deployment`, or for `assign` and `assignee`, have in common. */
+export const rootOf = (term: string): string =>
+  term
+    .replace(/(?<=scri)pt$/, "b")
+    .replace(/(?<=[a-z]{3})ment$|(?<=[a-z]{4})(?:er|or|ator|ship|[ae]ncy?|ent|al|abl|ic|y|e)$/, "")
+    .replace(/(?<=[a-z]{2}([a-z]))\1$/, "");
 
-/** The other everyday verbs for what a term asks to do. */
-export const kinOf = (term: string): string[] =>
-  SAME_ACTS.find((verbs) => verbs.includes(term))?.filter((verb) => verb !== term) ?? [];
+/** `termsOf`, with a memory. */
+export type Terms = (text: string) => readonly string[];

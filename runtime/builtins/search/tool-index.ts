@@ -1,96 +1,75 @@
-import { setImmediate } from "node:timers/promises";
-import MiniSearch from "minisearch";
 import type { Entry } from "../../core/registry.js";
 import { cached } from "../../util/values.js";
 import { type Ids, idsOf, type Need } from "./ids.js";
+import { pacer } from "./pace.js";
 import { resultFieldsOf, type Texts, textsOf } from "./profile.js";
-import { kinOf, stem, termsOf } from "./terms.js";
+import { stem, type Terms, termsOf } from "./terms.js";
+import { type Traits, traitsOf } from "./traits.js";
+import { WordIndex } from "./word-index.js";
 
-const BOOST: Record<keyof Texts, number> = {
-  name: 2,
-  route: 1,
-  description: 1,
-  details: 0.3,
-  arguments: 0.3,
-  result: 0.3,
-};
-const WEIGHT = { kin: 0.5, misspelt: 0.4, deprecated: 0.5 };
-/** Shorter words have too many neighbours to guess at. */
-const MIN_GUESSED_LENGTH = 6;
-const TOOLS_PER_TURN = 20;
+const DEPRECATED = 0.5;
+const CENTRALITY = 0.05;
+const COST_OF_DEPTH = 0.05;
 
-/** The words and ids of every tool. Whose tools they are is the searcher's concern. */
+/** What search knows of every tool, by its position in `entries`. Whose tools they are is the searcher's concern. */
 export class ToolIndex {
-  readonly #words = new MiniSearch<Texts & { id: number }>({
-    fields: Object.keys(BOOST),
-    tokenize: (text) => this.#termsOf(text),
-    processTerm: (term) => term,
-    searchOptions: { boost: BOOST, tokenize: (term) => [term], bm25: { k: 1.2, b: 0.6, d: 0 } },
-  });
-  readonly #stems = new Map<string, string>();
-  readonly #names = new Map<string, string[]>();
-  readonly #termsOfName = (name: string) => cached(this.#names, name, () => this.#termsOf(name));
-  readonly #ids = new Map<Entry, Ids>();
-  readonly #sources = new Map<string, Entry[]>();
+  readonly words = new WordIndex();
+  readonly traits: Traits[] = [];
+  /** How likely a tool is to be wanted, before anything is asked. */
+  readonly standing: Float32Array;
+  readonly ids: Ids[] = [];
+  readonly #sources = new Map<string, number[]>();
 
-  private constructor(private readonly entries: readonly Entry[]) {}
+  private constructor(readonly entries: readonly Entry[]) {
+    this.standing = new Float32Array(entries.length);
+  }
 
   /** Thousands of tools take seconds, so other calls get their turn meanwhile. */
   static async of(entries: readonly Entry[]): Promise<ToolIndex> {
     const index = new ToolIndex(entries);
-    for (const [id, entry] of entries.entries()) {
-      if (id > 0 && id % TOOLS_PER_TURN === 0) await setImmediate();
-      index.#add(id, entry);
+    const [stems, texts] = [new Map<string, string>(), new Map<string, string[]>()];
+    const terms: Terms = (text) =>
+      cached(texts, text, () => termsOf(text, (word) => cached(stems, word, () => stem(word))));
+    const pace = pacer();
+    for (const [at, entry] of entries.entries()) {
+      await pace();
+      index.#add(at, entry, terms);
     }
+    index.#weigh();
     return index;
   }
 
-  #add(id: number, entry: Entry): void {
+  #add(at: number, entry: Entry, terms: Terms): void {
     const result = resultFieldsOf(entry);
-    this.#words.add({ id, ...textsOf(entry, result) });
-    const ids = idsOf(entry, result, this.#termsOfName);
-    this.#ids.set(entry, ids);
+    const traits = traitsOf(entry.tool, terms);
+    const texts = Object.entries(textsOf(entry, result)).map(([field, text]) => [field, terms(text)]);
+    const fields = Object.fromEntries(texts) as Record<keyof Texts, readonly string[]>;
+    this.words.add({ ...fields, name: [...fields.name, ...traits.subject] });
+    this.traits.push(traits);
+    const ids = idsOf(entry, result, terms);
+    this.ids.push(ids);
     if (entry.tool.effect !== "read") return;
-    for (const thing of ids.gives.keys()) cached(this.#sources, thing, (): Entry[] => []).push(entry);
+    for (const thing of ids.gives.keys()) cached(this.#sources, thing, (): number[] => []).push(at);
   }
 
-  /** How well each tool's words match, for those that match at all. */
-  scores(text: string): Map<Entry, number> {
-    const scores = new Map<Entry, number>();
-    const asked = new Set(termsOf(text));
-    for (const term of asked) {
-      const best = new Map<Entry, number>();
-      const match = (form: string, weight: number, fuzzy = 0) => {
-        for (const { id, score } of this.#words.search(form, { fuzzy })) {
-          const entry = this.entries[id] as Entry;
-          best.set(entry, Math.max(best.get(entry) ?? 0, score * weight));
-        }
-      };
-      match(term, 1);
-      for (const verb of kinOf(term)) match(verb, WEIGHT.kin);
-      if (best.size === 0 && term.length >= MIN_GUESSED_LENGTH) match(term, WEIGHT.misspelt, 1);
-      for (const [entry, score] of best) scores.set(entry, (scores.get(entry) ?? 0) + score);
+  /** An API's main resources are those that many of its tools are named for, and their routes are short. */
+  #weigh(): void {
+    const counts = new Map<string, number>();
+    const keys = this.entries.map(
+      ({ tool }, at) => this.traits[at]?.subject.map((term) => `${tool.api} ${term}`) ?? [],
+    );
+    for (const key of keys.flat()) counts.set(key, (counts.get(key) ?? 0) + 1);
+    for (const [at, { tool }] of this.entries.entries()) {
+      const { depth, subject } = this.traits[at] as Traits;
+      const mentions = Math.max(1, ...(keys[at] ?? []).map((key) => counts.get(key) ?? 0));
+      this.standing[at] =
+        (mentions ** CENTRALITY * (tool.deprecated ? DEPRECATED : 1)) /
+        (1 + COST_OF_DEPTH * Math.max(depth, subject.length));
     }
-    const meant = new Set([...asked].flatMap((term) => [term, ...kinOf(term)]));
-    for (const [entry, score] of scores) {
-      // Of two tools that match alike, the one whose name says nothing more is the likelier.
-      const name = this.#termsOfName(entry.tool.name);
-      const covered = name.filter((term) => meant.has(term)).length / Math.max(name.length, 1);
-      scores.set(entry, score * (1 + covered) * (entry.tool.deprecated ? WEIGHT.deprecated : 1));
-    }
-    return scores;
-  }
-
-  idsOf(entry: Entry): Ids {
-    return this.#ids.get(entry) as Ids;
   }
 
   /** The reads whose results may hold this id. */
-  sourcesOf({ thing }: Need): readonly Entry[] {
+  sourcesOf({ thing }: Need): readonly number[] {
     return this.#sources.get(thing) ?? [];
-  }
-
-  #termsOf(text: string): string[] {
-    return termsOf(text, (word) => cached(this.#stems, word, () => stem(word)));
   }
 }

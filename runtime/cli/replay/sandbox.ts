@@ -11,6 +11,7 @@ export type StandIn = (tool: Tool, args: Readonly<Record<string, unknown>>) => R
 /**
  * A Reach with the same tools and rules that can touch nothing: it has no transport, credential or hook that sends,
  * runs no tool's code, and keeps a store of its own in memory. Nobody is asked to approve, and nothing waits.
+ * Only the embedding model stays, so that a search finds what it would.
  */
 export function openSandbox(real: ReachOptions, standIn: StandIn, adapt = (tool: Tool) => tool): Reach {
   const isolate = (given: Tool): Tool => {
@@ -18,7 +19,7 @@ export function openSandbox(real: ReachOptions, standIn: StandIn, adapt = (tool:
     const tool: Tool = { ...rest, approval: approvalOf(given) === "deny" ? "deny" : "none", retry: { attempts: 1 } };
     return isCodeTool(tool) ? withoutCode(tool, standIn) : tool;
   };
-  const { catalog, tools, authorize, allowTool, onError } = real;
+  const { catalog, tools, authorize, allowTool, onError, embed } = real;
   return createReach({
     catalog: catalog && {
       apis: catalog.apis.map(({ auth, ...api }) => api),
@@ -26,7 +27,7 @@ export function openSandbox(real: ReachOptions, standIn: StandIn, adapt = (tool:
       policy: { roles: catalog.policy.roles },
     },
     tools: tools?.map(isolate),
-    ...{ authorize, allowTool, onError },
+    ...{ authorize, allowTool, onError, embed },
     env: {},
     store: ":memory:",
     transport: { prepare: (request) => async () => standIn(request.tool, request.args), async close() {} },

@@ -33,7 +33,7 @@ export interface ReachClient extends ToolService {
   list(context?: Context): Promise<ListedTool[]>;
   /** What a model is given. */
   offer(context?: Context, options?: OfferOptions): Promise<ListedTool[]>;
-  search(text: string, context?: Context, options?: Pick<SearchOptions, "limit">): Promise<SearchHit[]>;
+  search(text: string, context?: Context, options?: Pick<SearchOptions, "limit" | "onForbidden">): Promise<SearchHit[]>;
   /** The open approvals that `approver` may give. Default: the key's own caller. */
   approvals(options?: { approver?: Context; own?: boolean }): Promise<ApprovalRequest[]>;
   /** Undefined unless it is this caller's own, or theirs to give. */
@@ -78,8 +78,12 @@ export function createClient(options: ClientOptions): ReachClient {
       run("/tools/call", { tool_name: tool.name, arguments: args, context }, tool.effect === "read", signal) as never,
     list: (context) => tools("", context),
     offer: (context, { tools: offer } = {}) => tools(`?offer=${offer ?? "auto"}`, context),
-    search: (query, context, { limit } = {}) =>
-      tools(`/search?${new URLSearchParams({ query, ...(limit !== undefined && { limit: `${limit}` }) })}`, context),
+    async search(query, context, { limit, onForbidden } = {}) {
+      const path = `/tools/search?${new URLSearchParams({ query, ...(limit !== undefined && { limit: `${limit}` }) })}`;
+      const reply = await send<{ tools: SearchHit[]; forbidden?: true }>(path, "tools", { context });
+      if (reply.forbidden) onForbidden?.();
+      return reply.tools;
+    },
     async requestApproval(request, { signal } = {}) {
       type Reply = { approval: ApprovalRequest | null };
       try {

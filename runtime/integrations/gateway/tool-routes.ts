@@ -50,7 +50,9 @@ export function toolRoutes(reach: Reach, admit: MiddlewareHandler<Guarded>, metr
     })
     .get("/search", admit, async (exchange) => {
       const { query, limit } = checked(searching, exchange.req.query(), "The query");
-      return exchange.json({ tools: await reach.search(query, callerOf(exchange), { limit }) });
+      let forbidden: true | undefined;
+      const tools = await reach.search(query, callerOf(exchange), { limit, onForbidden: () => (forbidden = true) });
+      return exchange.json({ tools, forbidden });
     })
     .post("/invoke", admit, (exchange) =>
       measured(exchange, reach.unwrap(callIn(exchange)), (request, options) => reach.invoke(request, options)),

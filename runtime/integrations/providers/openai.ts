@@ -1,5 +1,6 @@
 import type { ListedTool } from "../../core/listing.js";
 import { readPath } from "../../util/path.js";
+import { forGrammars } from "./grammar.js";
 import type { Input } from "./keywords.js";
 import { plainSchema } from "./plain.js";
 import { callOf, isNaturalEnd, type ParametersSchema, type Provider, parametersOf, recordsIn } from "./provider.js";
@@ -43,10 +44,14 @@ function strictForm(input: Input): Input | undefined {
 }
 
 /** `strict` is always set, because Responses takes its absence for a yes. */
-const functionOf = ({ name, description, input }: ListedTool, strict?: Input): OpenAIFunction => ({
+const functionOf = (
+  { name, description, input }: ListedTool,
+  strict?: Input,
+  adapt = (schema: Input) => schema,
+): OpenAIFunction => ({
   name,
   description,
-  parameters: parametersOf(strict ?? plainSchema(input)),
+  parameters: parametersOf(adapt(strict ?? plainSchema(input))),
   strict: strict !== undefined,
 });
 
@@ -56,7 +61,7 @@ export const openai: Provider<ChatTool, ChatToolMessage> = {
   maxTools: 128,
   strictForms: () => strictForm,
   placeholders: true,
-  define: (tool, strict) => ({ type: "function", function: functionOf(tool, strict) }),
+  define: (tool, strict) => ({ type: "function", function: functionOf(tool, strict, forGrammars) }),
   parse: (reply) =>
     recordsIn(readPath(readPath(reply, ["choices", 0, "message"]) ?? reply, ["tool_calls"]))
       .filter(({ type }) => type !== "custom")

@@ -81,6 +81,63 @@ describe("search", () => {
   });
 });
 
+describe("an everyday request", () => {
+  const routed = (name, operation, description, properties = {}, more = {}) => {
+    const ids = [...operation.matchAll(/\{(\w+)\}/g)].map(([, id]) => id);
+    const input = { ...Object.fromEntries(ids.map((id) => [id, string])), ...properties };
+    const make = operation.startsWith("GET") ? read : write;
+    return make(name, input, { operation, description, required: ids, ...more });
+  };
+  const notes = list({ id: string, labels: list({ id: string }) });
+  const DESK = [
+    routed("list_notes", "GET /notes", "List notes.", {}, { output: notes }),
+    routed("create_note", "POST /notes", "Create a note."),
+    routed("update_note", "PATCH /notes/{id}", "Edit a note.", { state: { enum: ["open", "closed"] }, pinned: {} }),
+    routed("delete_note", "DELETE /notes/{id}", "Delete a note.", {}, { approval: "deny" }),
+    routed("create_note_reaction", "POST /notes/{id}/reactions", "Create a reaction to a note, by walrus."),
+    routed("delete_label", "DELETE /labels/{id}", "Delete a label."),
+    routed("list_repositories", "GET /repositories", "List repositories."),
+    routed("list_user_repositories", "GET /user/repositories", "List repositories."),
+    routed("get_user", "GET /users/{name}", "Get a user."),
+    routed("get_profile", "GET /me", "Get the authenticated user."),
+    routed("list_user_keys", "GET /user/keys", "List keys.", {}, { output: list({ id: string }) }),
+    routed("delete_user_gpg_key", "DELETE /user/gpg_keys/{id}", "Delete a GPG key."),
+  ];
+
+  test.each([
+    ["close a note", "update_note"],
+    ["pin this note", "update_note"],
+    ["could you please add a note", "create_note"],
+    ["which notes are there?", "list_notes"],
+    ["list repos", "list_repositories"],
+    ["list my repos", "list_user_repositories"],
+    ["show me the repos", "list_repositories"],
+    ["who am I?", "get_profile"],
+    ["get rid of a tag", "delete_label"],
+  ])("%s finds %s", async (text, name) => {
+    expect((await (await setUp(DESK)).reach.search(text))[0].name).toBe(name);
+  });
+
+  test.each([
+    ["update_note", ["list_notes"]],
+    ["delete_label", []],
+    ["delete_user_gpg_key", []],
+  ])("the id for %s comes from %j", async (name, sources) => {
+    const hits = await (await setUp(DESK)).reach.search(name);
+    expect(names(hits.filter(({ supplies }) => supplies?.some(({ tool }) => tool === name)))).toEqual(sources);
+  });
+
+  test("for something forbidden is told so, and nothing of the tool", async () => {
+    const { invoke } = await setUp(DESK, { allowTool: ({ name }) => name !== "create_note_reaction" });
+    const search = async (query) => (await invoke("search_tools", { query })).data;
+    const refused = await search("delete a note");
+    expect(refused.advice).toContain("one that this caller may not use");
+    expect(JSON.stringify(refused)).not.toMatch(/delete.note|delete a note/i);
+    expect((await search("add a note")).advice).toBeUndefined();
+    expect((await search("walrus")).advice).toContain("Nothing matched");
+  });
+});
+
 describe("offer", () => {
   test("gives every tool up to 40, and the means to find them above", async () => {
     const few = (await setUp(many(40))).reach;

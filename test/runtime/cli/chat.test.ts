@@ -42,6 +42,13 @@ test("--yes confirms a write but not its repeat, and --raw shows the calls", asy
   expect(stderr).toContain("The model has not answered within the step limit.");
 });
 
+test("--temperature is sent, and --model-timeout ends the wait", async () => {
+  const flags = ["Hi.", "--temperature", "0", "--model-timeout", "1"];
+  const { stderr, server } = await chat([() => {}], undefined, flags);
+  expect(server.bodies[0].temperature).toBe(0);
+  expect(stderr).toContain("It did not answer within 1000 ms.");
+});
+
 test("an interrupted write is recorded", async () => {
   const { status, reach } = await chat([pay(1)], undefined, ["Pay.", "--yes"], (child) => void child.kill("SIGINT"));
   expect([status, (await reach("audit", "--format", "json")).json()[0].outcome]).toEqual([1, "outcome_unknown"]);

@@ -143,6 +143,12 @@ test("a busy endpoint is tried again, and a failure keeps the conversation and h
   expect(result.error).toMatch(/^The model at http:.* failed\. HTTP 401 Unauthorized: Wrong key \[redacted\]\.$/);
 });
 
+test("a server that is still loading its model is waited for", async () => {
+  const loading = (_, response) => status(response, 503, { error: { message: "Loading model" } });
+  const { run } = await agent([loading, loading, loading, loading, "Ready."]);
+  expect(await run()).toMatchObject({ stop: "done", text: "Ready." });
+});
+
 test("a reply that is no completion, or a redirect, is an error", async () => {
   const { run, server } = await agent([
     (_, response) => response.end("<p>Sign in</p>"),

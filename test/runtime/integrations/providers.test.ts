@@ -218,7 +218,10 @@ test.each([
   const map = { type: "object", patternProperties: { [pattern]: string }, additionalProperties: false };
   const tool = listed(object({ list: { type: "array", items: field }, map }));
   const schemas = [
-    defineTools(openai, [tool]).definitions[0].function.parameters,
+    // Chat Completions sends fewer still: see grammar.test.ts.
+    isSent
+      ? defineTools(openaiResponses, [tool]).definitions[0].parameters
+      : defineTools(openai, [tool]).definitions[0].function.parameters,
     defineTools(anthropic, [tool]).definitions[0].input_schema,
     mcpTool(tool).inputSchema,
   ];

@@ -90,7 +90,7 @@ export async function installPip(name: string): Promise<string> {
   return join(environment, "bin/python");
 }
 
-async function installOnce(name: string, install: (folder: string) => Promise<void>): Promise<string> {
+export async function installOnce(name: string, install: (folder: string) => Promise<void>): Promise<string> {
   mkdirSync(CACHE, { recursive: true });
   if (lstatSync(CACHE).uid !== userInfo().uid) throw new Error(`${CACHE} is another user's. Set REACH_TEST_CACHE.`);
   chmodSync(CACHE, 0o755);
