@@ -4,7 +4,7 @@ import { isOffset } from "../../runtime/contract/paging.js";
 import { placeOf } from "../../runtime/contract/schema/place.js";
 import { formatPath, parsePath } from "../../runtime/util/path.js";
 import type { Scope } from "../config/scope.js";
-import { linkPath, totalsOf } from "../model/paging.js";
+import { isPageToken, linkPath, totalsOf } from "../model/paging.js";
 import type { Operation } from "../readers/reader.js";
 import { claim, defined, isEmpty } from "../support/util.js";
 import type { ArgumentPaths } from "./argument-path.js";
@@ -65,7 +65,8 @@ export function withPositionArgument(tool: Tool, operation: Operation, table: Sc
     paging.param === undefined ||
     /(link|ur[il]|href)$/i.test(String(next.at(-1))) ||
     formatPath(next) === linkPath(placeOf(output, table));
-  if (!isLink) return tool;
+  // A model could not tell a second token from the spec's own.
+  if (!isLink || Object.keys(input.properties).some(isPageToken)) return tool;
   const taken = [input, operation.tool.input].flatMap(({ properties }) => Object.keys(properties));
   const name = claim(new Set(taken), "page_token", "_");
   const schema = { type: "string", description: "Only as next_page gives it." } as const;

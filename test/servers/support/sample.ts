@@ -20,6 +20,9 @@ const AWKWARD_TEXT = "a b&c=é";
 export function sampleArguments(tool: Tool, table: SchemaTable, depth: number) {
   const required = [...(tool.input.required ?? [])];
   const properties = { ...tool.input.properties };
+  // Only a next link can give such a value.
+  for (const [name, { position }] of Object.entries(tool.binding.parameters ?? {}))
+    if (position) delete properties[name];
   for (const { options, ...choice } of tool.choices ?? []) {
     const [first = [], ...others] = options;
     if (choice.required) required.push(...first);

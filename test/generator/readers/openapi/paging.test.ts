@@ -149,6 +149,16 @@ describe("a link in the body", () => {
     },
   );
 
+  test("a tool with a page token of its own gets no second one", async () => {
+    const specs = list([query("PageToken")], { items, next_page_uri: string });
+    expect(Object.keys((await built(specs)).input("list_items").properties)).toEqual(["PageToken"]);
+    const { urls } = await walk(specs, (sent) => ({
+      items: [1],
+      next_page_uri: sent.size ? null : "/items?PageToken=t",
+    }));
+    expect(urls).toEqual(["/items", "/items?PageToken=t"]);
+  });
+
   test("a link to the page itself ends the list", async () => {
     const specs = list([query("cursor")], { items, nextLink: string });
     const { urls, last } = await walk(specs, () => ({ items: [], nextLink: "/items?cursor=c" }));
