@@ -14,15 +14,23 @@ import { isTyped } from "./sdl.js";
 
 /** What Apollo Federation adds to a subgraph or a supergraph for its router. */
 export const PLUMBING_FIELD = /^_(service|entities)$/;
-const PLUMBING_TYPE = /^(_Service|_Entity|_Any|_FieldSet|(join|link|core|federation)__\w+)$/;
+const PLUMBING_TYPE = /^(_Service|_Entity|_Any|_FieldSet|(join|link|core|core|federation)__\w+)$/;
 
-export const MAY_BE_FEDERATED = /@(\w*inaccessible|link|join__\w+)\b/;
+export const MAY_BE_FEDERATED = /@(\w*inaccessible|link|core|join__\w+)\b/;
 
-/** `@link` can import the directive under another name. */
+/** `@link` can import the directive, or its whole specification, under another name. */
 function hidingNames(definitions: readonly DefinitionNode[]): Set<string> {
   const names = new Set(["inaccessible", "federation__inaccessible"]);
   for (const definition of definitions.filter(({ kind }) => kind.startsWith("Schema"))) {
     visit(definition, {
+      Directive(node) {
+        const given = (node.arguments ?? []).map(({ name, value }) => [name.value, valueFromASTUntyped(value)]);
+        const { url, feature, as } = record(Object.fromEntries(given));
+        const linked = String(url ?? feature);
+        if (typeof as !== "string") return;
+        if (/\/federation\/v/.test(linked)) names.add(`${as}__inaccessible`);
+        if (/\/inaccessible\/v/.test(linked)) names.add(as);
+      },
       ObjectValue(node) {
         const { name, as } = record(valueFromASTUntyped(node));
         if (name === "@inaccessible" && typeof as === "string") names.add(as.replace(/^@/, ""));

@@ -47,3 +47,14 @@ test("a subgraph of Federation 1, which only extends Query, has its tools", asyn
     type User @key(fields: "id") { id: ID! }`;
   expect((await builtSoundly({ "shop.graphql": text })).names).toEqual(["get_me"]);
 });
+
+test.each([
+  ['@link(url: "https://specs.apollo.dev/federation/v2.3", as: "fed")', "@fed__inaccessible"],
+  ['@link(url: "https://specs.apollo.dev/inaccessible/v0.2", as: "hidden")', "@hidden"],
+  ['@core(feature: "https://specs.apollo.dev/inaccessible/v0.1", as: "hidden")', "@hidden"],
+])("under %s, %s hides a field", async (link, mark) => {
+  const { tool } = await builtSoundly({
+    "a.graphql": `schema ${link} { query: Query } type Query { me: User } type User { id: ID, secret: String ${mark} }`,
+  });
+  expect(tool("get_me").binding.document).toBe("query me { me { id } }");
+});
