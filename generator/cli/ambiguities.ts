@@ -57,9 +57,10 @@ function prefixNotes({ api }: BuiltApi): string[] {
     (one) => one.type === "token" && /^authorization$/i.test(one.header ?? "") && one.prefix === undefined,
   );
   if (bare?.type !== "token") return [];
+  const source = bare.token_file ? `token_file: ${JSON.stringify(bare.token_file)}` : `token_env: ${bare.token_env}`;
   return [
-    `${bare.token_file ?? bare.token_env} is sent in Authorization as it is. If the API wants a word before it:`,
-    `  apis: { ${yamlKey(api.name)}: { auth: { type: api_key, header: Authorization, prefix: "Bearer " } } }`,
+    `${bare.token_file ?? bare.token_env} is sent in Authorization as it is. If the API wants a word before it (or prefix: "" if not):`,
+    `  apis: { ${yamlKey(api.name)}: { auth: { type: api_key, header: Authorization, prefix: "Bearer ", ${source} } } }`,
   ];
 }
 

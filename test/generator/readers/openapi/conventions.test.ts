@@ -264,6 +264,8 @@ describe("a token's prefix", () => {
     );
     expect((await sent("get_me")).headers.authorization).toBe("Bearer t0ken");
     expect(summarise(build).join()).not.toContain("prefix");
+    const bare = await built({ ...specs, "reach.overrides.yaml": line.replace("Bearer ", "") });
+    expect([bare.errors, summarise(bare.build).join().includes("prefix")]).toEqual([[], false]);
   });
 
   test("a header that only says whom to act as is no way to sign in", async () => {
