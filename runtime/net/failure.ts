@@ -15,6 +15,7 @@ const MAX_PAGE_LENGTH = 65_536;
 const TIMED_OUT = new Set([408, 499]);
 const BUSY = new Set([408, 425]);
 const UNSUPPORTED = new Set([501, 505]);
+const OVER_RATE_LIMIT = /\brate ?limit exceeded|\bexceeded (\w+ ){1,2}rate limit/i;
 
 /** Where APIs put their account of an error, most telling first. */
 const MESSAGE_KEYS = [
@@ -43,8 +44,9 @@ export function failureOf(received: Received, secrets: Secrets): Failure {
   const label = `HTTP ${status} ${STATUS_CODES[status] ?? ""}`.trim();
   const retryAfterMs = retryAfterOf(status, headers);
   const toldToWait = retryAfterMs !== undefined;
-  // GitHub and others report a rate limit as 403.
-  const isThrottled = status === 429 || (status === 403 && (toldToWait || isRateLimitSpent(headers)));
+  // GitHub, Google and others report a rate limit as 403, and some say so only in words.
+  const isLimited = toldToWait || isRateLimitSpent(headers) || OVER_RATE_LIMIT.test(account);
+  const isThrottled = status === 429 || (status === 403 && isLimited);
   const failure: Failure = {
     ok: false,
     status: String(status),

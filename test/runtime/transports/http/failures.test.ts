@@ -91,6 +91,14 @@ test.each([
   if (kind === "throttled") expect(reply).toMatchObject({ transient: true, applied: "no" });
 });
 
+test.each([
+  ["User Rate Limit Exceeded", "throttled"],
+  ["You have exceeded a secondary rate limit.", "throttled"],
+  ["You may not change the rate limit.", undefined],
+])("a 403 that says %j is of the kind %s", async (message, kind) => {
+  expect((await replyTo(answering(403, {}, JSON.stringify({ error: { message } })))).kind).toBe(kind);
+});
+
 describe("messages", () => {
   test.each([
     [{ title: "Out of credit", detail: "It costs 50.", status: 400 }, "Out of credit: It costs 50."],
