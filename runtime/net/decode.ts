@@ -64,7 +64,7 @@ const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 /** Undefined where the bytes are not text in the stated charset; they are then passed on as bytes. */
 export function textOf(body: Buffer, contentType: string): string | undefined {
-  const charset = /;\s*charset="?([^\s;"]+)/i.exec(contentType)?.[1] ?? xmlCharsetOf(body);
+  const charset = /;\s*charset="?([^\s;"]+)/i.exec(contentType)?.[1] ?? declaredCharsetOf(body);
   try {
     if (!charset || /^utf-?8/i.test(charset)) return UTF8.decode(body);
     const decoder = new TextDecoder(charset, { fatal: true });
@@ -75,13 +75,17 @@ export function textOf(body: Buffer, contentType: string): string | undefined {
   }
 }
 
-/** Where the header names no charset, XML names its own. */
-function xmlCharsetOf(body: Buffer): string | undefined {
-  const start = body.toString("latin1", 0, 200);
+/** Where the header names no charset, XML and HTML name their own. */
+function declaredCharsetOf(body: Buffer): string | undefined {
+  const start = body.toString("latin1", 0, 1024);
   if (start.startsWith("\xff\xfe<\0")) return "utf-16le";
   if (start.startsWith("\xfe\xff\0<")) return "utf-16be";
   // A declaration that can be read as ASCII is not UTF-16, whatever it says.
-  return /^\s*<\?xml[^>]*\sencoding\s*=\s*["'](?!utf-16)([\w.:-]+)/i.exec(start)?.[1];
+  const inXml = /^\s*<\?xml[^>]*\sencoding\s*=\s*["'](?!utf-16)([\w.:-]+)/i.exec(start);
+  const inHtml = /^\s*<(?:!doctype )?html\b/i.test(start)
+    ? /<meta\b[^<>]*charset=["']?(?!utf-16)([\w.:-]+)/i.exec(start)
+    : null;
+  return (inXml ?? inHtml)?.[1];
 }
 
 function jsonOrText(text: string, budget: ValueBudget): unknown {

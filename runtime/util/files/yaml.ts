@@ -42,9 +42,10 @@ export function loadYaml(text: string, kind: YamlKind, options?: Yaml.LoadOption
   // The parser counts a level for a scalar too, and two for a flow collection inside a block.
   const limits = { maxDepth: MAX_NESTING + 3, maxTotalMergeKeys: MAX_ALIASED_VALUES };
   const schema = cached(schemas, kind, () => schemaOf(kind));
-  const [first, ...others] = yaml().loadAll(text, null, { ...limits, schema, ...options });
-  // A `---` at the end of a file begins a document that holds nothing.
-  if (others.every((document) => document === null)) return first;
+  const documents = yaml().loadAll(text, null, { ...limits, schema, ...options });
+  // A stray `---` begins a document that holds nothing.
+  const [first = documents[0], ...others] = documents.filter((document) => document !== null);
+  if (others.length === 0) return first;
   throw new (yaml().YAMLException)("expected a single document in the stream, but found more");
 }
 

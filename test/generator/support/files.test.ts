@@ -24,6 +24,7 @@ test.each([
     (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`,
   ],
   ["YAML with a BOM and CRLF", "shop.yml", yaml, (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`],
+  ["YAML after an empty document", "shop.yaml", yaml, (text) => `---\n---\n${text}`],
   ["YAML with anchors", "shop.yaml", dump(document, { skipInvalid: true }), (text) => `---\n${text}`],
 ])("%s gives the same tools as clean YAML", async (_, file, text, save) => {
   const clean = await built({ "shop.yaml": yaml, "reach.overrides.yaml": overrides });

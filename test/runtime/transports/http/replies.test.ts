@@ -16,6 +16,11 @@ test.each([
   ["text/plain", "[info] up", "[info] up"],
   ["text/plain; charset=ISO-8859-1", Buffer.from([0xe9]), "é"],
   ['text/csv; charset="gbk"', Buffer.from([0xd6, 0xd0]), "中"],
+  [
+    "text/html",
+    Buffer.from('<html><meta charset="windows-1252">\x80', "latin1"),
+    '<html><meta charset="windows-1252">€',
+  ],
   ["text/plain", Buffer.from([0xff]), { base64: "/w==", content_type: "text/plain" }],
   ["image/png", Buffer.from([0x89, 0x50]), { base64: "iVA=", content_type: "image/png" }],
   ["application/octet-stream", "words", "words"],
