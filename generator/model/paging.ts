@@ -12,8 +12,7 @@ const ENVELOPE = /^(?:response)?(?:meta|metadata|pagination|paging|pageinfo|next
 
 const fold = memoised((name: string): string => name.toLowerCase().replace(/[^a-z]/g, ""));
 
-/** Whether an argument takes an opaque position, as `PageToken` and `cursor` do. */
-export const isPageToken = (name: string): boolean => /(page|pagination|continuation)token$|^cursor$/.test(fold(name));
+export const isPageToken = (name: string): boolean => /(page|pagination|continuation)token$/.test(fold(name));
 
 function fieldsOf(schema: Schema | undefined, table: SchemaTable): Map<string, Schema> {
   return new Map(schema ? facetsOf(schema, table).flatMap((facet) => Object.entries(facet.properties ?? {})) : []);
