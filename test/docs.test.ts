@@ -23,6 +23,11 @@ test.each(["concepts", "guides/approvals"])("the overrides in %s fit the demo sh
   expect((await built({ ...shop, "reach.overrides.yaml": text })).errors).toEqual([]);
 });
 
+test("the console's webhook reaches the catalog", async () => {
+  const { errors, catalog } = await built({ ...shop, "reach.overrides.yaml": yamlBlocks("guides/console")[1] });
+  expect([errors, catalog.policy.notify]).toEqual([[], { url_env: "CHAT_WEBHOOK_URL" }]);
+});
+
 test("the overlay example repairs the demo shop", async () => {
   const { input } = await built({ ...shop, "fix.yaml": yamlBlocks("reference/openapi")[0] });
   expect(input("create_ticket").properties.note.type).toEqual(["string", "null"]);

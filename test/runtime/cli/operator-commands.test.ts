@@ -53,9 +53,10 @@ test("reach approvals lists, shows, approves and rejects", async () => {
   const asAnn = ["--context", JSON.stringify(ann), "--format", "json"];
   const answers = await Promise.all([
     run("approvals", "approve", id, ...asAnn),
-    run("approvals", "reject", other, ...asAnn),
+    run("approvals", "reject", other, "--reason", "Too much.", ...asAnn),
   ]);
   expect(answers.map((answer) => answer.json().state)).toEqual(["approved", "rejected"]);
+  expect(answers[1].json().decisions).toMatchObject([{ reason: "Too much." }]);
   expect(answers[0].json().decisions).toMatchObject([{ user_id: "ann", via: userInfo().username }]);
   expect([await invoke("pay", { card: CARD }, ann), await invoke("pay", {}, ann)].map(codeOf)).toEqual([
     "ok",

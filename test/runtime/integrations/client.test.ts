@@ -66,8 +66,11 @@ test("a write waits for its yes, and a no sends nothing", async () => {
   expect(await ann.call(refund, { amount: 5 })).toMatchObject({ ok: true });
 
   const declined = await ann.requestApproval({ tool_name: "refund", arguments: { amount: 6 } });
-  expect(await ann.reject(declined.approval_id)).toMatchObject({ ok: true });
-  expect(await ann.approval(declined.approval_id)).toMatchObject({ state: "rejected" });
+  expect(await ann.reject(declined.approval_id, undefined, { reason: "Too much." })).toMatchObject({ ok: true });
+  expect(await ann.approval(declined.approval_id)).toMatchObject({
+    state: "rejected",
+    decisions: [{ reason: "Too much." }],
+  });
   expect(await ann.requestApproval({ tool_name: "get_order", arguments: { id: 1 } })).toBeUndefined();
   expect(requests).toHaveLength(1);
 });

@@ -134,6 +134,13 @@ blockquote small, dt small, td > small { display: block; }
 .decisions .rejected::before { content: "✕ " / ""; color: var(--bad); }
 .actions { align-items: center; }
 .actions details[open] { flex: 1 0 100%; order: 1; }
+@supports selector(::details-content) {
+  /* The button stays in its row, and only its form goes below. */
+  .actions details { display: contents; }
+  .actions details::details-content { flex: 1 0 100%; order: 1; }
+  .actions details:not([open])::details-content { display: none; }
+  .actions details[open] form { margin-top: 0; }
+}
 .actions details form { margin-top: .6rem; padding: .85rem 1rem; background: var(--well); border-radius: 8px; }
 .actions details small { flex: 1 0 100%; }
 html:has([name=id]:checked) { scroll-padding-bottom: 12rem; }
