@@ -53,7 +53,11 @@ function conditionsOf({ outcome, tenant_id, user_id, session_id, tool }: PageFil
   );
   if (!outcome) return conditions;
   const exact = (bind: Bind) => (outcome === "error" ? IS_ERROR : `${OUTCOME} = ${bind(outcome)}`);
-  return [...conditions, { exact, ...(outcome !== "ok" && { indexed: () => "outcome <> 'ok'" }) }];
+  if (outcome === "ok") return [...conditions, { exact }];
+  // A call that died with its process is stored as running, so these three have no index of their own.
+  const isServed = outcome !== "error" && outcome !== "running" && outcome !== "outcome_unknown";
+  const indexed = (bind: Bind) => `outcome <> 'ok'${isServed ? ` AND outcome = ${bind(outcome)}` : ""}`;
+  return [...conditions, { exact, indexed, isServed }];
 }
 
 function query<Row>(sql: Sql, write: (bind: Bind) => string): Promise<Row[]> {

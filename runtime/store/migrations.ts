@@ -57,9 +57,10 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE reach_calls ADD COLUMN settlement TEXT;
   CREATE INDEX reach_calls_tenant ON reach_calls (tenant_id, started_at) WHERE tenant_id IS NOT NULL;
   CREATE INDEX reach_calls_session ON reach_calls (session_id, started_at) WHERE session_id IS NOT NULL;
-  CREATE INDEX reach_calls_user ON reach_calls (user_id, started_at) WHERE user_id IS NOT NULL;
+  CREATE INDEX reach_calls_user ON reach_calls (user_id, started_at, tool) WHERE user_id IS NOT NULL;
   CREATE INDEX reach_calls_tool ON reach_calls (tool, started_at);
-  CREATE INDEX reach_calls_failed ON reach_calls (started_at) WHERE outcome <> 'ok';
+  CREATE INDEX reach_calls_failed ON reach_calls (started_at, tenant_id, user_id, tool) WHERE outcome <> 'ok';
+  CREATE INDEX reach_calls_outcome ON reach_calls (outcome, started_at, tenant_id, user_id, tool) WHERE outcome <> 'ok';
   CREATE INDEX reach_calls_settled ON reach_calls (started_at) WHERE settled IS NOT NULL;
 
   ALTER TABLE reach_writes ADD COLUMN version INTEGER NOT NULL DEFAULT 1;

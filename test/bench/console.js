@@ -1,6 +1,8 @@
 // Each page of the console with a million calls and 20,000 approvals, beside a thousand of each. The stores are SQLite,
 // or with CONSOLE_STORES="URL URL" two empty PostgreSQL databases. The approvals and the calls that pages open are made
 // through the pipeline, and the rest of the calls are rows copied from one. Pages take turns, and the median counts.
+// The time is this process's CPU time, which a busy machine disturbs less. With PostgreSQL it is the time that passes.
+import assert from "node:assert";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
@@ -23,21 +25,37 @@ const upstream = createServer((request, response) =>
 await once(upstream.listen(0, "127.0.0.1"), "listening");
 
 const object = { type: "object", properties: { n: { type: "integer" } } };
+const POST = { method: "POST", body: { content_type: "application/json" } };
 const tool = (name, effect, approval) => ({
-  ...{ name, effect, approval, api: "shop", operation: name, description: name, input: object, output: object },
-  binding: {
-    protocol: "http",
-    path: `/${name}`,
-    ...(effect === "read" ? { method: "GET" } : { method: "POST", body: { content_type: "application/json" } }),
-  },
+  name,
+  effect,
+  approval,
+  api: "shop",
+  operation: name,
+  description: name,
+  input: object,
+  output: object,
+  permissions: ["shop"],
+  binding: { protocol: "http", path: `/${name}`, ...(effect === "read" ? { method: "GET" } : POST) },
 });
 const catalog = {
   apis: [{ name: "shop", env_prefix: "SHOP", base_url: `http://127.0.0.1:${upstream.address().port}`, schemas: {} }],
   tools: [tool("look", "read"), tool("pay", "write", "none"), tool("refund", "write"), tool("erase", "write", "dual")],
-  policy: { roles: { lead: { permissions: ["reach:approve"] }, on_call: { permissions: ["reach:operate"] } } },
+  policy: {
+    roles: {
+      clerk: { permissions: ["shop"] },
+      lead: { permissions: ["reach:approve"] },
+      on_call: { permissions: ["reach:operate", "shop"] },
+    },
+  },
 };
 const open = (store) => createReach({ catalog, store, env: {}, key: "a key for the benchmark, and for nothing else" });
-const user = (n) => ({ tenant_id: `t${n % 2}`, user_id: `u${n % 10}`, user_message: "Please do it." });
+const user = (n) => ({
+  tenant_id: `t${n % 2}`,
+  user_id: `u${n % 10}`,
+  roles: ["clerk"],
+  user_message: "Please do it.",
+});
 
 async function run(store, sql) {
   if (store.startsWith("postgres")) {
@@ -61,6 +79,7 @@ async function fill(store, { calls, approvals }) {
   // Half of them still wait.
   for (let n = 0; n < approvals; n++) {
     const { approval_id } = (await invoke(n % 3 ? "refund" : "erase", { n }, user(n))).error;
+    assert(approval_id);
     if (n < approvals / 2) await reach.reject(approval_id, user(n));
     else if (n % 10 === 0) ids.approval = approval_id;
   }
@@ -68,7 +87,7 @@ async function fill(store, { calls, approvals }) {
   const step = Math.floor(MONTH_MS / calls);
   await run(
     store,
-    `DELETE FROM reach_calls WHERE outcome = 'approval_required' AND user_id <> 'u0';
+    `DELETE FROM reach_calls WHERE outcome = 'approval_required';
     WITH RECURSIVE n (x) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT x + 1 FROM n WHERE x < ${calls})
     INSERT INTO reach_calls (id, started_at, ended_at, tenant_id, user_id, session_id, trace_id, tool, outcome,
       duration_ms, tokens, drifted, sealed)
@@ -84,7 +103,7 @@ const PEOPLE = {
   user: user(0),
   approver: { tenant_id: "t0", user_id: "lea", roles: ["lead"] },
   operator: { tenant_id: "t0", user_id: "ops", roles: ["on_call"] },
-  "all tenants": asOperator("root"),
+  "all tenants": asOperator("root", { user_id: "root", roles: ["clerk"] }),
 };
 
 async function start(store, size) {
@@ -102,6 +121,7 @@ async function start(store, size) {
     return response.text();
   }
   while ((await get("operator", "overview")).includes("still counting")) await sleep(250);
+  assert.match(await get("operator", "overview"), /Wrong type/);
   console.log(`${size.calls} calls were first counted in ${((performance.now() - started) / 1000).toFixed(1)} s.`);
   return { get, close: () => server.close().then(() => reach.close()) };
 }
@@ -120,18 +140,25 @@ const FOR_OPERATORS = [
     "waterfall?trace=r7",
   ],
   ...["calls", "calls?tool=tool_3", "calls?user=u4", "calls?outcome=error", "calls?outcome=denied", "calls?tool=none"],
-  ...["calls?tool=tool_3&user=u4&outcome=timeout", "calls?find=wanted"],
+  ...[
+    "calls?tool=tool_3&user=u4&outcome=timeout",
+    "calls?tool=tool_3&user=u4",
+    "calls?tool=tool_3&outcome=error",
+    "calls?find=wanted",
+  ],
   ...["overview?range=hour", "overview", "overview?range=month", "tools", "tools/look", "connections"],
 ];
+const cpuMs = ({ user, system } = process.cpuUsage()) => (user + system) / 1000;
+const clock = stores[0].startsWith("postgres") ? () => performance.now() : cpuMs;
 let worst = 0;
 for (const who of Object.keys(PEOPLE)) {
   for (const path of who === "user" || who === "approver" ? FOR_ALL : [...FOR_ALL, ...FOR_OPERATORS]) {
     const times = [[], []];
     for (let round = 0; round < ROUNDS; round++) {
       for (const [at, { get }] of consoles.entries()) {
-        const started = performance.now();
+        const started = clock();
         await get(who, path);
-        times[at].push(performance.now() - started);
+        times[at].push(clock() - started);
       }
     }
     const [small, large] = times.map(median);
