@@ -16,12 +16,15 @@ export const unindexed = (column: string): string => `(${column} || '')`;
 function whereOf(filter: AuditFilter, params: Param[]): string {
   const bind = (value: Param) => `$${params.push(typeof value === "string" ? label(value) : value)}`;
   const { call_id: id, trace_id, session_id, app_id, user_id, tool, outcome, since, until } = filter;
+  // A trace or a session narrows the search most.
+  const broad = (column: string) =>
+    (trace_id ?? session_id) === undefined || column === "id" || column === "session_id" ? column : unindexed(column);
   const conditions = Object.entries({ id, session_id, app_id, user_id, tool }).flatMap(([column, value]) =>
-    value === undefined ? [] : `${column} = ${bind(value)}`,
+    value === undefined ? [] : `${broad(column)} = ${bind(value)}`,
   );
   const { tenant_id } = filter;
-  const tenant = (trace_id ?? session_id) === undefined ? "tenant_id" : unindexed("tenant_id");
-  if (tenant_id !== undefined) conditions.push(`${tenant} ${tenant_id === null ? "IS NULL" : `= ${bind(tenant_id)}`}`);
+  if (tenant_id !== undefined)
+    conditions.push(`${broad("tenant_id")} ${tenant_id === null ? "IS NULL" : `= ${bind(tenant_id)}`}`);
   if (trace_id !== undefined) conditions.push(`(trace_id = ${bind(trace_id)} OR id = ${bind(trace_id)})`);
   if (outcome) conditions.push(outcome === "error" ? IS_ERROR : `${OUTCOME} = ${bind(outcome)}`);
   if (since) conditions.push(`started_at >= ${bind(since.getTime())}`);
