@@ -99,22 +99,29 @@ export async function countCalls(store: OpenStore, goesOn: () => boolean): Promi
   const { db } = store;
   const [now, counted = 0] = await Promise.all([db.now(), countedUntil(db)]);
   const oldest = startOf(SPANS.day, now - 30 * SPANS.day);
-  for (
-    let from = Math.max(startOf(SPANS.minutes, Math.min(counted, now) - LATE_MS), oldest);
-    from < now && goesOn();
-  ) {
+  const sliceFrom = async (from: number): Promise<number> => {
     const first = "SELECT MIN(started_at) AS at FROM reach_calls WHERE started_at >= $1";
     const [next] = await db.all<{ at: number | null }>(first, [from]);
-    const start = startOf(SPANS.minutes, Math.min(next?.at ?? now, now));
-    from = startOf(SPANS.hour, start) + SPANS.hour;
+    return startOf(SPANS.minutes, next?.at ?? Number.POSITIVE_INFINITY);
+  };
+  let at = await sliceFrom(Math.max(startOf(SPANS.minutes, Math.min(counted, now) - LATE_MS), oldest));
+  do {
+    const hour = startOf(SPANS.hour, Math.min(at, now));
     const slices = new Map<number, Map<string, Totals>>();
     // A slice at a time, since a query of SQLite holds up the calls of its process.
-    for (let at = start; at < Math.min(from, now); at += SPANS.minutes) {
+    for (; at < hour + SPANS.hour && at <= now; at = await sliceFrom(at + SPANS.minutes)) {
       slices.set(at, await countSlice(store, at));
       await nextTurn();
     }
-    await db.transaction({ locks: ["totals"] }, (tx) => saveHour(tx, slices, start, Math.min(from, now)));
-  }
+    const reached = await db.transaction({ locks: ["totals"] }, async (tx) => {
+      const ahead = Math.min((await countedUntil(tx)) ?? 0, now);
+      // Another replica has passed this hour, and may have dropped the parts from which its day would be summed.
+      if (ahead - LATE_MS < hour + SPANS.hour) await saveHour(tx, slices, hour, Math.max(Math.min(at, now), ahead));
+      return ahead;
+    });
+    const resumeAt = startOf(SPANS.minutes, reached - LATE_MS);
+    if (resumeAt > at) at = await sliceFrom(resumeAt);
+  } while (at <= now && goesOn());
 }
 
 interface Group extends Omit<ToolTotals, "findings"> {
@@ -158,10 +165,10 @@ async function countSlice({ db, cipher }: OpenStore, at: number): Promise<Map<st
   return byScope;
 }
 
-async function saveHour(tx: Transaction, slices: Map<number, Map<string, Totals>>, start: number, until: number) {
+async function saveHour(tx: Transaction, slices: Map<number, Map<string, Totals>>, hour: number, until: number) {
   for (const [at, byScope] of slices) save(tx, SPANS.minutes, at, byScope);
-  await sumUp(tx, SPANS.minutes, SPANS.hour, start);
-  await sumUp(tx, SPANS.hour, SPANS.day, start);
+  await sumUp(tx, SPANS.minutes, SPANS.hour, hour);
+  await sumUp(tx, SPANS.hour, SPANS.day, hour);
   for (const [span, keptMs] of Object.entries(KEPT_MS))
     tx.queue("DELETE FROM reach_totals WHERE span = $1 AND at < $2", [Number(span), until - keptMs]);
   tx.queue("DELETE FROM reach_totals WHERE span = 0");

@@ -227,6 +227,23 @@ export function consoleScreens(setUp) {
     expect(await root.text("overview")).toContain("Calls 5 Errors 1");
   });
 
+  test("a replica that falls behind in counting spoils no total", async () => {
+    const { invoke, reach, database, as } = await start();
+    await invoke("look", {}, ann);
+    const store = await servicesOf(reach).store.open();
+    await (await database()).run(`WITH RECURSIVE n (x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n WHERE x < 24)
+      INSERT INTO reach_calls (id, started_at, ended_at, tenant_id, tool, outcome, duration_ms, tokens, drifted, sealed)
+      SELECT 'c' || x, started_at - x * 14400000, ended_at, tenant_id, tool, 'ok', 1, 0, 0, sealed FROM n, reach_calls`);
+    // Before each of the slow one's hours is saved, the other counts everything.
+    const db = {
+      all: (...query) => store.db.all(...query),
+      now: () => store.db.now(),
+      transaction: (...work) => countCalls(store, () => true).then(() => store.db.transaction(...work)),
+    };
+    await countCalls({ ...store, db }, () => true);
+    expect(await (await as(ops)).text("overview?range=month")).toContain("Calls 25 Errors 0");
+  });
+
   test("a link that makes no sense gets a page, and no fault", async () => {
     const onError = vi.fn();
     const { open, post } = await (await start({ onError })).as(asOperator("root"));
