@@ -18,12 +18,12 @@ export const corpusFolders = (path) =>
     .map((entry) => entry.name);
 
 /** Generates with no overrides, and checks what must hold for any spec. Gives the lock and what was printed. */
-export async function generateAndCheck(specs) {
+export async function generateAndCheck(specs, warnings = []) {
   const user = project();
   const { status, stdout, stderr } = await user.reachGen(specs);
   expect({ status, errors: stderr.split("\n").filter((line) => line && !line.endsWith("…")) }).toEqual({
     status: 0,
-    errors: [],
+    errors: warnings.map((warning) => expect.stringContaining(warning)),
   });
   const lock = user.lock();
   expect(new Set(lock.tools.map((tool) => tool.name)).size).toBe(lock.tools.length);

@@ -13,6 +13,9 @@ function schemaIn(folder) {
     : buildSchema(text, { assumeValid: true });
 }
 
+/** These are for a router, and are no tools. */
+const FEDERATION_FIELDS = ["Query._entities", "Query._service"];
+
 test.each(corpusFolders("graphql"))("%s accounts for every root field, with valid documents", async (name) => {
   const folder = corpus(`graphql/${name}`);
   const { lock, stdout } = await generateAndCheck(folder);
@@ -21,7 +24,9 @@ test.each(corpusFolders("graphql"))("%s accounts for every root field, with vali
     Object.keys(schema.getRootType(root.toLowerCase())?.getFields() ?? {}).map((field) => `${root}.${field}`),
   );
   const skipped = stdout.match(/(?<=^ {2})\w+\.\w+(?=: .*(subscription|file upload))/gm) ?? [];
-  expect([...lock.tools.map(({ operation }) => operation), ...skipped].sort()).toEqual(fields.sort());
+  expect([...lock.tools.map(({ operation }) => operation), ...skipped].sort()).toEqual(
+    fields.filter((field) => !FEDERATION_FIELDS.includes(field)).sort(),
+  );
   expect(lock.tools.flatMap(({ binding }) => validate(schema, parse(binding.document)))).toEqual([]);
 
   const reach = createReach({ catalog: lock, store: ":memory:" });

@@ -24,8 +24,11 @@ const OPERATIONS = {
   twilio: 197,
 };
 
+/** Keys that these specs really misspell. */
+const WARNINGS = { openai: ['"min_items" is not a key of OpenAPI', '"max_items" is not a key of OpenAPI'] };
+
 test.each(corpusFolders("openapi"))("every operation of %s is a typed tool", async (folder) => {
-  const { lock } = await generateAndCheck(corpus(`openapi/${folder}`));
+  const { lock } = await generateAndCheck(corpus(`openapi/${folder}`), WARNINGS[folder]);
   expect(lock.tools.length).toBe(OPERATIONS[folder]);
   const withMarkup = lock.tools.filter((tool) =>
     /<\/(p|a|div|li|code|b)>|<br ?\/?>|&(amp|lt|nbsp);/.test(tool.description),

@@ -8,6 +8,7 @@ afterEach(() => vi.useRealTimers());
 const roles = {
   reader: { permissions: ["order:read"], data_scope: "all" },
   writer: { permissions: ["order:write"], data_scope: "own" },
+  other: { permissions: ["ticket:*"] },
   short: { permissions: ["order:rea", "order:reax"] },
 };
 
@@ -26,6 +27,8 @@ test("a tool that takes two permissions gets the narrower of their scopes", asyn
 
 test.each([
   ["a permission that only begins alike", {}, { ...ann, roles: ["short"] }, "ann"],
+  ["a wildcard over other permissions", {}, { ...ann, roles: ["other"] }, "ann"],
+  ["a role that is not given in a list", {}, { ...ann, roles: "reader" }, "ann"],
   [
     "a role that the rule does not ask for",
     { rule: "self_only", roles: ["reader"] },
@@ -48,6 +51,12 @@ test("a removed item is not given again in another list of the reply", async () 
   const handler = () => ({ nodes, edges: nodes.map((node) => ({ node })), included: nodes });
   const { invoke } = await setUp([read("get", {}, { resource_policy: { result: "nodes[].user" } })], { handler });
   expect((await invoke("get", {}, ann)).data).toEqual({ nodes: [nodes[0]], edges: [{ node: nodes[0] }], included: [] });
+});
+
+test("a reply is refused whole if one of its lists is not laid out as the policy says", async () => {
+  const handler = () => [{ items: [{ user: "ann" }] }, { items: { user: "bob" } }];
+  const { invoke } = await setUp([read("get", {}, { resource_policy: { result: "[].items[].user" } })], { handler });
+  expect(codeOf(await invoke("get", {}, ann))).toBe("denied");
 });
 
 test("no more than 200 owners are looked up", async () => {
