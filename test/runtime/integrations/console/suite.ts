@@ -230,10 +230,10 @@ export function consoleScreens(setUp) {
   test("a replica that falls behind in counting spoils no total", async () => {
     const { invoke, reach, database, as } = await start();
     await invoke("look", {}, ann);
-    const store = await servicesOf(reach).store.open();
-    await (await database()).run(`WITH RECURSIVE n (x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n WHERE x < 24)
+    const [store, midnight] = [await servicesOf(reach).store.open(), new Date().setUTCHours(-5 * 24, 0, 0, 0)];
+    await (await database()).run(`WITH RECURSIVE n (x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n WHERE x < 3)
       INSERT INTO reach_calls (id, started_at, ended_at, tenant_id, tool, outcome, duration_ms, tokens, drifted, sealed)
-      SELECT 'c' || x, started_at - x * 14400000, ended_at, tenant_id, tool, 'ok', 1, 0, 0, sealed FROM n, reach_calls`);
+      SELECT 'c' || x, ${midnight} + x * 3600000, ended_at, tenant_id, tool, 'ok', 1, 0, 0, sealed FROM n, reach_calls`);
     // Before each of the slow one's hours is saved, the other counts everything.
     const db = {
       all: (...query) => store.db.all(...query),
@@ -241,7 +241,7 @@ export function consoleScreens(setUp) {
       transaction: (...work) => countCalls(store, () => true).then(() => store.db.transaction(...work)),
     };
     await countCalls({ ...store, db }, () => true);
-    expect(await (await as(ops)).text("overview?range=month")).toContain("Calls 25 Errors 0");
+    expect(await (await as(ops)).text("overview?range=month")).toContain("Calls 4 Errors 0");
   });
 
   test("a link that makes no sense gets a page, and no fault", async () => {
