@@ -35,7 +35,7 @@ async function measure(title, settings, languages) {
   );
 }
 
-await measure("Words alone", false);
+await measure("Words alone", false, ["en", "zh"]);
 await measure(ENGLISH, { model: ENGLISH });
 const { endpoint, stop } = await startLlama(MULTILINGUAL, ["--embedding", "--parallel", "32", "--ctx-size", "8192"]);
 await measure(MULTILINGUAL, { model: MULTILINGUAL, endpoint }, ["en", "zh"]).finally(stop);

@@ -15,7 +15,7 @@ const PLAIN: Readonly<Record<Act, string[]>> = {
     设为, 改为, 改成, 更换`),
   delete:
     list(`delete, remove, destroy, erase, get rid of, throw away, throw out, tear down, take down, take back, wipe,
-    删除, 删掉, 移除, 去掉`),
+    删除, 删掉, 移除, 去掉, 删了`),
   write: [],
 };
 
@@ -28,11 +28,11 @@ const TELLING: Readonly<Record<Act, string[]>> = {
     generate, draft, schedule, place, issue, give, grant, leave a, leave an, launch, provision, 上传, 发布, 发送, 生成`),
   update:
     list(`rename, move, replace, switch, mark, turn, close, reopen, reschedule, postpone, increase, decrease, extend,
-    reassign, finish, complete, resolve, configure, 重命名, 改名, 标记`),
-  delete: list(`drop, discard, trash, clear, purge, revoke, kick, kill, cancel, withdraw from, 取消, 撤销`),
-  write: list(
-    `send, stop, pause, resume, run, undo, undelete, unarchive, unpause, 把, 将, 邀请, 停止, 暂停, 恢复, 复制`,
+    reassign, finish, complete, resolve, configure, 重命名, 改名, 标记, 关闭, 分配, 移到, 移动`),
+  delete: list(
+    `drop, discard, trash, clear, purge, revoke, kick, kill, cancel, withdraw from, 取消, 撤销, 撤回, 解除, 踢出, 清除, 清空`,
   ),
+  write: list(`send, stop, pause, resume, run, undo, undelete, unarchive, unpause, 邀请, 停止, 暂停, 恢复, 复制`),
 };
 
 /** Each verb's act, and whether that is all that it says. */

@@ -1,4 +1,5 @@
 import { type Act, undoes, VERBS } from "./acts.js";
+import { englishFor, GLOSSARY_TERM } from "./glossary.js";
 import { isFunctionWord, termsOf, wordsOf } from "./terms.js";
 import { type Concept, conceptOf, isPhrase } from "./wordings.js";
 
@@ -40,13 +41,13 @@ const COMMAND =
 const PERSONAL =
   /\b(?:my|mine|myself|i)\b|(?<!\b(?:show|give|tell|help|get|find|let) )\bme\b|(?<![帮给] |[帮给])我(?! ?[们想要])/;
 const PLURAL = /^(?:list|who|any)\b|哪些|所有|列出/;
-const CHINESE_VERBS = [...VERBS].filter(([verb]) => /^\p{Script=Han}/u.test(verb));
+const CHINESE_VERB = new RegExp([...VERBS.keys()].filter((verb) => /^\p{Script=Han}/u.test(verb)).join("|"));
 
 export function readRequest(text: string): Request {
   const concepts = new Map<string, Concept>();
   const acts = new Set<Act>();
   let [isPersonal, isPlural] = [false, false];
-  for (const clause of text.split(CLAUSE_BREAK)) {
+  for (const clause of text.replace("我是谁", "who am I").split(CLAUSE_BREAK)) {
     const sentence = IDIOMS.reduce((said, [idiom, plain]) => said.replace(idiom, plain), wordsOf(clause).join(" "));
     const words = sentence.split(" ").filter(Boolean);
     const { act, plainWords = 0 } = openingOf(words, clause);
@@ -60,6 +61,12 @@ export function readRequest(text: string): Request {
       concepts.set(phrase.join(" "), conceptOf(phrase));
       at += phrase.length;
     }
+  }
+  for (const term of new Set(text.match(GLOSSARY_TERM))) {
+    concepts.set(
+      `${term} in English`,
+      englishFor(term).flatMap((phrase) => conceptOf(wordsOf(phrase))),
+    );
   }
   return { concepts: [...concepts.values()], acts: [...acts], isPersonal, isPlural };
 }
@@ -86,6 +93,8 @@ function openingOf(words: readonly string[], clause: string): { act?: Act; plain
   const [first = ""] = words;
   if (undoes(first)) return { act: "delete" };
   if (COMMAND.test(sentence) && !isFunctionWord(first)) return { act: "write" };
-  // In Chinese the verb may come late.
-  return { act: CHINESE_VERBS.find(([verb]) => clause.includes(verb))?.[1].act };
+  // In Chinese the verb may come late, as after 把, which shows only that something is changed.
+  return {
+    act: VERBS.get(CHINESE_VERB.exec(clause)?.[0] ?? "")?.act ?? (/[把将让]/.test(clause) ? "write" : undefined),
+  };
 }

@@ -66,5 +66,7 @@ actor, actress, director, starring > person, credit, cast | bigger, smaller, lar
 forgot > reset | prevent, forbid, restrict > protection, block, lock | ci, build > workflow, pipeline, job
 project > repository | logged in, signed in > current user | output > log, result | new > recent, latest | draw > image`;
 
-/** Every word and phrase above. */
-export const THESAURUS_WORDS = [SPELLINGS, SYNONYMS, LEADS].flatMap((table) => table.trim().split(/\s*[,|>\n]\s*/));
+/** The words and phrases above, but for abbreviations, which mean nothing to an embedding model. */
+export const THESAURUS_WORDS = [SPELLINGS.replace(/,[^|\n]*/g, ""), SYNONYMS, LEADS].flatMap((table) =>
+  table.trim().split(/\s*[,|>\n]\s*/),
+);

@@ -114,6 +114,9 @@ describe("an everyday request", () => {
     ["show me the repos", "list_repositories"],
     ["who am I?", "get_profile"],
     ["get rid of a tag", "delete_label"],
+    ["列出我的仓库", "list_user_repositories"],
+    ["把这个标签删掉", "delete_label"],
+    ["我是谁", "get_profile"],
   ])("%s finds %s", async (text, name) => {
     expect((await (await setUp(DESK)).reach.search(text))[0].name).toBe(name);
   });

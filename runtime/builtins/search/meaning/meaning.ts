@@ -6,23 +6,24 @@ import { head, messageOf } from "../../../util/text.js";
 import { cached } from "../../../util/values.js";
 import { pacer } from "../pace.js";
 import { summaryOf } from "../profile.js";
+import { highest } from "../rank.js";
 import { isFunctionWord, wordsOf } from "../terms.js";
 import { THESAURUS_WORDS } from "../thesaurus.js";
 import type { ToolIndex } from "../tool-index.js";
 import { EmbeddingModel } from "./model.js";
-import { nearness } from "./vectors.js";
+import { Space } from "./vectors.js";
 
 const DEFAULT_WAIT_MS = 10_000;
 /** How long words alone answer after the model has failed. */
 const REST_MS = 30_000;
 const MAX_VOCABULARY = 2000;
 const MAX_TEXT_LENGTH = 300;
-const NEIGHBOURS = { count: 4, nearness: 0.4 };
+const NEIGHBOURS = { count: 4, nearness: 0.4, shareOfNearest: 0.7 };
 
 interface Embedded {
-  tools: Float32Array[];
+  tools: Space;
   vocabulary: string[];
-  words: Float32Array[];
+  words: Space;
 }
 
 /** A word that the tools or the thesaurus use, and how near it is to one of the request's. */
@@ -69,12 +70,15 @@ export class Meaning {
     try {
       const texts = [text, ...words].map((each) => (prefixes?.request ?? "") + each);
       const [whole, ...parts] = await this.#model.embed(texts, Math.min(waitMs || DEFAULT_WAIT_MS, 600_000));
-      if (whole === undefined || whole.length !== embedded.tools[0]?.length) {
+      if (whole === undefined || whole.length !== embedded.tools.dimensions) {
         this.#model.forget();
         this.#embedded.delete(index);
         throw new Error("Its vectors have changed in length, so all will be made again.");
       }
-      return { tools: nearness(whole, embedded.tools), neighbours: parts.map((part) => neighboursOf(part, embedded)) };
+      return {
+        tools: embedded.tools.aboveAverage(whole),
+        neighbours: parts.map((part) => neighboursOf(part, embedded)),
+      };
     } catch (error) {
       return this.#fail(error);
     }
@@ -98,10 +102,14 @@ export class Meaning {
     }
     const commonest = [...counts].sort(([, a], [, b]) => b - a).map(([word]) => word);
     const vocabulary = [...new Set([...THESAURUS_WORDS, ...commonest])]
-      .filter((word) => !isFunctionWord(word))
+      .filter((word) => word.length >= 3 && !isFunctionWord(word))
       .slice(0, MAX_VOCABULARY);
     const vectors = await this.#model.embedCached([...texts, ...vocabulary.map((word) => wordPrefix + word)]);
-    return { tools: vectors.slice(0, texts.length), vocabulary, words: vectors.slice(texts.length) };
+    return {
+      tools: await Space.of(vectors.slice(0, texts.length)),
+      vocabulary,
+      words: await Space.of(vectors.slice(texts.length)),
+    };
   }
 
   close(): Promise<void> {
@@ -112,10 +120,11 @@ export class Meaning {
 const textOf = (tool: Tool): string => head(`${tool.name.replaceAll("_", " ")}: ${summaryOf(tool)}`, MAX_TEXT_LENGTH);
 
 function neighboursOf(vector: Float32Array, { vocabulary, words }: Embedded): Neighbour[] {
-  const near = nearness(vector, words);
+  const near = words.nearness(vector);
+  const least = Math.max(NEIGHBOURS.nearness, NEIGHBOURS.shareOfNearest * highest(near));
   return vocabulary
     .map((word, at) => ({ word, nearness: near[at] as number }))
-    .filter((each) => each.nearness > NEIGHBOURS.nearness)
+    .filter((each) => each.nearness > least)
     .sort((a, b) => b.nearness - a.nearness)
     .slice(0, NEIGHBOURS.count);
 }

@@ -1,3 +1,5 @@
+import { pacer } from "../pace.js";
+
 /** What a model gave, checked and scaled to length 1. */
 export function unitVectors(given: unknown, count: number): Float32Array[] {
   if (!Array.isArray(given) || given.length !== count)
@@ -17,13 +19,48 @@ export function dot(a: Float32Array, b: Float32Array): number {
   return sum;
 }
 
-/**
- * How near each vector is to one, where 1 is the same and 0 is the average. Models differ widely in what they give
- * unrelated texts, so a bare cosine cannot be weighed.
- */
-export function nearness(one: Float32Array, vectors: readonly Float32Array[]): Float32Array {
-  const cosines = Float32Array.from(vectors, (vector) => dot(one, vector));
-  // One more, unrelated, so that a lone tool is not its own average.
-  const mean = cosines.reduce((sum, cosine) => sum + cosine, 0) / (cosines.length + 1);
-  return cosines.map((cosine) => Math.max(0, (cosine - mean) / (1 - mean)));
+/** Vectors to compare others with. Models differ widely in what they give unrelated texts, so a bare cosine won't do. */
+export class Space {
+  private constructor(
+    private readonly vectors: readonly Float32Array[],
+    private readonly centre: Float32Array,
+    /** Each vector's product with the centre. */
+    private readonly leanings: Float32Array,
+  ) {}
+
+  static async of(vectors: readonly Float32Array[]): Promise<Space> {
+    const pace = pacer();
+    const centre = new Float32Array(vectors[0]?.length ?? 0);
+    for (const vector of vectors) {
+      await pace();
+      // One more, at the origin, so that a lone vector is not its own centre.
+      for (let at = 0; at < centre.length; at++)
+        centre[at] = (centre[at] as number) + (vector[at] as number) / (vectors.length + 1);
+    }
+    const leanings = new Float32Array(vectors.length);
+    for (const [at, vector] of vectors.entries()) {
+      await pace();
+      leanings[at] = dot(vector, centre);
+    }
+    return new Space(vectors, centre, leanings);
+  }
+
+  get dimensions(): number {
+    return this.centre.length;
+  }
+
+  /** By how much each vector's cosine with one is above the average, or 0. */
+  aboveAverage(one: Float32Array): Float32Array {
+    const average = dot(one, this.centre);
+    return this.leanings.map((_, at) => Math.max(0, dot(one, this.vectors[at] as Float32Array) - average));
+  }
+
+  /** Each vector's cosine with one as seen from the centre, or 0. Otherwise a vague word would be near everything. */
+  nearness(one: Float32Array): Float32Array {
+    const [leaning, bias] = [dot(one, this.centre), dot(this.centre, this.centre)];
+    return this.leanings.map((other, at) => {
+      const product = dot(one, this.vectors[at] as Float32Array) - leaning - other + bias;
+      return Math.max(0, product / Math.sqrt((1 - 2 * leaning + bias) * (1 - 2 * other + bias))) || 0;
+    });
+  }
 }
