@@ -142,3 +142,12 @@ test("an approver sees a number as it is spelled, and approves no other spelling
   const results = [await invoke("remove", { ts: "1.56789" }, ann), await invoke("remove", { ts: "1.567890" }, ann)];
   expect([approval.arguments, results.map(codeOf)]).toEqual([{ ts: "1.567890" }, ["approval_required", "ok"]]);
 });
+
+test("the owner is checked for a number as it is spelled", async () => {
+  const { invoke } = await setUp([read("get", { user: { type: "number" } }, { resource_policy: { param: "user" } })]);
+  const results = [
+    await invoke("get", { user: "1.10" }, { user_id: "1.1" }),
+    await invoke("get", { user: "1.1" }, { user_id: "1.1" }),
+  ];
+  expect(results.map(codeOf)).toEqual(["denied", "ok"]);
+});

@@ -58,6 +58,14 @@ export function grants(setUp) {
     expect(codeOf(await invoke("label", { id: 2 }, ann))).toBe("approval_required");
   });
 
+  test("a yes to a repeat comes with no grant", async () => {
+    const { reach, invoke } = await granted(0);
+    const repeat = await invoke("label", { id: 0 }, ann);
+    const { approval } = await reach.approve(repeat.error.approval_id, ann, { times: 5 });
+    expect([codeOf(repeat), approval.grantable]).toEqual(["repeated_call", false]);
+    expect(codeOf(await invoke("label", { id: 1 }, ann))).toBe("approval_required");
+  });
+
   test("a destructive tool cannot be granted", async () => {
     const { invoke, approval, first } = await granted(5, [{ ...label, effect: "destructive" }]);
     expect([first, approval.grantable, approval.times]).toEqual(["ok", false, undefined]);
