@@ -90,7 +90,9 @@ export async function pageOfCalls(sql: Sql, filter: PageFilter, before: Position
   const rows = await query<CallLine>(sql, (bind) => {
     const time = bind(until);
     const range = `started_at >= ${bind(since)} AND started_at <= ${time} AND (started_at < ${time} OR id < ${bind(id)})`;
-    const where = [index(bind), range, ...conditions.map(({ exact }) => exact(bind))].join(" AND ");
+    // A condition that is said twice would mislead PostgreSQL's estimate.
+    const others = conditions.filter(({ indexed, isServed }) => indexed !== index || !isServed);
+    const where = [index(bind), range, ...others.map(({ exact }) => exact(bind))].join(" AND ");
     return `${SELECT} WHERE ${where} ORDER BY started_at DESC, id DESC LIMIT ${size + 1}`;
   });
   const calls = rows.slice(0, size);
