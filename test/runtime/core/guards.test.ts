@@ -28,7 +28,6 @@ test("a tool that takes two permissions gets the narrower of their scopes", asyn
 test.each([
   ["a permission that only begins alike", {}, { ...ann, roles: ["short"] }, "ann"],
   ["a wildcard over other permissions", {}, { ...ann, roles: ["other"] }, "ann"],
-  ["a role that is not given in a list", {}, { ...ann, roles: "reader" }, "ann"],
   [
     "a role that the rule does not ask for",
     { rule: "self_only", roles: ["reader"] },
@@ -146,8 +145,13 @@ test("an approver sees a number as it is spelled, and approves no other spelling
 test("the owner is checked for a number as it is spelled", async () => {
   const { invoke } = await setUp([read("get", { user: { type: "number" } }, { resource_policy: { param: "user" } })]);
   const results = [
-    await invoke("get", { user: "1.10" }, { user_id: "1.1" }),
-    await invoke("get", { user: "1.1" }, { user_id: "1.1" }),
+    await invoke("get", { user: "1.0" }, { user_id: "1" }),
+    await invoke("get", { user: "1" }, { user_id: "1" }),
   ];
   expect(results.map(codeOf)).toEqual(["denied", "ok"]);
+});
+
+test("a role that is not given in a list shows no tool", async () => {
+  const { reach } = await setUp([read("get", {}, { permissions: ["order:read"] })], { policy: { roles } });
+  expect([["reader"], "reader"].map((given) => reach.list({ ...ann, roles: given }).length)).toEqual([1, 0]);
 });
