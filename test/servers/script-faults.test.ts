@@ -107,6 +107,7 @@ async function runScripts(store) {
         told.every((each) => applied.has(each)) && appliedBy(id).every((each) => [...told, ...doubted].includes(each));
       if (!isTrue) report.misreported.push({ id, answer, applied: appliedBy(id) });
       if (data === "done" && told.length === writesIn(plans[id])) return;
+      if (error?.run_id === undefined && error?.retryable) continue;
       if (error?.run_id === undefined) return void report.unfinished.push({ id, answer });
       args = { run_id: error.run_id };
       if (error.code === "approval_required") await operator.approve(error.approval_id, context, { times: id % 4 });

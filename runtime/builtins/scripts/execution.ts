@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { type CallError, type CallResult, Stop } from "../../contract/result.js";
+import { TOO_LATE } from "../../contract/transport.js";
 import type { ScriptLimits } from "../../core/options.js";
 import type { Call } from "../../core/pipeline/call.js";
 import type { AskedWrite } from "../../store/approvals.js";
@@ -13,6 +14,10 @@ import type { Sandbox } from "./sandbox/sandbox.js";
 
 /** After these a script must not go on, nor decide for itself what to do. */
 const HALTING: readonly CallError["code"][] = ["outcome_unknown", "cancelled"];
+
+/** Reach's store was slow or away. That is no fault of the script, whose run is not lost for it. */
+const isStoreFault = ({ code, status, retryable }: CallError): boolean =>
+  status === TOO_LATE.status || (code === "misconfigured" && retryable);
 
 const digestOf = ({ tool, args }: ScriptRequest): string => hash("sha256", `${tool} ${args}`, "base64url");
 
@@ -129,7 +134,7 @@ export class Execution {
         return;
       }
       // The script must not take a write for failed that an earlier call has, or may have, applied.
-      if (HALTING.includes(code) || ledger.counts(seq)) {
+      if (HALTING.includes(code) || isStoreFault(error) || ledger.counts(seq)) {
         const halt = code === "cancelled" ? interrupted() : new Stop(code, `${tool}: ${message}`, more);
         this.halt = code === "outcome_unknown" ? halt : (this.halt ?? halt);
         return;

@@ -27,6 +27,12 @@ export async function compile(call: Call, code: string): Promise<Compiled> {
   const checking = checkInTurn(JSON.stringify(call.caller), { code, tools: Object.fromEntries(typed) }, signal);
   const checked = await checking.catch((error: unknown) => {
     if (!(error instanceof Overrun || error instanceof RangeError)) throw error;
+    // A machine that is very busy can be the reason too.
+    if (error instanceof Overrun && error.limit === "time") {
+      const message =
+        "The script's types were not checked in time, so nothing was run. Try again, or make them simpler.";
+      throw new Stop("timeout", message, { retryable: true }).by("script:types");
+    }
     throw refusal("The script is too complex to check. Write it more plainly.");
   });
   if (checked === undefined) throw cancelled();

@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
+import { TOO_LATE } from "../../../../runtime/contract/transport.js";
 import { createReach } from "../../../../runtime/index.js";
 import { collect } from "../../store/suite/harness.js";
 import { integer, read, string } from "../../support.js";
@@ -94,6 +95,21 @@ test("a tool's error can be caught, and one that is not names its line and the w
   expect(result.writes).toEqual([
     { tool: "comment", arguments: { number: 1, password: "[masked]" }, call_id: expect.any(String) },
   ]);
+});
+
+test("a write that the store was too slow for stops the run, and is made when it goes on", async () => {
+  const replies = [
+    { ok: true, status: "200", data: { id: 1 } },
+    TOO_LATE,
+    { ok: true, status: "200", data: { id: 2 } },
+  ];
+  const transport = { prepare: () => async () => replies.shift(), async close() {} };
+  const { run, resume } = await world({ transport, tools: TOOLS.map((tool) => ({ ...tool, retry: { attempts: 1 } })) });
+  const stopped = await run(
+    "return [await tools.comment({ number: 1 }), await tools.comment({ number: 2 }).catch(() => 0)]",
+  );
+  expect([stopped.error.retryable, stopped.writes.length]).toEqual([true, 1]);
+  expect((await resume(stopped)).data).toEqual([{ id: 1 }, { id: 2 }]);
 });
 
 test("calls that nothing awaits are finished, and their failure is the script's", async () => {
