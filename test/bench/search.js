@@ -1,5 +1,6 @@
 // What the first search costs, which builds the index, and what later ones do.
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createReach } from "../../dist/runtime/index.js";
 import { importSource } from "../../scripts/import-source.js";
@@ -18,8 +19,10 @@ function heapMib() {
 /** Stands in for a model of 384 dimensions, so that only Reach's own work is timed. */
 const run = (texts) => texts.map(({ length }) => Float32Array.from({ length: 384 }, (_, at) => Math.sin(length * at)));
 
-/** In milliseconds. A busy machine lengthens the time that passes, but not this. */
+/** In milliseconds. A busy machine lengthens the time that passes, but not this. On Linux it is the main thread's. */
 function cpuTime() {
+  if (process.platform === "linux")
+    return Number.parseInt(readFileSync("/proc/thread-self/schedstat", "utf8"), 10) / 1e6;
   const { user, system } = process.cpuUsage();
   return (user + system) / 1000;
 }

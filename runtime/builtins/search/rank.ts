@@ -60,3 +60,13 @@ function focusOf({ subject }: Traits, meant: Ranking["meant"]): number {
 }
 
 export const highest = (scores: Float32Array): number => scores.reduce((a, b) => Math.max(a, b), 0);
+
+/** The positions that have a score, best first. The many weak ones are sorted only if the reader gets to them. */
+export function* bestFirst(scores: Float32Array): Generator<number> {
+  const bar = highest(scores) / 2;
+  const [strong, weak]: [number[], number[]] = [[], []];
+  scores.forEach((score, at) => {
+    if (score > 0) (score > bar ? strong : weak).push(at);
+  });
+  for (const tier of [strong, weak]) yield* tier.sort((a, b) => (scores[b] as number) - (scores[a] as number));
+}

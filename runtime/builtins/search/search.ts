@@ -9,7 +9,7 @@ import { DEFAULT_SEARCH_LIMIT, MAX_QUERY_LENGTH } from "./limits.js";
 import { rankByBoth } from "./meaning/fuse.js";
 import { Meaning } from "./meaning/meaning.js";
 import { embedSettingsOf } from "./meaning/settings.js";
-import { highest, rankByWords } from "./rank.js";
+import { bestFirst, highest, rankByWords } from "./rank.js";
 import { readRequest } from "./request.js";
 import { ToolIndex } from "./tool-index.js";
 
@@ -52,11 +52,13 @@ export async function search(
   const named = index.entries.indexOf(registry.get(text) as Entry);
   if (named !== -1) scores[named] = 2 * highest(scores) || 1;
   const scoreOf = (at = -1) => scores[at] ?? 0;
-  const ranked = [...scores.keys()].filter((at) => scoreOf(at) > 0).sort((a, b) => scoreOf(b) - scoreOf(a));
   const matches: number[] = [];
-  for (const at of ranked) if (matches.length < limit && mayUse(at)) matches.push(at);
+  let best = -1;
+  for (const at of bestFirst(scores)) {
+    if (best === -1) best = at;
+    if (mayUse(at) && matches.push(at) === limit) break;
+  }
 
-  const [best = -1] = ranked;
   // Only its name can give a forbidden tool away, so that searches cannot spell out its description.
   const isNamed = best === named || index.traits[best]?.subject.some((term) => meant.has(term));
   if (isNamed && scoreOf(best) > CLEAR_LEAD * scoreOf(matches[0])) options.onForbidden?.();

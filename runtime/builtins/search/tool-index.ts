@@ -35,7 +35,7 @@ export class ToolIndex {
       await pace();
       index.#add(at, entry, terms);
     }
-    index.#weigh();
+    await index.#weigh(pace);
     return index;
   }
 
@@ -53,13 +53,16 @@ export class ToolIndex {
   }
 
   /** An API's main resources are those that many of its tools are named for, and their routes are short. */
-  #weigh(): void {
+  async #weigh(pace: () => unknown): Promise<void> {
     const counts = new Map<string, number>();
-    const keys = this.entries.map(
-      ({ tool }, at) => this.traits[at]?.subject.map((term) => `${tool.api} ${term}`) ?? [],
-    );
-    for (const key of keys.flat()) counts.set(key, (counts.get(key) ?? 0) + 1);
+    const keys: string[][] = [];
     for (const [at, { tool }] of this.entries.entries()) {
+      await pace();
+      keys[at] = (this.traits[at] as Traits).subject.map((term) => `${tool.api} ${term}`);
+      for (const key of keys[at]) counts.set(key, (counts.get(key) ?? 0) + 1);
+    }
+    for (const [at, { tool }] of this.entries.entries()) {
+      await pace();
       const { depth, subject } = this.traits[at] as Traits;
       const mentions = Math.max(1, ...(keys[at] ?? []).map((key) => counts.get(key) ?? 0));
       this.standing[at] =

@@ -44,7 +44,7 @@ async function score(form, endpoint) {
 
 const { endpoint, stop } = await serve();
 try {
-  for (const form of ["curated", "raw"]) await score(form, endpoint);
+  for (const form of process.argv[2] ? [process.argv[2]] : ["curated", "raw"]) await score(form, endpoint);
 } finally {
   await stop();
 }

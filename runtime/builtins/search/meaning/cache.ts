@@ -2,6 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { EmbedSettings } from "../../../contract/embed.js";
+import { pacer } from "../pace.js";
 
 const DIGEST_BYTES = 16;
 /** Vectors that the present tools don't use are kept for a rollback, or for another catalog, up to this many. */
@@ -41,18 +42,20 @@ export class VectorCache {
     for (const digest of spare.slice(0, -MAX_SPARE)) this.vectors.delete(digest);
     const [first] = this.vectors.values();
     if (this.#file === undefined || first === undefined) return;
-    const parts = [...this.vectors].flatMap(([digest, { buffer, byteOffset, byteLength }]) => [
-      Buffer.from(digest, "hex"),
-      Buffer.from(buffer, byteOffset, byteLength),
-    ]);
-    const header = Buffer.alloc(4);
-    header.writeUInt32LE(first.length);
+    const bytes = Buffer.alloc(4 + this.vectors.size * (DIGEST_BYTES + first.byteLength));
+    let at = bytes.writeUInt32LE(first.length);
+    const pace = pacer();
+    for (const [digest, { buffer, byteOffset, byteLength }] of [...this.vectors]) {
+      await pace();
+      at += bytes.write(digest, at, "hex");
+      at += Buffer.from(buffer, byteOffset, byteLength).copy(bytes, at);
+    }
     const folder = dirname(this.#file);
     // The folder above may be the store's, which is its owner's alone.
     if (await mkdir(folder, { recursive: true, mode: 0o700 })) await writeFile(join(folder, ".gitignore"), "*\n");
     const draft = `${this.#file}.${randomUUID()}`;
     try {
-      await writeFile(draft, Buffer.concat([header, ...parts]));
+      await writeFile(draft, bytes);
       await rename(draft, this.#file);
     } finally {
       await rm(draft, { force: true });

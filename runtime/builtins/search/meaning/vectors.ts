@@ -5,7 +5,7 @@ export function unitVectors(given: unknown, count: number): Float32Array[] {
   if (!Array.isArray(given) || given.length !== count)
     throw new Error(`It did not give ${count} vectors for ${count} texts.`);
   return given.map((numbers: ArrayLike<number> | undefined) => {
-    const vector = Float32Array.from(numbers ?? []);
+    const vector = new Float32Array(typeof numbers === "object" ? (numbers ?? []) : []);
     const norm = Math.sqrt(dot(vector, vector));
     if (vector.length === 0 || vector.length !== given[0].length || !Number.isFinite(norm))
       throw new Error("Its vectors are not lists of numbers, all of one length.");
