@@ -61,19 +61,24 @@ test("a real model's call reaches the upstream, and the server takes its result 
   const id = { type: "string", pattern: "^\\d{4}$" };
   const size = { type: "integer", minimum: -(2 ** 63), maximum: 2 ** 63 };
   const { reach, requests } = await setUp([read("get_order", { id, size }, { required: ["id"] })]);
-  const [first, second] = [
-    model({ max_tokens: 60, parallel_tool_calls: false }),
-    model({ max_tokens: 4, tool_choice: "none" }),
-  ];
+  // The smallest model calls a tool only after examples.
+  const messages = ["5678", "9012"].flatMap((id) => [
+    { role: "user", content: `Get order ${id}.` },
+    {
+      role: "assistant",
+      content: null,
+      tool_calls: [{ id, type: "function", function: { name: "get_order", arguments: JSON.stringify({ id }) } }],
+    },
+  ]);
+  const [first, second] = [model({ max_tokens: 60 }), model({ max_tokens: 4, tool_choice: "none" })];
   const { calls, error, usage } = await runAgent({
     reach,
+    messages,
     prompt: "Get order 1234.",
-    // The smallest model cannot choose a tool, so it is left one.
-    model: (request) =>
-      (request.messages.length === 1 ? first : second)({ ...request, tools: request.tools.slice(0, 1) }),
+    model: (request) => (request.messages.at(-1).role === "user" ? first : second)(request),
   });
   expect([error, droppedGrammars()]).toEqual([undefined, 0]);
   expect(calls[0]).toMatchObject({ name: "get_order", result: { ok: true } });
-  expect(requests[0].url).toMatch(/^\/get_order\?id=\d{4}/);
+  expect(requests[0].url).toBe("/get_order?id=1234");
   expect(usage.output_tokens).toBeGreaterThan(0);
 });

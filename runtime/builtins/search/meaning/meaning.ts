@@ -68,7 +68,8 @@ export class Meaning {
     );
     if (embedded === undefined) return undefined;
     try {
-      const texts = [text, ...words].map((each) => (prefixes?.request ?? "") + each);
+      // An endpoint refuses a text that is too long for its model, and one caller must not put it to rest for all.
+      const texts = [text, ...words].map((each) => (prefixes?.request ?? "") + head(each, MAX_TEXT_LENGTH));
       const [whole, ...parts] = await this.#model.embed(texts, Math.min(waitMs || DEFAULT_WAIT_MS, 600_000));
       if (whole === undefined || whole.length !== embedded.tools.dimensions) {
         this.#model.forget();
