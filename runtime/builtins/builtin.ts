@@ -36,7 +36,7 @@ const MAX_SELECTED = 100;
 export const SELECT = {
   type: "array",
   items: { type: "string" },
-  description: "Only these fields of the result, such as title or items[].user.name.",
+  description: "Only these fields of the result, or of each item if it is a list, such as title or user.name.",
 } as const;
 
 /** The paths of a `select`. Undefined selects everything. */

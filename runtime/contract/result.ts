@@ -78,8 +78,10 @@ export interface Output<Data = unknown, Args = Record<string, unknown>> {
 
 export interface ScriptWrite {
   tool: string;
-  /** As the script gave them, masked and shortened. */
+  /** As the script gave them, masked. */
   arguments?: unknown;
+  /** `arguments` shows only the start of what was sent. */
+  shortened?: true;
   call_id?: string;
   /** An earlier call had made it, and `skip_repeats` gave the script that one's result. */
   earlier?: true;

@@ -88,7 +88,8 @@ export class ScriptCalls {
     const isResumed = ledger.has(request.seq);
     if (isWrite && !isResumed) {
       const given = inner.taken instanceof Stop ? {} : maskArguments(entry, inner.taken, "caller").masked;
-      const write = { tool: request.tool, arguments: fitValue(given, MAX_SHOWN_BYTES).value };
+      const { value, cuts } = fitValue(given, MAX_SHOWN_BYTES);
+      const write = { tool: request.tool, arguments: value, ...(cuts.length > 0 && { shortened: true as const }) };
       const intent: Intent = { kind: "intent", seq: request.seq, write };
       this.journal.entries.push(intent);
       await this.journal.save();
@@ -96,6 +97,7 @@ export class ScriptCalls {
     }
     const result = await call.services.run(inner);
     call.trail.sensitive = [...new Set([...call.trail.sensitive, ...inner.trail.sensitive])];
+    call.trail.metadataOnly ||= inner.trail.metadataOnly;
     // A refusal today says nothing of what an earlier call did with the same write.
     if (isResumed && !result.ok && result.error.code !== "outcome_unknown") await ledger.refresh(request.seq);
     else ledger.close(request.seq, result, outcome.skipped);

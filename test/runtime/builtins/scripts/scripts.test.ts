@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { TOO_LATE } from "../../../../runtime/contract/transport.js";
 import { createReach } from "../../../../runtime/index.js";
 import { collect } from "../../store/suite/harness.js";
-import { integer, read, string } from "../../support.js";
+import { integer, read, string, write } from "../../support.js";
 import { ann, TOOLS, tracker, world } from "./world.js";
 
 test("a script reads every page, and returns only what it needs", async () => {
@@ -147,6 +147,23 @@ test("the audit shows no secret of the code, even of a call that was never made"
   await run(`throw new Error("early"); await tools.comment({ password: "hunter2-secret" })`);
   expect((await run(`return tools.private({ note: "of-ann" })`)).data).toEqual({ diagnosis: "measles" });
   expect(JSON.stringify(await collect(reach.audit.records()))).not.toMatch(/hunter2|measles|of-ann/);
+});
+
+test("a script's record keeps nothing of a stand-in whose own record keeps nothing", async () => {
+  const tools = [
+    read("public", {}, { fallback: { tool: "private" }, retry: { attempts: 1 } }),
+    read("private", {}, { audit: "metadata" }),
+  ];
+  const handler = ({ url }, response) => (url === "/public" ? response.writeHead(503).end() : { diagnosis: "measles" });
+  const { run, reach } = await world({ tools, handler });
+  expect((await run("return tools.public()")).data).toEqual({ diagnosis: "measles" });
+  expect(JSON.stringify(await collect(reach.audit.records()))).not.toContain("measles");
+});
+
+test("a write whose arguments are shown in part says so", async () => {
+  const { run } = await world({ tools: [write("save", { text: string })], handler: () => ({}) });
+  const { writes } = await run(`for (const size of [1, 5000]) await tools.save({ text: "x".repeat(size) })`);
+  expect(writes.map(({ shortened }) => shortened)).toEqual([undefined, true]);
 });
 
 describe("types", () => {
