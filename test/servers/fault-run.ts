@@ -12,6 +12,8 @@ const PROCESSES = 4;
 const WRITES_AT_ONCE = 24;
 const WRITES_PER_KILL = 100;
 const WRITES_PER_FAULT = 150;
+/** Each kill and each fault costs seconds, so a long run spreads them out. */
+const MOST_OF_EACH = 200;
 const LEASE_MS = 1000;
 const TIMEOUT_MS = 400;
 const FAULTS = ["drop before", "drop after", "late", "500 before", "500 after", "429"] as const;
@@ -184,7 +186,8 @@ export async function runFaults({
     // A freeze can fall between the last look at a lease and the send, which nothing can prevent. So only long runs have it.
     ...(writes > 1000 && { "frozen process": (ms, worker) => worker.freeze(ms) }),
   });
-  const spacing = Math.min(WRITES_PER_FAULT, Math.floor(writes / (kinds.length + 1)));
+  const spread = (every) => Math.max(every, Math.floor(writes / MOST_OF_EACH));
+  const spacing = Math.min(spread(WRITES_PER_FAULT), Math.floor(writes / (kinds.length + 1)));
   function injectAt(id) {
     const { again: victim } = plans[id];
     const due = [
@@ -196,7 +199,7 @@ export async function runFaults({
       note("faults", `${name}, process ${victim}`);
       background.push(inject(LEASE_MS * 1.8, workers[victim]));
     }
-    if (id % WRITES_PER_KILL !== WRITES_PER_KILL - 1) return;
+    if ((id + 1) % spread(WRITES_PER_KILL) !== 0) return;
     count(events, "kill -9");
     background.push(workers[victim].kill());
     workers[victim] = startWorker(options);
