@@ -136,7 +136,7 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE reach_usage ADD COLUMN tenant_id TEXT`,
 ];
 
-const STORE_VERSION = MIGRATIONS.length;
+export const STORE_VERSION = MIGRATIONS.length;
 
 /** Brings the store to this release's version, unless `check` throws. Gives what `check` gave. */
 export async function migrate<T>(db: Database, check: (tx: Sql) => Promise<T>, slow = false): Promise<T> {
