@@ -2,7 +2,7 @@ import { callerPath, eachRule } from "../../runtime/contract/argument-rules.js";
 import type { Restriction } from "../../runtime/contract/curation.js";
 import type { Policy, ResourcePolicy, Role, Tool } from "../../runtime/contract/index.js";
 import { shapeOf } from "../../runtime/contract/shape.js";
-import { approvalOf, grants } from "../../runtime/core/policy/access.js";
+import { approvalOf, grants, SCOPES } from "../../runtime/core/policy/access.js";
 import { pinnedPaths } from "../../runtime/core/policy/second-values.js";
 import { own } from "../../runtime/util/json.js";
 import { formatPath, parsePath } from "../../runtime/util/path.js";
@@ -38,7 +38,6 @@ const gainsMember: Loosens<readonly unknown[]> = (before, after) =>
   before !== undefined && (after === undefined || losesMember(after, before));
 
 const APPROVALS = ["none", "confirm", "dual", "deny"];
-const SCOPES = ["own", "team", "all"];
 
 function compareApproval(before: Tool, after: Tool): Unsited[] {
   const [old, now] = [approvalOf(before), approvalOf(after)];

@@ -1,12 +1,13 @@
 import { idOf } from "../../contract/context.js";
 import { Stop } from "../../contract/result.js";
 import { recentCalls } from "../../store/recent-calls.js";
+import { UNSPACED } from "../../util/text.js";
 import { accessFor } from "../listing.js";
 import type { Entry } from "../registry.js";
 import type { Arrival } from "./call.js";
 
 const REMEMBERED_MS = 10 * 60_000;
-const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/u;
+const UNSPACED_SCRIPT = new RegExp(`[${UNSPACED}]`, "u");
 
 function mentions(message: string, keyword: string): boolean {
   const [text, word] = [message, keyword].map((each) => each.normalize("NFKC").toLowerCase()) as [string, string];

@@ -3,7 +3,8 @@ import type { Approval, DataScope, Effect, Policy, Role, Tool } from "../../cont
 import { own } from "../../util/json.js";
 
 const DEFAULT_APPROVAL: Readonly<Record<Effect, Approval>> = { read: "none", write: "confirm", destructive: "deny" };
-const SCOPES: readonly DataScope[] = ["own", "team", "all"];
+/** From the narrowest to the widest. */
+export const SCOPES: readonly DataScope[] = ["own", "team", "all"];
 
 export const approvalOf = (tool: Tool): Approval => tool.approval ?? DEFAULT_APPROVAL[tool.effect];
 

@@ -1,8 +1,8 @@
-import { randomBytes } from "node:crypto";
 import { type Context as Exchange, Hono } from "hono";
 import { CONSOLE_PATH, CONSOLE_PORT } from "../../contract/console.js";
 import type { Context } from "../../contract/context.js";
 import { type Reach, servicesOf } from "../../reach.js";
+import { newSecret } from "../../store/local-files.js";
 import { type Listening, listen } from "../gateway/listen.js";
 import { HttpRefusal } from "../gateway/refusal.js";
 import { connectRoutes } from "../gateway/signin/connect-routes.js";
@@ -24,8 +24,6 @@ interface Session {
 const SESSION_SECONDS = 12 * 3600;
 const NEEDS_LINK =
   "Open the link that was printed where the console was started. It works once; press Enter there for another.";
-
-const newSecret = (): string => randomBytes(24).toString("base64url");
 
 /** Serves the console on this machine alone. Nobody gets in without a link from `link`. */
 export async function serveConsole(reach: Reach, { port = CONSOLE_PORT } = {}): Promise<LocalConsole> {
