@@ -30,6 +30,15 @@ test("a call whose token was refused is not sent again without one", async () =>
   expect([(await invoke("pay")).error.status, tokensIn(requests)]).toEqual(["401", ["stale-token"]]);
 });
 
+test("a write that may have been applied is not sent again with a new token", async () => {
+  let sent = 0;
+  const failure = { ok: false, status: "200", message: "Half done.", applied: "maybe", unauthenticated: true };
+  const send = async () => ++sent && failure;
+  const credentials = ({ rejected }) => (rejected ? "fresh-token" : "stale-token");
+  const { invoke } = await setUp(TOOLS, { api, credentials, transport: { prepare: () => send, close() {} } });
+  expect([(await invoke("pay")).error.code, sent]).toEqual(["outcome_unknown", 1]);
+});
+
 test("a missing credential is reported before anybody is asked to approve", async () => {
   const asked = [];
   const { invoke, reach } = await setUp(TOOLS, { api, confirm: (request) => asked.push(request) });

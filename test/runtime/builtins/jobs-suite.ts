@@ -120,6 +120,22 @@ export function jobsSuite(newStore) {
     });
   });
 
+  test("a job whose write is settled while it is being resumed is not sent as a new one", async () => {
+    const store = await newStore();
+    const { open, catalog, requests, reach, database } = await harnessFor(() => store)(
+      [write("put", {}, { ...background, repeatable: true })],
+      { handler: () => (requests.length > 1 ? {} : undefined), leaseMs: 3_600_000 },
+    );
+    const { ids, kill } = await startDoomed({ catalog, store }, ann);
+    await vi.waitFor(() => expect(requests).toHaveLength(1), 20_000);
+    await kill();
+    const db = await database();
+    for (const table of ["reach_writes", "reach_jobs"]) await db.run(`UPDATE ${table} SET lease_until = 0`);
+    const authorize = vi.fn(() => reach.settle(ids.put, "applied"));
+    await ended(open({ authorize }), ids.put);
+    expect([authorize.mock.calls.length, requests.length]).toEqual([1, 1]);
+  });
+
   test("after a crash, a job is resumed only where that is safe and its tool is the same", async () => {
     const idempotency = { header: "idempotency-key" };
     const tools = [
