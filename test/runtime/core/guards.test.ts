@@ -155,3 +155,10 @@ test("a role that is not given in a list shows no tool", async () => {
   const { reach } = await setUp([read("get", {}, { permissions: ["order:read"] })], { policy: { roles } });
   expect([["reader"], "reader"].map((given) => reach.list({ ...ann, roles: given }).length)).toEqual([1, 0]);
 });
+
+test("a misspelt finding settles nothing", async () => {
+  const { reach, invoke } = await setUp([write("pay")], { handler: (_, response) => response.destroy() });
+  const { call_id } = await invoke("pay", {}, ann);
+  await expect(reach.settle(call_id, "aplied")).rejects.toThrow('The outcome must be "applied" or "not_applied".');
+  expect(await reach.unsettled()).toHaveLength(1);
+});
