@@ -58,7 +58,7 @@ test("a program that is started in another folder uses its project's store, unle
     return calls;
   };
   expect([await callsFrom(elsewhere), await callsFrom(user), await callsFrom(withStore)]).toEqual([1, 2, 1]);
-  expect(elsewhere.snapshot()).toEqual({});
+  expect(Object.keys(elsewhere.snapshot("."))).toEqual(["package.json"]);
 });
 
 const TOOLS = "- { name: echo, description: Echoes., protocol: command, argv: [echo]MORE }";

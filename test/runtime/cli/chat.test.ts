@@ -43,10 +43,10 @@ test("--yes confirms a write but not its repeat, and --raw shows the calls", asy
 });
 
 test("--temperature is sent, and --model-timeout ends the wait", async () => {
-  const flags = ["Hi.", "--temperature", "0", "--model-timeout", "1"];
+  const flags = ["Hi.", "--temperature", "0", "--model-timeout", "3"];
   const { stderr, server } = await chat([() => {}], undefined, flags);
   expect(server.bodies[0].temperature).toBe(0);
-  expect(stderr).toContain("It did not answer within 1000 ms.");
+  expect(stderr).toContain("It did not answer within 3000 ms.");
 });
 
 test("an interrupted write is recorded", async () => {
