@@ -1,10 +1,10 @@
 import { callerPath } from "../../runtime/contract/argument-rules.js";
 import type { Paging, SchemaTable, Tool } from "../../runtime/contract/index.js";
-import { isOffset } from "../../runtime/contract/paging.js";
+import { isOffset, onlyTellsOfMore } from "../../runtime/contract/paging.js";
 import { placeOf } from "../../runtime/contract/schema/place.js";
 import { formatPath, parsePath } from "../../runtime/util/path.js";
 import type { Scope } from "../config/scope.js";
-import { isPageToken, linkPath, totalsOf } from "../model/paging.js";
+import { inferHttpPaging, isPageToken, linkPath, totalsOf } from "../model/paging.js";
 import type { Operation } from "../readers/reader.js";
 import { claim, defined, isEmpty } from "../support/util.js";
 import type { ArgumentPaths } from "./argument-path.js";
@@ -49,17 +49,33 @@ function withSizeParam(paging: Paging, rewritten: Arguments): Paging {
   return defined({ ...paging, size_param: paging.size_param && callerPath([paging.size_param], rewritten) });
 }
 
-/** The paging that a reader inferred, unless the overrides have hidden its argument. */
-export function keptPaging(inferred: Paging | undefined, rewritten: Arguments): Paging | undefined {
-  if (inferred?.param === undefined) return inferred;
-  const param = callerPath(parsePath(inferred.param), rewritten);
-  return param ? withSizeParam({ ...inferred, param }, rewritten) : undefined;
+/**
+ * The paging that a reader inferred. If the overrides have hidden its argument, another way is sought among the rest.
+ * Without one, it keeps only what shows that there is more, so that a first page does not pass for the whole.
+ */
+export function keptPaging(base: Operation["tool"], rewritten: Arguments, table: SchemaTable): Paging | undefined {
+  const { paging: inferred, binding, input, output } = base;
+  const shownAs = (param: string) => callerPath(parsePath(param), rewritten);
+  const usable = (paging: Paging | undefined) => {
+    if (paging?.param === undefined) return paging;
+    const param = shownAs(paging.param);
+    return param ? withSizeParam({ ...paging, param }, rewritten) : undefined;
+  };
+  const kept = usable(inferred);
+  if (kept || inferred === undefined) return kept;
+  const shown = Object.entries(input.properties).filter(([name]) => shownAs(formatPath([name])));
+  const other =
+    binding.protocol === "http"
+      ? inferHttpPaging({ ...input, properties: Object.fromEntries(shown) }, binding.parameters, output, table)
+      : undefined;
+  const { next, more = next, total, pages } = inferred;
+  return usable(other) ?? defined({ more, total, pages });
 }
 
 /** A tool that pages by links gets an argument for what they hold and the spec does not declare, such as `$skiptoken`. */
 export function withPositionArgument(tool: Tool, operation: Operation, table: SchemaTable): Tool {
   const { paging, binding, input, output = {} } = tool;
-  if (paging === undefined || binding.protocol !== "http") return tool;
+  if (paging === undefined || binding.protocol !== "http" || onlyTellsOfMore(paging)) return tool;
   const next = paging.next === undefined ? [] : parsePath(paging.next);
   const isLink =
     paging.param === undefined ||

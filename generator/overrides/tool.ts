@@ -102,7 +102,7 @@ export function applyOverrides(selected: Selected, settings: ToolSettings, api: 
   const rewritten = rewriteArguments(edits, api.checker);
   const paging =
     settings.ifFits("paging", (written, scope) => readPaging(written, scope, paths, rewritten)) ??
-    (effect === "read" ? keptPaging(base.paging, rewritten) : undefined);
+    (effect === "read" ? keptPaging(base, rewritten, table) : undefined);
 
   const shape = settings.ifFits("result_shape", (written, scope) => readShape(written, operation, table, scope));
   if (selected.overrides.response_mode === "extract" && !shape)

@@ -1,3 +1,9 @@
+import type { Paging } from "./tool.js";
+
+/** The reply shows whether there are more pages, but the argument that leads to them is hidden. */
+export const onlyTellsOfMore = ({ param, next, more }: Paging): boolean =>
+  param === undefined && next === undefined && more !== undefined;
+
 /** Whether an argument counts items rather than pages. */
 export const isOffset = (name: string): boolean => /offset|skip|^start(_?(at|index))?$/i.test(name);
 

@@ -66,7 +66,7 @@ export interface Success {
 
 /** Without it, a read pages by the transport's own `next`, such as a Link header. */
 export interface Paging {
-  /** A path in the caller's arguments. Absent where a link, at `next` or in a header, names the arguments itself. */
+  /** A path in the caller's arguments. Absent where a link, at `next` or in a header, names the arguments itself, or where it is hidden. */
   param?: string;
   /** The path of its next value, or of a link, in the unshaped reply; `[]` takes the last item. Without it, `param` counts up. */
   next?: string;

@@ -1,6 +1,6 @@
 import { callerName, callerPath, callerWord, isPinned } from "../../contract/argument-rules.js";
 import type { Api, Paging, Schema, Tool } from "../../contract/index.js";
-import { isOffset } from "../../contract/paging.js";
+import { isOffset, onlyTellsOfMore } from "../../contract/paging.js";
 import { decodeBytes } from "../../contract/schema/decode-bytes.js";
 import { type Place, placeOf } from "../../contract/schema/place.js";
 import type { Answer } from "../../contract/transport.js";
@@ -26,6 +26,7 @@ export function nextPage(
   // A link outranks a count, whose list may not be where the spec says.
   const more = byLink && paging?.next === undefined ? undefined : paging?.more;
   if (more !== undefined && isEmpty(readPath(data, stepsOf(more)))) return {};
+  if (!byLink && paging && onlyTellsOfMore(paging)) return isWhole(paging, data) ? {} : { error: NO_WAY };
   const place = placeOf(input, api.schemas);
   const changed = byLink ? byTransport(tool, place, given, byLink) : paging && byPaging(paging, place, given, data);
   if (changed === undefined) return {};
@@ -62,6 +63,13 @@ const countAt = (value: unknown, path: string | undefined): number | undefined =
   const found = path === undefined ? undefined : readPath(value, stepsOf(path));
   return /^\d{1,15}$/.test(String(found)) ? Number(found) : undefined;
 };
+
+/** Whether the totals show that the first page is the only one. */
+function isWhole({ more = "", total, pages }: Paging, data: unknown): boolean {
+  const list = readPath(data, stepsOf(more));
+  if (!Array.isArray(list) || (total ?? pages) === undefined) return false;
+  return (countAt(data, total) ?? 0) <= list.length && (countAt(data, pages) ?? 1) <= 1;
+}
 
 /** The next offset or page number. Where the totals leave a doubt there is a next page: an empty one loses nothing. */
 function countUp(paging: Paging, path: string[], input: Place, given: Fields, data: unknown): Fields | undefined {

@@ -166,6 +166,36 @@ describe("a link in the body", () => {
   });
 });
 
+describe("where the overrides hide the argument that turns the page", () => {
+  const byMarker = [query("marker"), query("limit", integer)];
+  const fields = { items, next_marker: string, total_count: integer };
+
+  test("another that is exposed takes its place", async () => {
+    const specs = list([...byMarker, query("offset", integer)], fields, "expose: [offset], result_shape: [items]");
+    const { urls } = await walk(specs, (sent) => ({
+      items: ITEMS.slice(Number(sent.get("offset"))).slice(0, 3),
+      total_count: 5,
+    }));
+    expect(urls).toEqual(["/items", "/items?offset=3"]);
+  });
+
+  test.each([
+    ["marker", { items: [1], next_marker: "m" }, [NO_WAY]],
+    ["marker", { items: [1], next_marker: "" }, undefined],
+    ["offset", { items: [1], total_count: 2 }, [NO_WAY]],
+    ["offset", { items: [1, 2], total_count: 2 }, undefined],
+  ])("without %s, %j does not pass for the whole unless it is", async (name, sent, errors) => {
+    const specs = list(
+      [query(name, name === "offset" ? integer : string), query("limit", integer)],
+      fields,
+      "expose: [limit], result_shape: [items]",
+    );
+    const { last } = await walk(specs, () => sent);
+    expect([last.errors, last.next_page]).toEqual([errors, undefined]);
+    expect(Object.keys((await built(specs)).input("list_items").properties)).toEqual(["limit"]);
+  });
+});
+
 describe("totals", () => {
   const page = (schema = { ...integer, default: 1 }) => query("page", schema);
   const size = query("per_page", integer);
