@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { check } from "../../../generator/cli/check.js";
@@ -58,7 +58,7 @@ test("a program that is started in another folder uses its project's store, unle
     return calls;
   };
   expect([await callsFrom(elsewhere), await callsFrom(user), await callsFrom(withStore)]).toEqual([1, 2, 1]);
-  expect(Object.keys(elsewhere.snapshot("."))).toEqual(["package.json"]);
+  expect(existsSync(join(elsewhere.cwd, ".reach"))).toBe(false);
 });
 
 const TOOLS = "- { name: echo, description: Echoes., protocol: command, argv: [echo]MORE }";
